@@ -1,0 +1,99 @@
+//! What goes into a reduction and what comes out.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+/// How far `Oracle::validate` can be relied on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Validation {
+    /// Every candidate passes it before it is tested.
+    Gate,
+    /// There is no working validator: it is never called, and moves that rely on it are skipped.
+    Missing,
+    /// Invalid candidates are welcome: it is never called, and every move is tried.
+    Waived,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub jobs: NonZeroUsize,
+    pub step_limit: Option<u64>,
+    /// Counted from the start of `run`.
+    pub time_limit: Option<Duration>,
+    pub skipped_passes: Vec<String>,
+    pub target_function: Option<u32>,
+    pub no_undefined: bool,
+    pub keep_interface: bool,
+    pub anonymize: bool,
+    pub validation: Validation,
+    pub fail_on_validation_error: bool,
+    /// What the failure printed on the input. Ids that it names are looked at first.
+    pub failure_output: String,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            jobs: NonZeroUsize::MIN,
+            step_limit: None,
+            time_limit: None,
+            skipped_passes: Vec::new(),
+            target_function: None,
+            no_undefined: false,
+            keep_interface: false,
+            anonymize: false,
+            validation: Validation::Missing,
+            fail_on_validation_error: false,
+            failure_output: String::new(),
+        }
+    }
+}
+
+/// Reported on the thread that called `run`, in an order that does not depend on the number of jobs.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    /// A verdict was taken on a candidate of `bytes` bytes that `pass` led and `edits` describes.
+    Tested { pass: &'static str, edits: &'a str, bytes: usize, interesting: bool },
+    /// There is a new best module, in little-endian bytes.
+    Improved { pass: &'static str, module: &'a [u8] },
+    /// Even a shader that does nothing is interesting.
+    AcceptsEmptyShader,
+    /// The pass panicked and is skipped from here on.
+    PassPanicked { pass: &'static str, message: &'a str },
+}
+
+/// Why a reduction ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// No move makes the module smaller.
+    Finished,
+    /// The step limit was reached.
+    StepLimit,
+    /// The time limit was reached.
+    TimeLimit,
+    /// The reduction was cancelled.
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PassStats {
+    pub name: &'static str,
+    /// Verdicts taken on candidates that this pass led.
+    pub runs: u64,
+    pub successes: u64,
+    pub bytes_saved: u64,
+    /// Candidates that the validator was asked about, and those that it rejected.
+    pub validated: u64,
+    pub invalid: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reduced {
+    /// The best module, in little-endian bytes.
+    pub module: Vec<u8>,
+    pub stop: Stop,
+    pub steps: u64,
+    /// One entry for each pass, in the order of `passes`.
+    pub passes: Vec<PassStats>,
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    spirv_shrink::run_program()
+}
