@@ -3,6 +3,10 @@
 mod cancel;
 mod error;
 
+mod tools;
+
+mod input;
+
 mod oracle;
 
 mod engine;

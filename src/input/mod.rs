@@ -1,0 +1,61 @@
+//! Finds the module in a file of any form. The content decides what a file is, never its name.
+
+mod binary;
+mod refusal;
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+pub use binary::ByteOrder;
+
+const MAX_BYTES: u64 = 256 << 20;
+const TOO_LARGE: &str = "it is larger than the limit of 256 MB; cut out the module, or the part of the log that has it";
+
+/// A module as the user brought it.
+#[derive(Debug)]
+pub struct Input {
+    /// In little-endian bytes.
+    pub module: Vec<u8>,
+    /// The byte order that it came in.
+    pub order: ByteOrder,
+    /// What was chosen or left out on the way, to tell the user.
+    pub notes: Vec<String>,
+}
+
+/// Reads the module in `path`, or in standard input for `-`.
+///
+/// `is_valid` picks the SPIR-V version of assembly that states none.
+pub fn read(path: &Path, is_valid: &dyn Fn(&[u8]) -> bool) -> Result<Input> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { "standard input".to_owned() } else { path.display().to_string() };
+    let content = if is_stdin { read_up_to_limit(io::stdin()) } else { read_file(path) };
+    content.and_then(|content| parse(&content, is_valid)).map_err(|error| anyhow!("cannot read {name}: {error:#}"))
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    ensure!(!path.is_dir(), "it is a folder; give the file that holds the module");
+    let file = File::open(path).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => anyhow!("no such file; check the path"),
+        _ => anyhow!("{error}; check the path and its permissions"),
+    })?;
+    ensure!(file.metadata()?.len() <= MAX_BYTES, TOO_LARGE);
+    read_up_to_limit(file)
+}
+
+/// A pipe or a device tells no size beforehand.
+fn read_up_to_limit(source: impl Read) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    source.take(MAX_BYTES + 1).read_to_end(&mut content)?;
+    ensure!(content.len() as u64 <= MAX_BYTES, TOO_LARGE);
+    Ok(content)
+}
+
+fn parse(content: &[u8], _is_valid: &dyn Fn(&[u8]) -> bool) -> Result<Input> {
+    match ByteOrder::of(content) {
+        Some(order) => binary::read(content, order),
+        None => bail!(refusal::explain(content)),
+    }
+}

@@ -1,0 +1,62 @@
+//! Names what a file is when it holds no module, and what to do with it.
+
+use regex::bytes::RegexBuilder;
+
+/// Patterns on the file's bytes or its decoded text, each with its message. The first match wins.
+const KINDS: &[(&str, &str)] = &[
+    (r"\A\z", "it is empty (0 bytes); check that the step that writes it succeeded"),
+    (r"\A\s+\z", "it is empty but for white space; check that the step that writes it succeeded"),
+    (r"(?s)\ADXBC.*DXIL", "it is a DXIL container for DirectX; compile with `dxc -spirv` to get SPIR-V"),
+    (r"\ADXBC", "it is a DXBC container for DirectX; compile the HLSL with `dxc -spirv` to get SPIR-V"),
+    (r"\A(BC\xC0\xDE|\xDE\xC0\x17\x0B)", "it is LLVM bitcode or bare DXIL; translate it with `llvm-spirv` first"),
+    (r"\APK(\x03\x04|\x05\x06)", "it is a zip archive; unpack it and give the module inside"),
+    (r"\A\x1F\x8B", "it is a gzip archive; unpack it and give the module inside"),
+    (
+        r"(?s)\A(\xFD7zXZ|\x28\xB5\x2F\xFD|BZh[1-9]1AY|7z\xBC\xAF|Rar!\x1A|.{257}ustar)",
+        "it is an archive; unpack it and give the module inside",
+    ),
+    (r"\AMTLB", "it is a Metal library; give the SPIR-V that it was translated from"),
+    (r"\ALOMS", "it is compressed with SMOL-V; decode it to SPIR-V first"),
+    (r"\Aversion https://git-lfs", "it is a Git LFS pointer; fetch the file itself with `git lfs pull`"),
+    (
+        r"\x03\x02\x23\x07|\x07\x23\x02\x03",
+        "it has SPIR-V's magic number, but not at its start; cut the module out of its container first",
+    ),
+    (r"\A(\x7FELF|MZ\x90|\xCF\xFA\xED\xFE)", "it is a program or an object file; give the SPIR-V module"),
+    (r"O\x00p\x00[A-Z]\x00", "it is UTF-16 text with no byte order mark; save it as UTF-8"),
+    (r"\A\x03\x02\x23", "it starts like SPIR-V but is cut short or was saved as text; get the file again as a binary"),
+    (r"\x00", "it is a binary that does not start with SPIR-V's magic number; give a compiled SPIR-V module"),
+    (
+        r"// Module Version \d|^\s*MemoryModel \w+ \w+",
+        "it is the human-readable listing of `glslang -H`, which no assembler reads; give the binary from `glslang -V`",
+    ),
+    (r"AwIjBw|ByMCAw", "it holds a module in base64; decode that with `base64 -d` first"),
+    (
+        r"^\s*#\s*version\s+\d|\blayout\s*\(.*\)\s*(in|out|uniform|buffer)\b|\bgl_[A-Z]",
+        "it is GLSL source code; compile it first, as in `glslang -V shader.frag -o shader.spv`",
+    ),
+    (r"@(vertex|fragment|compute)\b", "it is WGSL source code; compile it first, as in `naga shader.wgsl shader.spv`"),
+    (r"<metal_stdlib>", "it is Metal source code; give the SPIR-V that it was translated from"),
+    (
+        r":\s*(?i:SV_)\w+|\[numthreads|\bcbuffer\b|\[shader\(",
+        "it is HLSL or Slang source code; compile it first, with `dxc -spirv` or `slangc -target spirv`",
+    ),
+    (r"\b(__)?kernel\s+void\b", "it is OpenCL C source code; compile it first, with `clang --target=spirv64`"),
+    (r"^target (triple|datalayout) =|^define .*@", "it is LLVM IR or DXIL as text; translate it to SPIR-V first"),
+    (r"\bvoid\s+main\s*\(", "it is source code; compile it to SPIR-V first"),
+    (
+        r"%\w+ = Op[A-Z]",
+        "it holds some SPIR-V instructions but not the start of a module; give the whole disassembly or the binary",
+    ),
+];
+
+/// Why `content` is refused, as a clause about the file.
+pub fn explain(content: &[u8]) -> &'static str {
+    let matches = |pattern| {
+        RegexBuilder::new(pattern).unicode(false).multi_line(true).build().is_ok_and(|kind| kind.is_match(content))
+    };
+    KINDS
+        .iter()
+        .find(|(pattern, _)| matches(pattern))
+        .map_or("it holds no SPIR-V module; give a binary, assembly text or a hex dump", |(_, message)| message)
+}

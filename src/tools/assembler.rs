@@ -1,0 +1,203 @@
+//! `spirv-as` and `spirv-dis`, with the promise that text and words stay the same module.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::{ErrorKind, Seek, Write};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use regex::Regex;
+
+const HEADER_WORDS: usize = 5;
+/// How many instructions are singled out as raw words before the whole module is written that way.
+const MAX_RAW_INSTRUCTIONS: usize = 16;
+
+/// A SPIR-V version, major and minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u8, pub u8);
+
+impl Version {
+    pub const NEWEST: Self = Self(1, 6);
+
+    /// Every released version, oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..=Self::NEWEST.1).map(|minor| Self(1, minor))
+    }
+
+    /// The version in the header of a little-endian module.
+    pub fn of(module: &[u8]) -> Option<Self> {
+        Some(Self(*module.get(6)?, *module.get(5)?))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+/// Why `spirv-as` did not take a text.
+#[derive(Debug)]
+pub struct Rejection {
+    /// Counted from 1, as `spirv-as` does: a line break inside a string starts no new line.
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// Assembles `text` to little-endian bytes, keeping its numeric ids. The outer error is a tool that cannot be run.
+pub fn assemble(text: &str, version: Version) -> Result<Result<Vec<u8>, Rejection>> {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^error: (\d+): \d+: (.*)").unwrap());
+
+    let environment = format!("spv{}", version.clamp(Version(1, 0), Version::NEWEST));
+    let arguments = ["--preserve-numeric-ids", "--target-env", &environment, "-o", "-"];
+    let Output { status, stdout: mut module, stderr } = run("spirv-as", &arguments, text.as_bytes())?;
+    if status.success() && module.len() >= HEADER_WORDS * 4 {
+        (module[6], module[5]) = (version.0, version.1);
+        return Ok(Ok(module));
+    }
+    let stderr = String::from_utf8_lossy(&stderr);
+    Ok(Err(match ERROR.captures(&stderr) {
+        Some(found) => Rejection { line: found[1].parse().ok(), message: found[2].trim().to_owned() },
+        None => Rejection { line: None, message: format!("spirv-as ended with {status}. {}", stderr.trim()) },
+    }))
+}
+
+/// Assembly that gives the instructions of `module` back word for word under `spirv-as --preserve-numeric-ids`.
+///
+/// Ids get friendly names where that changes no number. The assembler picks the generator word and the id bound
+/// itself, so those two stand in the header comment only.
+pub fn disassemble(module: &[u8]) -> Result<String> {
+    let listing = Listing::new(module)?;
+    if let Ok(statements) = listing.statements(&BTreeSet::new(), &[])? {
+        let text = listing.header() + &statements.concat();
+        if listing.first_difference(&text)?.is_none() {
+            return Ok(text);
+        }
+    }
+    disassemble_numeric(module)
+}
+
+/// Like [`disassemble`], with every id as a number.
+pub fn disassemble_numeric(module: &[u8]) -> Result<String> {
+    let listing = Listing::new(module)?;
+    let mut raw = BTreeSet::new();
+    while raw.len() <= MAX_RAW_INSTRUCTIONS {
+        let culprit = match listing.statements(&raw, &["--raw-id"])? {
+            Err(culprit) => culprit,
+            Ok(statements) => {
+                let text = listing.header() + &statements.concat();
+                let Some(culprit) = listing.first_difference(&text)? else { return Ok(text) };
+                culprit
+            }
+        };
+        if !raw.insert(culprit) {
+            break;
+        }
+    }
+    let text = listing.header() + &listing.instructions.iter().map(|words| listing.raw(words)).collect::<String>();
+    ensure!(listing.first_difference(&text)?.is_none(), "no assembly gives this module back; write it as a binary");
+    Ok(text)
+}
+
+/// A module cut into instructions, on its way to text.
+struct Listing {
+    header: Vec<u32>,
+    version: Version,
+    instructions: Vec<Vec<u32>>,
+}
+
+impl Listing {
+    fn new(module: &[u8]) -> Result<Self> {
+        let mut header = words(module);
+        let (Some(version), true) = (Version::of(module), header.len() > HEADER_WORDS && module.len() % 4 == 0) else {
+            bail!("assembly cannot hold a module that is empty or ends in the middle of a word; write it as a binary");
+        };
+        let body = header.split_off(HEADER_WORDS);
+        let (mut instructions, mut rest) = (Vec::new(), body.as_slice());
+        while let Some(first) = rest.first() {
+            let (instruction, tail) = rest.split_at(((first >> 16) as usize).clamp(1, rest.len()));
+            instructions.push(instruction.to_vec());
+            rest = tail;
+        }
+        Ok(Self { header, version, instructions })
+    }
+
+    fn bound(&self) -> u32 {
+        self.header[3]
+    }
+
+    fn header(&self) -> String {
+        let (version, generator, bound) = (self.version, self.header[2], self.bound());
+        format!(
+            "; SPIR-V\n; Version: {version}\n; Generator: {generator:#010x}\n; Bound: {bound}\n\
+             ; spirv-as --preserve-numeric-ids --target-env spv{version}\n"
+        )
+    }
+
+    /// One text for each instruction, those in `raw` as plain words; or the index of one that `spirv-dis` refuses.
+    fn statements(&self, raw: &BTreeSet<usize>, options: &[&str]) -> Result<Result<Vec<String>, usize>> {
+        static STATEMENT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(?s)(?:[^"\n]|"(?:[^"\\]|\\.)*")+\n"#).unwrap());
+        static ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^error: (\d+):").unwrap());
+
+        let decoded: Vec<usize> = (0..self.instructions.len()).filter(|index| !raw.contains(index)).collect();
+        let words = self.header.iter().chain(decoded.iter().flat_map(|&index| &self.instructions[index]));
+        let bytes: Vec<u8> = words.flat_map(|word| word.to_le_bytes()).collect();
+        let output = run("spirv-dis", &[&["--no-header", "--no-color"], options].concat(), &bytes)?;
+        if !output.status.success() {
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let ordinal = ERROR.captures(&stderr).and_then(|found| found[1].parse::<usize>().ok());
+            return Ok(Err(ordinal.and_then(|n| decoded.get(n.checked_sub(1)?).copied()).unwrap_or(0)));
+        }
+        let text = String::from_utf8_lossy(&output.stdout);
+        let mut printed = STATEMENT.find_iter(&text);
+        let statement = |(index, words): (usize, &Vec<u32>)| {
+            let line = if raw.contains(&index) { None } else { printed.next() };
+            line.map_or_else(|| self.raw(words), |line| line.as_str().to_owned())
+        };
+        Ok(Ok(self.instructions.iter().enumerate().map(statement).collect()))
+    }
+
+    /// An instruction as `!word`s. A word that could be an id is written as one, so that the bound covers it.
+    fn raw(&self, words: &[u32]) -> String {
+        let spell = |(index, &word): (usize, &u32)| match index > 0 && word > 0 && word < self.bound() {
+            true => format!(" %{word}"),
+            false => format!(" !{word:#010x}"),
+        };
+        format!("{:14}{}\n", "", words.iter().enumerate().map(spell).collect::<String>())
+    }
+
+    /// The index of the first instruction that `text` does not give back.
+    fn first_difference(&self, text: &str) -> Result<Option<usize>> {
+        let module = match assemble(text, self.version)? {
+            Ok(module) => words(&module),
+            Err(rejection) => {
+                return Ok(Some(rejection.line.unwrap_or(0).saturating_sub(self.header().lines().count() + 1)));
+            }
+        };
+        let mut rest = &module[HEADER_WORDS..];
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            let Some(tail) = rest.strip_prefix(instruction.as_slice()) else { return Ok(Some(index)) };
+            rest = tail;
+        }
+        Ok((!rest.is_empty()).then_some(0))
+    }
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.chunks_exact(4).map(|word| u32::from_le_bytes([word[0], word[1], word[2], word[3]])).collect()
+}
+
+/// Feeds `input` to `program` from a nameless file, so that no pipe fills up and nothing is left behind.
+fn run(program: &str, arguments: &[&str], input: &[u8]) -> Result<Output> {
+    let stdin = tempfile::tempfile()
+        .and_then(|mut file| file.write_all(input).and_then(|()| file.rewind()).map(|()| file))
+        .context("cannot write to the temporary folder; make room there or set TMPDIR")?;
+    Command::new(program).args(arguments).arg("-").stdin(stdin).output().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => {
+            anyhow!("assembly needs {program}, which is not on PATH; install SPIRV-Tools (package spirv-tools)")
+        }
+        _ => anyhow!("cannot start {program}: {error}"),
+    })
+}

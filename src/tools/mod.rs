@@ -1,0 +1,3 @@
+//! The user's own SPIRV-Tools: finding them, calling them, asking their versions.
+
+pub mod assembler;
