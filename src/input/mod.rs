@@ -1,7 +1,27 @@
 //! Finds the module in a file of any form. The content decides what a file is, never its name.
 
+/// Declares a regular expression that is compiled once.
+macro_rules! pattern {
+    ($name:ident, $source:expr) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is well formed"));
+    };
+}
+
+mod assembly;
 mod binary;
+mod dump;
+mod finder;
+#[cfg(test)]
+mod fuzz;
+mod lines;
+mod margin;
 mod refusal;
+mod spelling;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod text;
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -53,9 +73,20 @@ fn read_up_to_limit(source: impl Read) -> Result<Vec<u8>> {
     Ok(content)
 }
 
-fn parse(content: &[u8], _is_valid: &dyn Fn(&[u8]) -> bool) -> Result<Input> {
-    match ByteOrder::of(content) {
-        Some(order) => binary::read(content, order),
-        None => bail!(refusal::explain(content)),
+fn parse(content: &[u8], is_valid: &dyn Fn(&[u8]) -> bool) -> Result<Input> {
+    if let Some(order) = ByteOrder::of(content) {
+        return binary::read(content, order);
     }
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(content);
+    // An archive may hold a module's text as it is, but which of its files is meant is for the user to say.
+    if let Some(refusal) = refusal::of_container(content) {
+        bail!(refusal);
+    }
+    let Some(found) = text::find(&text) else { bail!(refusal::of_text(&text)) };
+    let mut input = found.read(is_valid)?;
+    let replacement = char::REPLACEMENT_CHARACTER.to_string();
+    if is_lossy && input.module.windows(replacement.len()).any(|bytes| bytes == replacement.as_bytes()) {
+        input.notes.push("a string of the module is not UTF-8 and was changed; save the text as UTF-8".to_owned());
+    }
+    Ok(input)
 }

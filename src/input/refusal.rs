@@ -2,10 +2,11 @@
 
 use regex::bytes::RegexBuilder;
 
-/// Patterns on the file's bytes or its decoded text, each with its message. The first match wins.
-const KINDS: &[(&str, &str)] = &[
+/// Patterns, each with its message. The first match wins.
+type Kinds = &'static [(&'static str, &'static str)];
+
+const CONTAINERS: Kinds = &[
     (r"\A\z", "it is empty (0 bytes); check that the step that writes it succeeded"),
-    (r"\A\s+\z", "it is empty but for white space; check that the step that writes it succeeded"),
     (r"(?s)\ADXBC.*DXIL", "it is a DXIL container for DirectX; compile with `dxc -spirv` to get SPIR-V"),
     (r"\ADXBC", "it is a DXBC container for DirectX; compile the HLSL with `dxc -spirv` to get SPIR-V"),
     (r"\A(BC\xC0\xDE|\xDE\xC0\x17\x0B)", "it is LLVM bitcode or bare DXIL; translate it with `llvm-spirv` first"),
@@ -23,6 +24,10 @@ const KINDS: &[(&str, &str)] = &[
         "it has SPIR-V's magic number, but not at its start; cut the module out of its container first",
     ),
     (r"\A(\x7FELF|MZ\x90|\xCF\xFA\xED\xFE)", "it is a program or an object file; give the SPIR-V module"),
+];
+
+const TEXTS: Kinds = &[
+    (r"\A\s*\z", "it is empty but for white space; check that the step that writes it succeeded"),
     (r"O\x00p\x00[A-Z]\x00", "it is UTF-16 text with no byte order mark; save it as UTF-8"),
     (r"\A\x03\x02\x23", "it starts like SPIR-V but is cut short or was saved as text; get the file again as a binary"),
     (r"\x00", "it is a binary that does not start with SPIR-V's magic number; give a compiled SPIR-V module"),
@@ -50,13 +55,20 @@ const KINDS: &[(&str, &str)] = &[
     ),
 ];
 
-/// Why `content` is refused, as a clause about the file.
-pub fn explain(content: &[u8]) -> &'static str {
+/// Why a file of a known binary format is refused, as a clause about the file.
+pub fn of_container(content: &[u8]) -> Option<&'static str> {
+    first_match(CONTAINERS, content)
+}
+
+/// Why a text in which no module was found is refused, as a clause about the file.
+pub fn of_text(text: &str) -> &'static str {
+    first_match(TEXTS, text.as_bytes()).unwrap_or("it holds no SPIR-V module; give a binary, assembly or a hex dump")
+}
+
+fn first_match(kinds: Kinds, content: &[u8]) -> Option<&'static str> {
     let matches = |pattern| {
-        RegexBuilder::new(pattern).unicode(false).multi_line(true).build().is_ok_and(|kind| kind.is_match(content))
+        let kind = RegexBuilder::new(pattern).unicode(false).multi_line(true).build();
+        kind.expect("the pattern is well formed").is_match(content)
     };
-    KINDS
-        .iter()
-        .find(|(pattern, _)| matches(pattern))
-        .map_or("it holds no SPIR-V module; give a binary, assembly text or a hex dump", |(_, message)| message)
+    kinds.iter().find(|(pattern, _)| matches(pattern)).map(|&(_, message)| message)
 }

@@ -201,3 +201,50 @@ fn run(program: &str, arguments: &[&str], input: &[u8]) -> Result<Output> {
         _ => anyhow!("cannot start {program}: {error}"),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Assembles `text`, and checks that its disassembly gives the same module, header included.
+    fn round_trip(text: &str) -> String {
+        let module = assemble(text, Version(1, 2)).unwrap().unwrap();
+        let listing = disassemble(&module).unwrap();
+        assert_eq!(assemble(&listing, Version(1, 2)).unwrap().unwrap(), module, "{listing}");
+        listing
+    }
+
+    #[test]
+    fn ids_have_names_unless_that_would_renumber_them() {
+        assert!(round_trip("%1 = OpTypeVoid %2 = OpTypeBool").contains("%bool = OpTypeBool"));
+        assert!(round_trip("%9 = OpTypeVoid %2 = OpTypeBool").contains("%2 = OpTypeBool"));
+    }
+
+    #[test]
+    fn nan_payloads_and_escapes_come_back() {
+        let listing = round_trip(
+            "%1 = OpString \"a\\\\b \\\"c\\\"\r\n;ü\" %2 = OpTypeFloat 32 %3 = OpTypeFloat 16 %4 = OpTypeFloat 64
+             %5 = OpConstant %2 !0x7f800001 %6 = OpConstant %2 !0xffc12345 %7 = OpConstant %3 !0x7c01
+             %8 = OpConstant %4 !1 !0x7ff00000 %9 = OpConstant %2 !0x80000001",
+        );
+        assert!(listing.contains("OpString \"a"));
+    }
+
+    #[test]
+    fn only_what_has_no_text_is_written_as_words() {
+        let unknown_opcode = "!0x00037abc %1 !0xdeadbeef";
+        let bytes_after_a_string = "!0x00030005 %1 !0x61610061";
+        let no_utf8 = "!0x00030005 %1 !0x0000fffe";
+        for odd in [unknown_opcode, bytes_after_a_string, no_utf8] {
+            let listing = round_trip(&format!("OpCapability Shader {odd} %1 = OpTypeVoid"));
+            assert!(listing.contains(odd) && listing.contains("OpCapability") && listing.contains("OpTypeVoid"));
+        }
+    }
+
+    #[test]
+    fn a_wrong_word_count_comes_back_and_half_a_word_is_an_error() {
+        round_trip("OpCapability Shader !0 !0 %1 = OpTypeVoid !0x00090005 %1");
+        let module = assemble("OpCapability Shader", Version::NEWEST).unwrap().unwrap();
+        assert!(disassemble(&module[..module.len() - 1]).unwrap_err().to_string().contains("write it as a binary"));
+    }
+}

@@ -1,0 +1,238 @@
+//! Modules written as numbers: arrays in source code, traces, and the output of `xxd`, `hexdump` and `od`.
+//!
+//! The magic number shows how the numbers are spelt, and its line shows the margin and any column of characters.
+
+use std::ops::Range;
+
+use anyhow::{Result, anyhow};
+
+use super::binary::{self, ByteOrder, HEADER_BYTES};
+use super::lines::Line;
+use super::margin::Margin;
+use super::spelling::Spelling;
+use super::{Input, MAX_BYTES};
+
+/// The numbers of one module.
+pub struct Dump {
+    /// Indices into the lines that were searched.
+    pub lines: Range<usize>,
+    pub has_function: bool,
+    bytes: Vec<u8>,
+    order: ByteOrder,
+    spelling: Spelling,
+    broken_line: Option<usize>,
+}
+
+impl Dump {
+    pub fn read(&self) -> Result<Input> {
+        if let Some(number) = self.broken_line {
+            return Err(anyhow!(
+                "line {number}: this is not a row of the module's numbers. \
+                 Mend that line, or delete it if it is no part of the module"
+            ));
+        }
+        let mut input = binary::read(&self.bytes, self.order)?;
+        if !self.spelling.shows_byte_order() {
+            input.order = ByteOrder::Little;
+        }
+        Ok(input)
+    }
+}
+
+pub fn modules(lines: &[Line]) -> Vec<Dump> {
+    let (mut dumps, mut index) = (Vec::new(), 0);
+    while index < lines.len() {
+        let dump = module_at(lines, index);
+        index = dump.as_ref().map_or(index + 1, |dump| dump.lines.end);
+        dumps.extend(dump);
+    }
+    dumps
+}
+
+fn module_at(lines: &[Line], index: usize) -> Option<Dump> {
+    // The first number of the magic word, in either byte order: as a word, as a half, as a byte.
+    pattern!(
+        FIRST_NUMBER,
+        r"(?-u:\b)(?:(?:0?[xX])?0*(?:7230203|3022307|302|723|203|2307)|0*(?:119734787|710601003|1003)|(?:0?[xX])?0*[37](?-u:\b))"
+    );
+    let line = &lines[index].text;
+    FIRST_NUMBER.find_iter(line).find_map(|found| {
+        let (margin, row) = line.split_at(found.start());
+        let head = head(row, &Margin::like(margin), &lines[index + 1..])?;
+        let (spelling, order) = Spelling::all().find_map(|spelling| {
+            let mut bytes = Vec::new();
+            for row in &head {
+                let is_read = spelling.decode_row(row, 8, &mut bytes).is_empty();
+                if !is_read {
+                    break;
+                }
+            }
+            let order = ByteOrder::of(&bytes)?;
+            binary::starts_module(&order.apply(&bytes)).then_some((spelling, order))
+        })?;
+        let dump = Rows::new(spelling, order, (margin, row)).read(lines, index);
+        (dump.bytes.len() > HEADER_BYTES || dump.broken_line.is_some()).then_some(dump)
+    })
+}
+
+/// Enough text for the magic number and the version, even at one byte a line; none if the magic number is not there.
+fn head<'a>(row: &'a str, margin: &Margin, below: &'a [Line]) -> Option<Vec<&'a str>> {
+    pattern!(MAGIC_PART, r"23|35|43|119734787|710601003");
+    let start = |text: &'a str| text.char_indices().nth(96).map_or(text, |(end, _)| &text[..end]);
+    let below =
+        below.iter().take(8).map(|line| start(&line.text)).map(|text| margin.strip_prefix(text).unwrap_or(text));
+    let head: Vec<&str> = [start(row)].into_iter().chain(below).collect();
+    head.iter().take(3).any(|text| MAGIC_PART.is_match(text)).then_some(head)
+}
+
+/// Reads the rows of one dump, in the layout of its first.
+struct Rows<'a> {
+    spelling: Spelling,
+    order: ByteOrder,
+    margin: Margin,
+    offsets: Offsets<'a>,
+    row_bytes: usize,
+    has_characters: bool,
+    /// What stands after the numbers of the first row, characters aside.
+    after_first_row: &'a str,
+    /// After a `*`, which stands for rows like the one before.
+    is_repeating: bool,
+    bytes: Vec<u8>,
+}
+
+/// How a line ends a dump.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum End {
+    /// With a bracket or a fence, or by starting another dump.
+    Closed,
+    /// It may be the text after the dump, or a broken row.
+    Foreign,
+}
+
+impl End {
+    fn at(rest: &str) -> Option<Self> {
+        pattern!(CLOSING, r"^([\]})`;]|~~~|</)");
+        (!rest.is_empty()).then(|| if CLOSING.is_match(rest) { Self::Closed } else { Self::Foreign })
+    }
+}
+
+impl<'a> Rows<'a> {
+    fn new(spelling: Spelling, order: ByteOrder, (margin, row): (&'a str, &'a str)) -> Self {
+        let mut bytes = Vec::new();
+        let rest = spelling.decode_row(row, usize::MAX, &mut bytes);
+        // The magic number shows as `..#.` or `.#..` among the characters.
+        let has_characters = rest.contains("#.");
+        Self {
+            spelling,
+            order,
+            margin: Margin::like(margin),
+            offsets: Offsets::Unknown { first: margin },
+            row_bytes: bytes.len(),
+            has_characters,
+            after_first_row: if has_characters { "" } else { rest },
+            is_repeating: false,
+            bytes,
+        }
+    }
+
+    fn read(mut self, lines: &[Line], first: usize) -> Dump {
+        let (mut index, mut last, mut end) = (first, first, End::at(self.after_first_row));
+        while end.is_none() && index + 1 < lines.len() {
+            index += 1;
+            let before = self.bytes.len();
+            end = self.add(&lines[index].text);
+            if self.bytes.len() > before {
+                last = index;
+            }
+        }
+        let extent = binary::extent(&self.order.apply(&self.bytes));
+        let is_foreign = end == Some(End::Foreign);
+        let goes_on = is_foreign && lines.get(index + 1).is_some_and(|next| self.is_inner_row(&next.text));
+        // The magic number and a version alone are a mention.
+        let is_broken = goes_on || (is_foreign && !extent.complete && self.bytes.len() > 8);
+        Dump {
+            lines: first..last + 1,
+            has_function: extent.has_function || goes_on,
+            broken_line: is_broken.then(|| lines[index].number),
+            bytes: self.bytes,
+            order: self.order,
+            spelling: self.spelling,
+        }
+    }
+
+    fn add(&mut self, line: &str) -> Option<End> {
+        let row = self.margin.strip_prefix(line);
+        if line.trim() == "*" || (row.is_none() && line.trim_end().ends_with('*')) {
+            self.is_repeating = true;
+            return (!matches!(self.offsets, Offsets::Counted { .. })).then_some(End::Foreign);
+        }
+        let row = row.unwrap_or(line);
+        if let Some(offset) = self.offsets.distance(&line[..line.len() - row.len()], self.row_bytes) {
+            while self.is_repeating && self.bytes.len() < offset.min(MAX_BYTES as usize) {
+                self.bytes.extend_from_within(self.bytes.len() - self.row_bytes..);
+            }
+            self.is_repeating = false;
+            if offset != self.bytes.len() {
+                return Some(if offset == 0 { End::Closed } else { End::Foreign });
+            }
+        }
+        let before = self.bytes.len();
+        let end = End::at(match self.has_characters {
+            true => self.add_up_to_characters(row.trim_start()),
+            false => self.spelling.decode_row(row, usize::MAX, &mut self.bytes),
+        });
+        if end == Some(End::Foreign) {
+            self.bytes.truncate(before);
+        }
+        end
+    }
+
+    /// Gives the text that is neither numbers nor the characters of those numbers.
+    fn add_up_to_characters<'r>(&mut self, row: &'r str) -> &'r str {
+        let before = self.bytes.len();
+        // A short last row is padded up to its characters.
+        let numbers = row.split("    ").next().unwrap_or(row);
+        let rest = self.spelling.decode_row(numbers, self.row_bytes, &mut self.bytes);
+        let count = self.bytes.len() - before;
+        let is_characters = count == self.row_bytes || (count > 0 && rest.trim_end().len() <= count + 2);
+        if is_characters { "" } else { rest }
+    }
+
+    /// Whether a line is a row of numbers that starts no other module.
+    fn is_inner_row(&self, line: &str) -> bool {
+        let mut bytes = Vec::new();
+        let rest = self.spelling.decode_row(self.margin.strip_prefix(line).unwrap_or(line), 8, &mut bytes);
+        (bytes.len() >= 8 || (!bytes.is_empty() && rest.is_empty())) && ByteOrder::of(&bytes).is_none()
+    }
+}
+
+/// The column of offsets, which tells how many rows a `*` stands for and whether one is missing.
+#[derive(Clone, Copy)]
+enum Offsets<'a> {
+    Unknown { first: &'a str },
+    Counted { start: usize, radix: u32 },
+    Absent,
+}
+
+impl Offsets<'_> {
+    /// The bytes before the row with this margin. The second row shows whether there are offsets, and their radix.
+    fn distance(&mut self, margin: &str, row_bytes: usize) -> Option<usize> {
+        let offset = |margin: &str, radix| {
+            let digits = margin.rsplit(|c: char| !c.is_ascii_hexdigit()).find(|digits| !digits.is_empty())?;
+            usize::from_str_radix(digits, radix).ok()
+        };
+        if let Self::Unknown { first } = *self
+            && !margin.trim().is_empty()
+        {
+            let counted = [16, 8, 10].into_iter().find_map(|radix| {
+                let start = offset(first, radix)?;
+                // A clock in a log's margin may well advance by a row's length, but hardly from a round address.
+                let is_next = offset(margin, radix)?.checked_sub(start)? == row_bytes && start % 4096 == 0;
+                is_next.then_some(Self::Counted { start, radix })
+            });
+            *self = counted.unwrap_or(Self::Absent);
+        }
+        let Self::Counted { start, radix } = *self else { return None };
+        offset(margin, radix)?.checked_sub(start)
+    }
+}
