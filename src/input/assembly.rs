@@ -48,19 +48,26 @@ impl Assembly {
     }
 
     pub fn assemble(&self, is_valid: &dyn Fn(&[u8]) -> bool) -> Result<Input> {
-        let (module, mut notes) = match self.stated_version {
-            Some(version) => {
-                (assembler::assemble(&self.text, version)?.map_err(|rejection| self.blame(rejection))?, Vec::new())
-            }
+        let (module, note) = match self.stated_version {
+            Some(version) => self.assemble_under(version)?,
             None => {
                 let (module, choice) = self.assemble_under_any_version(is_valid)?;
-                (module, vec![format!("the assembly has no `; Version:` comment; taking SPIR-V {choice}")])
+                (module, Some(format!("the assembly has no `; Version:` comment; taking SPIR-V {choice}")))
             }
         };
-        if self.ends_inside_function {
-            notes.push("the assembly ends inside a function; was it cut short?".to_owned());
+        let cut_short = self.ends_inside_function.then(|| "the assembly ends inside a function; is it whole?".into());
+        Ok(Input { module, order: ByteOrder::Little, notes: note.into_iter().chain(cut_short).collect() })
+    }
+
+    /// An opcode that is too new for the module's version may be the very bug, so it is kept.
+    fn assemble_under(&self, version: Version) -> Result<(Vec<u8>, Option<String>)> {
+        if let Ok(module) = assembler::assemble(&self.text, version)? {
+            return Ok((module, None));
         }
-        Ok(Input { module, order: ByteOrder::Little, notes })
+        let mut module = self.assemble_under_newest()?;
+        version.stamp(&mut module);
+        let note = format!("the assembly has instructions newer than its `; Version: {version}`, which is kept");
+        Ok((module, Some(note)))
     }
 
     fn assemble_under_any_version(&self, is_valid: &dyn Fn(&[u8]) -> bool) -> Result<(Vec<u8>, String)> {
@@ -69,8 +76,12 @@ impl Assembly {
                 return Ok((module, format!("{version}, the lowest under which it is valid")));
             }
         }
-        let module = assembler::assemble(&self.text, Version::NEWEST)?.map_err(|rejection| self.blame(rejection))?;
-        Ok((module, format!("{}, as spirv-as does, since no version is known to make it valid", Version::NEWEST)))
+        let choice = format!("{}, as spirv-as does, since no version is known to make it valid", Version::NEWEST);
+        Ok((self.assemble_under_newest()?, choice))
+    }
+
+    fn assemble_under_newest(&self) -> Result<Vec<u8>> {
+        assembler::assemble(&self.text, Version::NEWEST)?.map_err(|rejection| self.blame(rejection))
     }
 
     fn blame(&self, Rejection { line, message }: Rejection) -> anyhow::Error {
@@ -81,9 +92,9 @@ impl Assembly {
             let before = (line - 1).min(self.line_numbers.len());
             index = self.instruction_lines().take_while(|&index| index < before).last().unwrap_or(index);
         }
-        let message: String = message.chars().take(200).collect();
+        let message: String = message.trim_end_matches('.').chars().take(200).collect();
         anyhow!(
-            "line {}: {message} Mend that line, or delete it if it is no part of the module",
+            "line {}: {message}. Mend that line, or delete it if it is no part of the module",
             self.line_numbers[index]
         )
     }

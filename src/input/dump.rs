@@ -17,6 +17,8 @@ pub struct Dump {
     /// Indices into the lines that were searched.
     pub lines: Range<usize>,
     pub has_function: bool,
+    /// Other modules that start on its first line, as in JSON.
+    pub earlier_on_line: usize,
     bytes: Vec<u8>,
     order: ByteOrder,
     spelling: Spelling,
@@ -50,39 +52,47 @@ pub fn modules(lines: &[Line]) -> Vec<Dump> {
 }
 
 fn module_at(lines: &[Line], index: usize) -> Option<Dump> {
-    // The first number of the magic word, in either byte order: as a word, as a half, as a byte.
+    // How the magic number may start, in either byte order: as a word, a half, two bytes, or a byte alone on its line.
     pattern!(
         FIRST_NUMBER,
-        r"(?-u:\b)(?:(?:0?[xX])?0*(?:7230203|3022307|302|723|203|2307)|0*(?:119734787|710601003|1003)|(?:0?[xX])?0*[37](?-u:\b))"
+        r"(?x-u) \b (0?[xX])? 0* (
+            7230203 | 3022307 | 119734787 | 710601003 | 302 | 723 | 203 | 2307 | 1003
+            | (3 | 7) (u8 | [uU])? [\s,:\\-]* ( $ | (0?[xX])? 0* (2 | 23 | 35) )
+        )"
     );
     let line = &lines[index].text;
-    FIRST_NUMBER.find_iter(line).find_map(|found| {
+    let starts = FIRST_NUMBER.find_iter(line).filter_map(|found| {
         let (margin, row) = line.split_at(found.start());
-        let head = head(row, &Margin::like(margin), &lines[index + 1..])?;
-        let (spelling, order) = Spelling::all().find_map(|spelling| {
-            let mut bytes = Vec::new();
-            for row in &head {
-                let is_read = spelling.decode_row(row, 8, &mut bytes).is_empty();
-                if !is_read {
-                    break;
-                }
+        let (spelling, order) = spelling_of(&head(row, &Margin::like(margin), &lines[index + 1..]))?;
+        Some((spelling, order, (margin, row)))
+    });
+    let (earlier_on_line, (spelling, order, first_row)) = starts.enumerate().last()?;
+    let dump = Dump { earlier_on_line, ..Rows::new(spelling, order, first_row).read(lines, index) };
+    (dump.bytes.len() > HEADER_BYTES || dump.broken_line.is_some()).then_some(dump)
+}
+
+/// The spelling in which these rows start a module.
+fn spelling_of(rows: &[&str]) -> Option<(Spelling, ByteOrder)> {
+    // A quick test that spares most lines of numbers the search: 0x23 in some radix, or the whole word in decimal.
+    pattern!(MAGIC_PART, "23|35|43|119734787|710601003");
+    rows.iter().take(3).find(|row| MAGIC_PART.is_match(row))?;
+    Spelling::all().find_map(|spelling| {
+        let mut bytes = Vec::new();
+        for row in rows {
+            if !spelling.decode_row(row, 8, &mut bytes).is_empty() {
+                break;
             }
-            let order = ByteOrder::of(&bytes)?;
-            binary::starts_module(&order.apply(&bytes)).then_some((spelling, order))
-        })?;
-        let dump = Rows::new(spelling, order, (margin, row)).read(lines, index);
-        (dump.bytes.len() > HEADER_BYTES || dump.broken_line.is_some()).then_some(dump)
+        }
+        let order = ByteOrder::of(&bytes)?;
+        binary::starts_module(&order.apply(&bytes)).then_some((spelling, order))
     })
 }
 
-/// Enough text for the magic number and the version, even at one byte a line; none if the magic number is not there.
-fn head<'a>(row: &'a str, margin: &Margin, below: &'a [Line]) -> Option<Vec<&'a str>> {
-    pattern!(MAGIC_PART, r"23|35|43|119734787|710601003");
-    let start = |text: &'a str| text.char_indices().nth(96).map_or(text, |(end, _)| &text[..end]);
-    let below =
-        below.iter().take(8).map(|line| start(&line.text)).map(|text| margin.strip_prefix(text).unwrap_or(text));
-    let head: Vec<&str> = [start(row)].into_iter().chain(below).collect();
-    head.iter().take(3).any(|text| MAGIC_PART.is_match(text)).then_some(head)
+/// Enough text for the magic number and the version, even at one byte a line.
+fn head<'a>(row: &'a str, margin: &Margin, below: &'a [Line]) -> Vec<&'a str> {
+    let start = |text: &'a str| text.char_indices().nth(200).map_or(text, |(end, _)| &text[..end]);
+    let below = below.iter().take(8).map(|line| start(&line.text));
+    [start(row)].into_iter().chain(below.map(|text| margin.strip_prefix(text).unwrap_or(text))).collect()
 }
 
 /// Reads the rows of one dump, in the layout of its first.
@@ -153,6 +163,7 @@ impl<'a> Rows<'a> {
         Dump {
             lines: first..last + 1,
             has_function: extent.has_function || goes_on,
+            earlier_on_line: 0,
             broken_line: is_broken.then(|| lines[index].number),
             bytes: self.bytes,
             order: self.order,

@@ -146,9 +146,13 @@ fn excerpts_and_prose_around_a_module_are_left() {
 fn the_last_of_several_modules_is_taken_and_that_is_said() {
     let other = TEXT.replace("LocalSize 1", "LocalSize 2");
     let broken = TEXT.replace("OpLabel", "OpLabl");
-    for text in
-        [format!("{other}{TEXT}"), format!("{broken}then\n{}", headless()), other + &hex_rows(), hex_rows().repeat(2)]
-    {
+    for text in [
+        format!("{other}{TEXT}"),
+        format!("{broken}then\n{}", headless()),
+        other + &hex_rows(),
+        hex_rows().repeat(2),
+        format!("{:?}", [MODULE, MODULE]),
+    ] {
         assert_same(&text);
         assert!(read(&text).notes[0].contains("2 modules; taking the last"), "{text}");
     }
@@ -243,4 +247,11 @@ fn a_broken_row_of_numbers_is_named() {
     let dump = include_str!("../../tests/inputs/dump-xxd.txt");
     assert_blames(3, &break_row(dump, 3, |line| line.replacen("00 ", "0z ", 1)));
     assert_blames(3, &break_row(dump, 3, |_| String::new()).replace("\n\n", "\n"));
+}
+
+#[test]
+fn an_opcode_newer_than_the_stated_version_is_kept_with_a_note() {
+    let input = read(&TEXT.replace("OpFunctionCall", "OpCopyLogical"));
+    assert_eq!(input.module[..8], MODULE[..8]);
+    assert!(input.notes[0].contains("newer than"));
 }

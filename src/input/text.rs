@@ -1,5 +1,7 @@
 //! Picks the module of a text, be it assembly or numbers.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use super::assembly::Assembly;
@@ -17,26 +19,41 @@ enum Form {
     Dump(Dump),
 }
 
+struct Candidate {
+    lines: Range<usize>,
+    has_function: bool,
+    form: Form,
+}
+
 /// Takes the last module. One without a function is an excerpt, unless there is no other. Starts no process.
 pub fn find(text: &str) -> Option<Found> {
     let lines = lines::plain(text);
-    let (spans, dumps) = (finder::modules(&lines), dump::modules(&lines));
-    let assemblies =
-        spans.iter().map(|span| (span.has_function, span.lines.clone(), Form::Assembly(Assembly::cut(&lines, span))));
-    let dumps = dumps.into_iter().map(|dump| (dump.has_function, dump.lines.clone(), Form::Dump(dump)));
-    let modules: Vec<_> = assemblies.chain(dumps).collect();
-    let whole = modules.iter().filter(|(has_function, ..)| *has_function).count();
-    let count = if whole > 0 { whole } else { modules.len() };
-    let has_later_excerpt = |end| modules.iter().any(|(_, range, _)| range.start >= end);
-    let chosen = (0..modules.len()).max_by_key(|&index| (modules[index].0, modules[index].1.start))?;
-    let range = modules[chosen].1.clone();
-    let place = format!("lines {} to {}", lines[range.start].number, lines[range.end - 1].number);
-    let note = match (count > 1, has_later_excerpt(range.end)) {
+    let assemblies = finder::modules(&lines).into_iter().map(|span| Candidate {
+        form: Form::Assembly(Assembly::cut(&lines, &span)),
+        lines: span.lines,
+        has_function: span.has_function,
+    });
+    let dumps = dump::modules(&lines);
+    let sharing_a_line: usize = dumps.iter().map(|dump| dump.earlier_on_line).sum();
+    let dumps = dumps.into_iter().map(|dump| Candidate {
+        lines: dump.lines.clone(),
+        has_function: dump.has_function,
+        form: Form::Dump(dump),
+    });
+    let mut candidates: Vec<Candidate> = assemblies.chain(dumps).collect();
+    let last_start = candidates.iter().map(|candidate| candidate.lines.start).max()?;
+    if candidates.iter().any(|candidate| candidate.has_function) {
+        candidates.retain(|candidate| candidate.has_function);
+    }
+    let count = candidates.len() + sharing_a_line;
+    let chosen = candidates.into_iter().max_by_key(|candidate| candidate.lines.start)?;
+    let place = format!("lines {} to {}", lines[chosen.lines.start].number, lines[chosen.lines.end - 1].number);
+    let note = match (count > 1, last_start >= chosen.lines.end) {
         (true, _) => Some(format!("the input holds {count} modules; taking the last, on {place}")),
-        (false, true) => Some(format!("taking the module on {place}; what follows it has no function")),
+        (false, true) => Some(format!("taking the module on {place}, as the one after it has no function")),
         (false, false) => None,
     };
-    modules.into_iter().nth(chosen).map(|(.., form)| Found { form, note })
+    Some(Found { form: chosen.form, note })
 }
 
 impl Found {

@@ -29,6 +29,11 @@ impl Version {
     pub fn of(module: &[u8]) -> Option<Self> {
         Some(Self(*module.get(6)?, *module.get(5)?))
     }
+
+    /// Writes this version into the header of a little-endian module.
+    pub fn stamp(self, module: &mut [u8]) {
+        (module[6], module[5]) = (self.0, self.1);
+    }
 }
 
 impl fmt::Display for Version {
@@ -53,7 +58,7 @@ pub fn assemble(text: &str, version: Version) -> Result<Result<Vec<u8>, Rejectio
     let arguments = ["--preserve-numeric-ids", "--target-env", &environment, "-o", "-"];
     let Output { status, stdout: mut module, stderr } = run("spirv-as", &arguments, text.as_bytes())?;
     if status.success() && module.len() >= HEADER_WORDS * 4 {
-        (module[6], module[5]) = (version.0, version.1);
+        version.stamp(&mut module);
         return Ok(Ok(module));
     }
     let stderr = String::from_utf8_lossy(&stderr);
