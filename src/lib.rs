@@ -3,6 +3,16 @@
 mod cancel;
 mod error;
 
+mod module;
+
+mod analysis;
+
+mod edit;
+
+mod passes;
+
+mod search;
+
 mod tools;
 
 mod input;
@@ -11,10 +21,14 @@ mod oracle;
 
 mod engine;
 
+mod reducer;
+
 mod cli;
 
 pub use cancel::Cancel;
+pub use engine::Stop;
 pub use error::Error;
+pub use reducer::{Event, Outcome, Reducer};
 
 /// The `spirv-shrink` program. Not part of the library's interface.
 #[doc(hidden)]

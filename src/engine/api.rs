@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use crate::edit::Limits;
+
 /// How far `Oracle::validate` can be relied on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validation {
@@ -49,6 +51,13 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    pub(super) fn limits(&self) -> Limits {
+        let Self { target_function, no_undefined, keep_interface, anonymize, .. } = *self;
+        Limits { target_function, no_undefined, keep_interface, anonymize }
+    }
+}
+
 /// Reported on the thread that called `run`, in an order that does not depend on the number of jobs.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
@@ -83,9 +92,11 @@ pub struct PassStats {
     pub runs: u64,
     pub successes: u64,
     pub bytes_saved: u64,
-    /// Candidates that the validator was asked about, and those that it rejected.
-    pub validated: u64,
+    /// Candidates that the validator rejected.
     pub invalid: u64,
+    /// Candidates from moves that should keep a valid module valid, and those of them that were rejected.
+    pub expected_valid: u64,
+    pub unexpectedly_invalid: u64,
 }
 
 #[derive(Clone, Debug)]

@@ -1,20 +1,38 @@
 //! The phases of a reduction, run speculatively on several workers.
 
 mod api;
+mod candidate;
+mod coordinator;
+mod machine;
+mod tree;
 
 pub use api::{PassStats, Progress, Reduced, Settings, Stop, Validation};
 
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Analysis;
 use crate::cancel::Cancel;
+use crate::edit::Rules;
 use crate::error::Error;
-use crate::oracle::Oracle;
+use crate::module::Module;
+use crate::oracle::{Oracle, Validity};
+use crate::passes::{self, PASSES};
+use machine::Machine;
 
 /// The name and the one-line summary of every pass.
 pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    std::iter::empty()
+    PASSES.iter().map(|pass| (pass.name, pass.summary))
 }
 
 /// Finds what is wrong with the settings for this input, before any run is spent.
-pub fn check(_input: &[u8], _settings: &Settings) -> Result<(), Error> {
+pub fn check(input: &[u8], settings: &Settings) -> Result<(), Error> {
+    if let Some(unknown) = settings.skipped_passes.iter().find(|name| PASSES.iter().all(|pass| pass.name != *name)) {
+        return Err(Error::UnknownPass(unknown.clone()));
+    }
+    let module = Module::parse(input)?;
+    if settings.target_function.is_some() {
+        Rules::new(&Analysis::new(module), settings.limits())?;
+    }
     Ok(())
 }
 
@@ -23,25 +41,42 @@ pub fn check(_input: &[u8], _settings: &Settings) -> Result<(), Error> {
 /// An error from `report` ends the reduction. No call to the oracle is under way once this returns.
 pub fn run<O: Oracle>(
     input: &[u8],
-    _settings: &Settings,
-    _oracle: &O,
-    _cancel: &Cancel,
-    _report: &mut dyn FnMut(Progress) -> Result<(), O::Error>,
+    settings: &Settings,
+    oracle: &O,
+    cancel: &Cancel,
+    report: &mut dyn FnMut(Progress) -> Result<(), O::Error>,
 ) -> Result<Reduced, O::Error> {
-    Ok(Reduced { module: input.to_vec(), stop: Stop::Finished, steps: 0, passes: Vec::new() })
+    let should_stop = coordinator::stop_signal(cancel, settings.time_limit);
+    let is_valid = settings.validation == Validation::Gate && oracle.validate(input, cancel)? == Some(Validity::Valid);
+    coordinator::run(input, Machine::new(input, settings, is_valid)?, settings, oracle, &should_stop, report)
+}
+
+fn raw_texts(module: &[u8]) -> Vec<Vec<u8>> {
+    let all = Module::parse(module).map(|module| passes::texts(&Analysis::new(module))).unwrap_or_default();
+    let mut seen = FxHashSet::default();
+    all.into_iter().map(|(_, text)| text).filter(|text| seen.insert(text.clone())).collect()
+}
+
+fn readable(text: &Vec<u8>) -> String {
+    String::from_utf8_lossy(text).into_owned()
 }
 
 /// Every piece of text in a module, once each; extension and import names aside.
-pub fn texts(_module: &[u8]) -> Vec<String> {
-    Vec::new()
+pub fn texts(module: &[u8]) -> Vec<String> {
+    raw_texts(module).iter().map(readable).collect()
 }
 
 /// The text in `result` that stems from `input`: what anonymizing had to leave.
-pub fn leftover_text(_input: &[u8], _result: &[u8]) -> Vec<String> {
-    Vec::new()
+pub fn leftover_text(input: &[u8], result: &[u8]) -> Vec<String> {
+    let original = FxHashSet::from_iter(raw_texts(input));
+    raw_texts(result)
+        .iter()
+        .filter(|text| !passes::is_scrambled(text) || original.contains(*text))
+        .map(readable)
+        .collect()
 }
 
 /// Whether the module holds source text or a file path.
-pub fn holds_source_or_path(_module: &[u8]) -> bool {
-    false
+pub fn holds_source_or_path(module: &[u8]) -> bool {
+    Module::parse(module).is_ok_and(|module| passes::holds_source_or_path(&Analysis::new(module)))
 }

@@ -1,0 +1,70 @@
+//! Which declarations are in use, found by marking, since types, calls and debug records form cycles.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use super::function::function_ranges;
+use crate::module::{Form, Id, Instruction};
+
+/// The index of the first definition of each id.
+pub fn definitions(instructions: &[Instruction]) -> FxHashMap<Id, u32> {
+    let mut found = FxHashMap::with_capacity_and_hasher(instructions.len(), Default::default());
+    for (at, instruction) in (0..).zip(instructions) {
+        if let Some(id) = instruction.id {
+            found.entry(id).or_insert(at);
+        }
+    }
+    found
+}
+
+/// Whether an instruction is there only to be used: a global, a function or a local variable.
+pub fn is_declaration(instruction: &Instruction, in_function: bool) -> bool {
+    let declares = !in_function || instruction.op == Op::Function || instruction.is_variable();
+    declares && instruction.id.is_some() && instruction.form == Form::Known
+}
+
+pub struct Marker<'a> {
+    instructions: &'a [Instruction],
+    definitions: &'a FxHashMap<Id, u32>,
+    functions: Vec<Range<usize>>,
+    /// These stay only if something marked needs them. The others stay with the module or with their function.
+    collectable: Vec<bool>,
+    pub marked: Vec<bool>,
+}
+
+impl<'a> Marker<'a> {
+    /// Marks what is not collectable, and all that it needs. `is_collectable` is told whether it looks into a function.
+    pub fn new(
+        instructions: &'a [Instruction],
+        definitions: &'a FxHashMap<Id, u32>,
+        is_collectable: impl Fn(&Instruction, bool) -> bool,
+    ) -> Self {
+        let functions = function_ranges(instructions);
+        let mut inside = vec![false; instructions.len()];
+        for range in &functions {
+            inside[range.start + 1..range.end].fill(true);
+        }
+        let collectable =
+            instructions.iter().zip(&inside).map(|(each, inside)| is_collectable(each, *inside)).collect();
+        let mut marker = Self { instructions, definitions, functions, collectable, marked: vec![false; inside.len()] };
+        marker.mark((0..inside.len()).filter(|at| !inside[*at] && !marker.collectable[*at]).collect());
+        marker
+    }
+
+    pub fn mark(&mut self, mut pending: Vec<usize>) {
+        while let Some(at) = pending.pop() {
+            if std::mem::replace(&mut self.marked[at], true) {
+                continue;
+            }
+            let instruction = &self.instructions[at];
+            let needed = instruction.needs().filter_map(|id| self.definitions.get(&id)).map(|at| *at as usize);
+            pending.extend(needed.filter(|at| !self.marked[*at]));
+            if instruction.op == Op::Function {
+                let range = &self.functions[self.functions.partition_point(|range| range.start < at)];
+                pending.extend(range.clone().filter(|at| !self.collectable[*at]));
+            }
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Finds undefined behaviour that an edit added. Instructions are matched across the edit by their serials.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, Op, StorageClass};
+
+use crate::analysis::{Analysis, Function};
+use crate::module::{Id, Instruction};
+
+pub fn is_added(old: &Analysis, new: &Analysis) -> bool {
+    let by_serial: FxHashMap<u32, usize> = old.instructions().map(|(at, each)| (each.serial, at)).collect();
+    let pair = Pair { old, new, by_serial, old_writes: writes(old), new_writes: writes(new) };
+    pair.adds_undefined_value() || pair.adds_unset_load() || pair.loses_output() || pair.changes_loop_exit()
+}
+
+struct Pair<'a> {
+    old: &'a Analysis,
+    new: &'a Analysis,
+    by_serial: FxHashMap<u32, usize>,
+    old_writes: Writes,
+    new_writes: Writes,
+}
+
+/// The instructions that may write through each variable or parameter, by the serial of that origin.
+type Writes = FxHashMap<u32, Vec<usize>>;
+
+fn serial_of(module: &Analysis, id: Id) -> Option<u32> {
+    module.definition(id).map(|definition| definition.serial)
+}
+
+fn pointer_operands(module: &Analysis, user: &Instruction) -> Vec<Id> {
+    user.ids().map(|(_, id)| id).filter(|id| module.storage_class(*id).is_some()).collect()
+}
+
+fn writes(module: &Analysis) -> Writes {
+    let mut writes = Writes::default();
+    for (at, user) in module.body_instructions() {
+        let written = match user.op {
+            Op::Load | Op::ArrayLength | Op::AtomicLoad => continue,
+            _ if user.derives_pointer() || module.is_record(user) => continue,
+            Op::Store | Op::CopyMemory => vec![user.word(0)],
+            Op::ImageWrite => module.definition(user.word(0)).map(|image| image.word(0)).into_iter().collect(),
+            _ => pointer_operands(module, user),
+        };
+        for origin in written.into_iter().filter_map(|pointer| serial_of(module, module.origin(pointer))) {
+            writes.entry(origin).or_default().push(at);
+        }
+    }
+    writes
+}
+
+/// How many of an instruction's operands make its result undefined.
+fn undefined_operands(module: &Analysis, user: &Instruction) -> usize {
+    use Op::*;
+    let is_zero = |id| module.definition(id).is_some_and(|c| matches!(c.op, ConstantNull | Constant) && c.word(0) == 0);
+    let has_zero = |id| {
+        is_zero(id) || module.definition(id).is_some_and(|c| c.is_composite() && c.ids().any(|(_, part)| is_zero(part)))
+    };
+    let divides_by_zero = matches!(user.op, UDiv | SDiv | UMod | SRem | SMod | FRem | FMod) && has_zero(user.word(1));
+    let undefs = user.ids().filter(|(at, id)| !user.is_weak(*at) && module.op_of(*id) == Undef).count();
+    undefs + usize::from(divides_by_zero) + usize::from(user.op == Undef)
+}
+
+/// Whether an initializer, or a store that dominates the instruction at `at`, has set all of `pointer`.
+fn is_set(module: &Analysis, pointer: Id, at: usize) -> bool {
+    let Some(function) = module.function_at(at) else { return true };
+    let is_initialized =
+        module.definition(module.origin(pointer)).is_some_and(|v| v.op == Op::Variable && v.operands.len() > 1);
+    is_initialized
+        || module
+            .derivation(pointer)
+            .any(|whole| module.stores_before(whole, at).any(|store| function.comes_before(store, at)))
+}
+
+impl Pair<'_> {
+    fn earlier(&self, instruction: &Instruction) -> Option<usize> {
+        self.by_serial.get(&instruction.serial).copied()
+    }
+
+    fn adds_undefined_value(&self) -> bool {
+        let before = |each| self.earlier(each).map_or(0, |at| undefined_operands(self.old, &self.old[at]));
+        let reached_ends = |module: &Analysis| {
+            let ends = module
+                .blocks()
+                .filter(|(_, _, block)| block.terminator.is_some_and(|at| module[at].op == Op::Unreachable));
+            ends.filter(|(function, index, _)| function.dominators().is_reachable(*index)).count()
+        };
+        self.new.instructions().any(|(_, each)| undefined_operands(self.new, each) > before(each))
+            || reached_ends(self.new) > reached_ends(self.old)
+    }
+
+    fn keeps_writes(&self, origin: u32) -> bool {
+        let count = |writes: &Writes| writes.get(&origin).map_or(0, Vec::len);
+        count(&self.new_writes) >= count(&self.old_writes)
+    }
+
+    /// A read that no one store covers is allowed only where it was so before and every write is still there.
+    fn adds_unset_load(&self) -> bool {
+        let is_own =
+            |pointer| self.new.is_scratch(pointer) || self.new.storage_class(pointer) == Some(StorageClass::Output);
+        let reads = |module: &Analysis, user: &Instruction| match user.op {
+            Op::Load | Op::FunctionCall => pointer_operands(module, user),
+            Op::CopyMemory => vec![user.word(1)],
+            _ => Vec::new(),
+        };
+        self.new.body_instructions().any(|(at, user)| {
+            reads(self.new, user).into_iter().filter(|read| is_own(*read) && !is_set(self.new, *read, at)).any(|read| {
+                let origin = serial_of(self.new, self.new.origin(read));
+                let was_unset = self.earlier(user).is_some_and(|old_at| {
+                    let mut old_reads = reads(self.old, &self.old[old_at]).into_iter();
+                    old_reads.any(|old| {
+                        serial_of(self.old, self.old.origin(old)) == origin && !is_set(self.old, old, old_at)
+                    })
+                });
+                !(was_unset && origin.is_some_and(|origin| self.keeps_writes(origin)))
+            })
+        })
+    }
+
+    fn loses_output(&self) -> bool {
+        let is_output = |variable: &Instruction| {
+            let is_uniform = variable.word(0) == StorageClass::Uniform as u32;
+            let is_buffer =
+                |ty| self.old.type_tree(ty).iter().any(|part| self.old.is_decorated(*part, Decoration::BufferBlock));
+            variable.id.is_some_and(|id| !self.old.is_scratch(id))
+                && (!is_uniform || variable.ty.is_some_and(is_buffer))
+        };
+        self.old_writes.iter().any(|(origin, writes)| {
+            let stores =
+                |module: &Analysis, writes: &[usize]| writes.iter().any(|at| module[*at].op != Op::FunctionCall);
+            self.by_serial.get(origin).is_some_and(|at| is_output(&self.old[*at]))
+                && stores(self.old, writes)
+                && !self.new_writes.get(origin).is_some_and(|writes| stores(self.new, writes))
+        })
+    }
+
+    /// A loop that stays must end as it did, so all that feeds its first exit test has to be unchanged.
+    fn changes_loop_exit(&self) -> bool {
+        let old_tests: FxHashMap<u32, Option<usize>> = exit_tests(self.old).collect();
+        let mut pending = Vec::new();
+        for (serial, test) in exit_tests(self.new) {
+            let Some(old_test) = old_tests.get(&serial) else { return true };
+            if old_test.map(|at| self.old[at].serial) != test.map(|at| self.new[at].serial) {
+                return true;
+            }
+            pending.extend(test);
+        }
+        let mut seen = FxHashSet::default();
+        while let Some(at) = pending.pop() {
+            let instruction = &self.new[at];
+            if !seen.insert(at) {
+                continue;
+            }
+            let is_same = self.earlier(instruction).is_some_and(|old| meaning(self.old, old) == meaning(self.new, at));
+            if !is_same || !self.keeps_writes(instruction.serial) {
+                return true;
+            }
+            pending.extend(
+                instruction
+                    .ids()
+                    .filter(|(_, id)| self.new.type_of(*id).is_some())
+                    .filter_map(|(_, id)| self.new.index_of(id)),
+            );
+            pending.extend(self.new_writes.get(&instruction.serial).into_iter().flatten());
+        }
+        false
+    }
+}
+
+/// An instruction with its values named by serial, and without its labels, which change as blocks are joined.
+fn meaning(module: &Analysis, at: usize) -> (Op, Vec<u32>) {
+    let instruction = &module[at];
+    let operands = instruction.operands.iter().filter_map(|operand| match operand.role {
+        crate::module::Role::Id => {
+            module.definition(operand.word).filter(|used| used.op != Op::Label).map(|used| used.serial)
+        }
+        crate::module::Role::Mask(_) => None,
+        _ => Some(operand.word),
+    });
+    (instruction.op, operands.collect())
+}
+
+/// For each loop, by serial, the first branch that decides at run time whether to leave it. The cycles of
+/// unstructured code are named by their back edges, and the test is the last one before that edge.
+fn exit_tests(module: &Analysis) -> impl Iterator<Item = (u32, Option<usize>)> {
+    module.blocks().flat_map(move |(function, index, block)| {
+        let structured = block
+            .continue_target
+            .and(block.merge_instruction)
+            .map(|at| (module[at].serial, exit_test(module, function, index)));
+        let back_edges = block.successors.iter().map(|next| &function.blocks[*next]).filter(move |next| {
+            next.position <= block.position
+                && next.continue_target.is_none()
+                && function.dominators().is_reachable(index)
+        });
+        let cycles = back_edges.map(move |head| {
+            let body = head.position..=block.position;
+            let leaves = |inner: &&crate::analysis::Block| {
+                inner.successors.iter().any(|next| !body.contains(&function.blocks[*next].position))
+            };
+            let test = function.order[body.clone()].iter().rev().map(|inner| &function.blocks[*inner]).find(leaves);
+            (module[head.range.start].serial, test.and_then(|inner| inner.terminator))
+        });
+        structured.into_iter().chain(cycles)
+    })
+}
+
+fn exit_test(module: &Analysis, function: &Function, header: usize) -> Option<usize> {
+    let inside = &function.order[function.blocks[header].position..function.construct_end(header)?];
+    let mut leaving = inside.iter().map(|index| &function.blocks[*index]).filter(|block| {
+        let returns =
+            block.terminator.is_some_and(|at| matches!(module[at].op, Op::Return | Op::ReturnValue | Op::Kill));
+        returns || block.successors.iter().any(|next| Some(*next) == function.blocks[header].merge)
+    });
+    let first = leaving.clone().next().and_then(|block| block.terminator);
+    let decides = |at: &usize| module[*at].is_conditional() && module.is_local(module[*at].word(0));
+    let test = leaving.find_map(|block| {
+        let guard =
+            block.parent.filter(|parent| *parent != header).and_then(|parent| function.blocks[parent].terminator);
+        block.terminator.filter(decides).or(guard.filter(decides))
+    });
+    test.or(first)
+}

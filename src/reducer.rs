@@ -1,0 +1,187 @@
+//! The library's interface: a reduction with closures for its oracle and validator.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use crate::cancel::Cancel;
+use crate::engine::{self, Progress, Settings, Stop, Validation};
+use crate::error::Error;
+use crate::oracle::{Oracle, Validity};
+
+type Judge<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
+type Listener<'a> = Box<dyn FnMut(Event) + 'a>;
+
+/// What a reduction reports as it goes. The order of events does not depend on the number of jobs.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The oracle's verdict on a candidate was taken.
+    #[non_exhaustive]
+    Tested {
+        /// The pass that led the candidate.
+        pass: &'static str,
+        /// The verdict.
+        interesting: bool,
+    },
+    /// There is a new best module.
+    #[non_exhaustive]
+    Improved {
+        /// The pass that led to it.
+        pass: &'static str,
+        /// Its words.
+        module: &'a [u32],
+    },
+    /// The oracle accepts even a shader that does nothing, so it probably does not test what it should.
+    AcceptsEmptyShader,
+    /// A pass panicked, which is a bug in this crate. The reduction goes on without it.
+    #[non_exhaustive]
+    PassPanicked {
+        /// The pass at fault.
+        pass: &'static str,
+        /// The panic's message.
+        message: &'a str,
+    },
+}
+
+/// The result of a reduction.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The smallest module that the oracle accepted.
+    pub module: Vec<u32>,
+    /// Why the reduction ended.
+    pub stop: Stop,
+    /// The number of verdicts that were taken on candidates.
+    pub steps: u64,
+}
+
+/// Sets up a reduction and runs it. The [crate's front page](crate) has an example.
+#[derive(Default)]
+#[must_use]
+pub struct Reducer<'a> {
+    settings: Settings,
+    cancel: Cancel,
+    validator: Option<Judge<'a>>,
+    listener: Option<Listener<'a>>,
+}
+
+impl<'a> Reducer<'a> {
+    /// A reducer with one job, no limit and no validator.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Calls the oracle from this many threads at once; 0 counts as 1. The result is the same for every number.
+    pub fn jobs(mut self, jobs: usize) -> Self {
+        self.settings.jobs = NonZeroUsize::new(jobs).unwrap_or(NonZeroUsize::MIN);
+        self
+    }
+
+    /// Stops after this many verdicts on candidates.
+    pub fn step_limit(mut self, steps: u64) -> Self {
+        self.settings.step_limit = Some(steps);
+        self
+    }
+
+    /// Stops after this long, once the calls to the oracle that are under way have returned.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.settings.time_limit = Some(limit);
+        self
+    }
+
+    /// Switches off the pass that `spirv-shrink --list-passes` gives this name.
+    pub fn skip_pass(mut self, name: impl Into<String>) -> Self {
+        self.settings.skipped_passes.push(name.into());
+        self
+    }
+
+    /// Adds no undefined value, load of unset memory or endless loop, for bugs that give a wrong result.
+    pub fn no_undefined(mut self) -> Self {
+        self.settings.no_undefined = true;
+        self
+    }
+
+    /// Keeps the entry points, interface variables and bindings, for a shader that must still fit its pipeline.
+    pub fn keep_interface(mut self) -> Self {
+        self.settings.keep_interface = true;
+        self
+    }
+
+    /// Shows the oracle only candidates that `is_valid` accepts.
+    ///
+    /// Without a validator, or with one that rejects the input, only the moves that are sure to keep a module valid
+    /// are made. The result is then larger: decorations, capabilities and types stay as they are.
+    pub fn validator(mut self, is_valid: impl Fn(&[u32]) -> bool + Sync + 'a) -> Self {
+        self.validator = Some(Box::new(is_valid));
+        self
+    }
+
+    /// Reports progress, on the thread that calls [`reduce`](Self::reduce).
+    pub fn on_event(mut self, listener: impl FnMut(Event) + 'a) -> Self {
+        self.listener = Some(Box::new(listener));
+        self
+    }
+
+    /// Ends the reduction, with the best module so far, when the flag is raised.
+    pub fn cancel_with(mut self, cancel: &Cancel) -> Self {
+        self.cancel = cancel.clone();
+        self
+    }
+
+    /// Shrinks `module` for as long as `is_interesting` holds. No process is started.
+    ///
+    /// # Errors
+    ///
+    /// If the module has no SPIR-V header or is not interesting, or a pass to skip does not exist.
+    ///
+    /// # Panics
+    ///
+    /// A panic in one of the closures is passed on. Where the failure is a panic, catch it in the oracle.
+    pub fn reduce(mut self, module: &[u32], is_interesting: impl Fn(&[u32]) -> bool + Sync) -> Result<Outcome, Error> {
+        let input: Vec<u8> = module.iter().flat_map(|word| word.to_le_bytes()).collect();
+        engine::check(&input, &self.settings)?;
+        if !is_interesting(module) {
+            return Err(Error::NotInteresting);
+        }
+        let validator = self.validator.filter(|is_valid| is_valid(module));
+        self.settings.validation = if validator.is_some() { Validation::Gate } else { Validation::Missing };
+        let mut report = |progress: Progress| {
+            self.listener.iter_mut().for_each(|listener| tell(listener, progress));
+            Ok(())
+        };
+        let reduced =
+            engine::run(&input, &self.settings, &Closures { is_interesting, validator }, &self.cancel, &mut report)?;
+        Ok(Outcome { module: words(&reduced.module), stop: reduced.stop, steps: reduced.steps })
+    }
+}
+
+fn tell(listener: &mut Listener, progress: Progress) {
+    match progress {
+        Progress::Tested { pass, interesting, .. } => listener(Event::Tested { pass, interesting }),
+        Progress::Improved { pass, module } => listener(Event::Improved { pass, module: &words(module) }),
+        Progress::AcceptsEmptyShader => listener(Event::AcceptsEmptyShader),
+        Progress::PassPanicked { pass, message } => listener(Event::PassPanicked { pass, message }),
+    }
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+struct Closures<'a, F> {
+    is_interesting: F,
+    validator: Option<Judge<'a>>,
+}
+
+impl<F: Fn(&[u32]) -> bool + Sync> Oracle for Closures<'_, F> {
+    type Error = Error;
+
+    fn validate(&self, module: &[u8], _: &Cancel) -> Result<Option<Validity>, Error> {
+        let is_valid = self.validator.as_ref().is_none_or(|is_valid| is_valid(&words(module)));
+        Ok(Some(if is_valid { Validity::Valid } else { Validity::Invalid(String::new()) }))
+    }
+
+    fn test(&self, module: &[u8], _: &Cancel) -> Result<Option<bool>, Error> {
+        Ok(Some((self.is_interesting)(&words(module))))
+    }
+}
