@@ -13,6 +13,8 @@ mod passes;
 
 mod search;
 
+mod process;
+
 mod tools;
 
 mod input;

@@ -1,5 +1,17 @@
 //! Is this candidate interesting?
 
+pub mod checks;
+pub mod command_oracle;
+pub mod failure;
+pub mod find_pass;
+pub mod fingerprint;
+pub mod gate;
+pub mod line;
+mod message;
+pub mod optimizer;
+pub mod state;
+pub mod tester;
+
 use crate::cancel::Cancel;
 use crate::error::Error;
 

@@ -1,0 +1,48 @@
+//! All that is known at the end of a reduction, for the summary and the bundle.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::input::ByteOrder;
+use crate::oracle::failure::Failure;
+use crate::oracle::tester::Trial;
+use crate::process::{Run, UserCommand, UserFolder};
+use crate::tools::validator::{Answer, Validator};
+
+pub struct Findings<'a> {
+    /// As the user wrote it; `-` is standard input.
+    pub input_path: &'a Path,
+    /// The module that the user brought and the best one found, both little-endian.
+    pub input: &'a [u8],
+    pub result: &'a [u8],
+    /// The byte order in which the command sees modules.
+    pub order: ByteOrder,
+    /// After `--find-pass`, the short one.
+    pub command: &'a UserCommand,
+    /// The user's folder, with the paths of `--copy` as its additions.
+    pub folder: &'a UserFolder,
+    pub failure: &'a Failure,
+    /// Of one run: the user's, the default, or the time of `--hang`.
+    pub timeout: Option<Duration>,
+    pub memory_limit: Option<u64>,
+    pub retries: u32,
+    /// The run on the input.
+    pub first_run: &'a Run,
+    /// The run on the result, alone; `None` after a signal.
+    pub last_run: Option<Trial>,
+    /// `None` if candidates were not validated.
+    pub validity: Option<Validity<'a>>,
+    pub anonymized: bool,
+    /// The text of the input that `--anonymize` had to leave.
+    pub leftover_text: Vec<String>,
+    /// Every start of the command.
+    pub runs: u64,
+    pub elapsed: Duration,
+}
+
+pub struct Validity<'a> {
+    /// With its options and the environment that was chosen.
+    pub validator: &'a Validator,
+    pub input_is_valid: bool,
+    pub result: Answer,
+}

@@ -1,0 +1,51 @@
+//! Reads the values of options.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use regex::{Regex, RegexBuilder};
+
+use crate::process::platform;
+
+/// Longer than any reduction, and short enough to be added to a clock.
+const FOREVER: Duration = Duration::from_secs(u32::MAX as u64);
+/// No program starts in less, so a smaller limit is a number that lacks its unit.
+const MIN_MEMORY_BYTES: u64 = 1 << 20;
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds >= 0.0);
+    let seconds = seconds.ok_or("expected a number of seconds, such as 30 or 0.5")?;
+    Ok(Duration::from_secs_f64(seconds.min(FOREVER.as_secs_f64())))
+}
+
+pub fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
+    Some(seconds(text)?).filter(|time| !time.is_zero()).ok_or("expected more than 0 seconds")
+}
+
+pub fn size(text: &str) -> Result<u64, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok();
+    bytes.filter(|&bytes| bytes >= MIN_MEMORY_BYTES).ok_or("expected a size of at least 1M, such as 512M or 4G")
+}
+
+/// Takes an id as the disassembler prints it, too.
+pub fn id(text: &str) -> Result<u32, &'static str> {
+    text.strip_prefix('%').unwrap_or(text).parse().map_err(|_| "expected a number; `spirv-dis --raw-id` shows the ids")
+}
+
+/// As for `grep`, `^` and `$` are the ends of a line.
+pub fn pattern(text: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(text).multi_line(true).crlf(true).build()
+}
+
+/// One value, split into words as a shell would.
+#[derive(Clone, Debug)]
+pub struct Words(pub Vec<OsString>);
+
+pub fn words() -> impl TypedValueParser<Value = Words> {
+    OsStringValueParser::new().try_map(|text| {
+        let words = shlex::bytes::split(text.as_encoded_bytes()).filter(|words| !words.is_empty());
+        let words = words.ok_or("expected a command, with its quotes closed")?;
+        Ok::<_, &str>(Words(words.into_iter().map(platform::os_string).collect()))
+    })
+}

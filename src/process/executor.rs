@@ -1,0 +1,259 @@
+//! Runs the user's command on a file, from many threads at once, each run in a sandbox.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::command::UserCommand;
+use super::diagnosis::why_it_cannot_start;
+use super::folder::UserFolder;
+use super::job::{Ending, Job, Status};
+use super::launcher::{Launcher, Mailbox};
+use super::run::{Run, read_log};
+use super::runner_link::RunnerLink;
+use super::sandbox::{Layout, Sandbox};
+use super::{nap, platform};
+use crate::cancel::Cancel;
+
+/// Until one run has worked, a lost one most likely means a wrong setup, which should be told soon.
+const ATTEMPTS_AT_FIRST: u32 = 3;
+const ATTEMPTS: u32 = 8;
+/// Doubled after each lost attempt.
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// Stands for a sandbox's path in a run's output, so that the same failure reads the same in every run.
+const SANDBOX_IN_OUTPUT: &str = "/sandbox";
+
+pub struct Setup {
+    pub folder: UserFolder,
+    /// Whether runs work in a copy of the folder.
+    pub private: bool,
+    /// Absolute paths that the copies go without.
+    pub excluded: Vec<PathBuf>,
+    /// Where sandboxes are made; absolute.
+    pub work_dir: PathBuf,
+    /// The words to put before each run, if any.
+    pub launcher: Vec<OsString>,
+    pub memory_limit: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub command: &'a UserCommand,
+    /// The content of the file that the command is given.
+    pub input: &'a [u8],
+    pub timeout: Option<Duration>,
+    /// Whether what the command prints and writes is wanted.
+    pub capture: bool,
+}
+
+pub struct Executor {
+    folder: UserFolder,
+    layout: Layout,
+    linked: Vec<OsString>,
+    work_dir: PathBuf,
+    launcher: Option<Launcher>,
+    memory_limit: Option<u64>,
+    executable: PathBuf,
+    idle: Mutex<Vec<Worker>>,
+    starts: AtomicU64,
+    has_worked: AtomicBool,
+}
+
+struct Worker {
+    // Dropped first, so that no process is left when the sandbox goes.
+    runner: RunnerLink,
+    sandbox: Sandbox,
+}
+
+enum Attempt {
+    Ended(Ending, Duration),
+    Cancelled,
+    /// Says nothing about the candidate, and is worth another try.
+    Lost(String),
+}
+
+impl Executor {
+    pub fn new(setup: Setup) -> Result<Self> {
+        let (layout, linked) = if setup.private {
+            let mut mirror = setup.folder.mirror(&setup.excluded)?;
+            let linked = std::mem::take(&mut mirror.linked);
+            (Layout::mirroring(mirror), linked)
+        } else {
+            (Layout::sharing(setup.folder.path()), Vec::new())
+        };
+        let launcher = setup.launcher.split_first();
+        Ok(Self {
+            folder: setup.folder,
+            layout,
+            linked,
+            work_dir: setup.work_dir,
+            launcher: launcher.map(|(program, args)| Launcher { program: program.clone(), args: args.to_vec() }),
+            memory_limit: setup.memory_limit,
+            executable: std::env::current_exe().context("cannot find our own executable, which starts each run")?,
+            idle: Mutex::default(),
+            starts: AtomicU64::new(0),
+            has_worked: AtomicBool::new(false),
+        })
+    }
+
+    pub fn folder(&self) -> &UserFolder {
+        &self.folder
+    }
+
+    /// The entries of the user's folder that were too large to copy, and which all runs share.
+    pub fn shared_entries(&self) -> &[OsString] {
+        &self.linked
+    }
+
+    /// How often a command was started, cancelled runs included.
+    pub fn starts(&self) -> u64 {
+        self.starts.load(Relaxed)
+    }
+
+    /// Gives `None` if the run was cancelled. A run that is lost is repeated, and in the end an error.
+    pub fn run(&self, request: Request, cancel: &Cancel) -> Result<Option<Run>> {
+        let mut attempts = 0;
+        while !cancel.is_cancelled() {
+            let mut worker = self.ready_worker(request.input)?;
+            let job = self.job(&worker.sandbox, request);
+            let attempt = match &self.launcher {
+                Some(launcher) => self.attempt_on_node(launcher, &mut worker, &job, cancel)?,
+                None => self.attempt_here(&mut worker, job, request.command, cancel)?,
+            };
+            let run = match attempt {
+                Attempt::Ended(ending, elapsed) => Some(collect(&worker.sandbox, request, ending, elapsed)),
+                Attempt::Cancelled => None,
+                Attempt::Lost(why) => {
+                    attempts += 1;
+                    if attempts >= if self.has_worked.load(Relaxed) { ATTEMPTS } else { ATTEMPTS_AT_FIRST } {
+                        bail!("a run was lost {attempts} times in a row: {why}");
+                    }
+                    drop(worker);
+                    pause(FIRST_PAUSE * (1 << (attempts - 1)), cancel);
+                    continue;
+                }
+            };
+            self.has_worked.fetch_or(run.is_some(), Relaxed);
+            // Shared storage may show a node's changes late, so a sandbox there is not used twice.
+            if self.launcher.is_none() {
+                self.idle_workers().push(worker);
+            }
+            return Ok(run);
+        }
+        Ok(None)
+    }
+
+    fn idle_workers(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn ready_worker(&self, input: &[u8]) -> Result<Worker> {
+        let no_room =
+            || format!("cannot fill a sandbox in {}; name another place with --work-dir", self.work_dir.display());
+        let idle = self.idle_workers().pop();
+        let mut worker = match idle {
+            Some(worker) => worker,
+            None => {
+                let sandbox = Sandbox::create(&self.work_dir).with_context(no_room)?;
+                let runner = RunnerLink::start(&self.executable, sandbox.root())
+                    .context("cannot start a process to watch over a run; ask for fewer jobs")?;
+                Worker { runner, sandbox }
+            }
+        };
+        worker.sandbox.restore(&self.layout).with_context(no_room)?;
+        fs::write(worker.sandbox.input_file(), input).with_context(no_room)?;
+        Ok(worker)
+    }
+
+    fn job(&self, sandbox: &Sandbox, request: Request) -> Job {
+        let folder = sandbox.working_folder(&self.layout);
+        let (program, args) = request.command.with_paths(&sandbox.input_file(), &sandbox.output_file());
+        let is_bare = Path::new(&program).parent() == Some(Path::new(""));
+        let temporary = platform::TEMPORARY_FOLDER_VARIABLES.iter().map(|&name| (name, sandbox.temporary_folder()));
+        Job {
+            program: if is_bare { program } else { folder.join(program).components().collect::<PathBuf>().into() },
+            args,
+            env: temporary.chain([("PWD", folder.clone())]).map(|(name, path)| (name.into(), path.into())).collect(),
+            folder: folder.into(),
+            logs: request.capture.then(|| sandbox.logs().map(OsString::from)),
+            timeout: request.timeout,
+            memory_limit: self.memory_limit,
+            grace: None,
+        }
+    }
+
+    fn attempt_here(&self, worker: &mut Worker, job: Job, command: &UserCommand, cancel: &Cancel) -> Result<Attempt> {
+        let attempt = match worker.runner.run(job, cancel) {
+            Some(Status::CannotStart(error)) if self.has_worked.load(Relaxed) => {
+                return Ok(Attempt::Lost(self.cannot_start(command, &error).to_string()));
+            }
+            Some(Status::CannotStart(error)) => return Err(self.cannot_start(command, &error)),
+            Some(Status::Ended { ending, elapsed }) => Attempt::Ended(ending, elapsed),
+            Some(Status::Cancelled) => Attempt::Cancelled,
+            None => {
+                Attempt::Lost("the process that watches over it was killed; does the script signal its parent?".into())
+            }
+        };
+        self.starts.fetch_add(1, Relaxed);
+        Ok(attempt)
+    }
+
+    fn cannot_start(&self, command: &UserCommand, error: &str) -> anyhow::Error {
+        let cause = why_it_cannot_start(command, &self.folder, None);
+        anyhow!("cannot start the command: {}", cause.as_deref().unwrap_or(error))
+    }
+
+    fn attempt_on_node(&self, launcher: &Launcher, worker: &mut Worker, job: &Job, cancel: &Cancel) -> Result<Attempt> {
+        let mailbox = Mailbox::at(&worker.sandbox.log_folder());
+        mailbox.post(job).with_context(|| format!("cannot write to {}", self.work_dir.display()))?;
+        let launch = worker.runner.run(launcher.job(&self.executable, &mailbox, self.folder.path()), cancel);
+        let launcher_ending = match launch {
+            Some(Status::CannotStart(error)) => {
+                bail!("cannot start the launcher {}: {error}; check --launcher", launcher.program.display())
+            }
+            Some(Status::Ended { ending, .. }) => Some(ending),
+            Some(Status::Cancelled) | None => None,
+        };
+        let status =
+            if launcher_ending.is_some_and(Ending::is_success) { mailbox.await_status() } else { mailbox.status() };
+        self.starts.fetch_add(mailbox.was_accepted().into(), Relaxed);
+        Ok(match (status, launcher_ending) {
+            (Some(Status::Ended { ending, elapsed }), _) => Attempt::Ended(ending, elapsed),
+            _ if cancel.is_cancelled() => Attempt::Cancelled,
+            (Some(Status::CannotStart(error)), _) => {
+                Attempt::Lost(format!("the node cannot start {}: {error}", job.program.display()))
+            }
+            (_, ending) => Attempt::Lost(format!(
+                "the launcher {} and left no status of the run. It must wait for the run, and every node must see \
+                 {} and the --work-dir {}\n{}",
+                ending.map_or("was stopped".into(), |ending| ending.to_string()),
+                self.executable.display(),
+                self.work_dir.display(),
+                mailbox.launcher_output().lines().take(20).collect::<Vec<_>>().join("\n"),
+            )),
+        })
+    }
+}
+
+fn collect(sandbox: &Sandbox, request: Request, ending: Ending, elapsed: Duration) -> Run {
+    let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None };
+    if request.capture {
+        let root = sandbox.root().to_string_lossy();
+        [run.stdout, run.stderr] = sandbox.logs().map(|log| read_log(&log).replace(&*root, SANDBOX_IN_OUTPUT));
+        run.written = Some(sandbox.output_file()).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok());
+    }
+    run
+}
+
+fn pause(length: Duration, cancel: &Cancel) {
+    let started = Instant::now();
+    while started.elapsed() < length && !cancel.is_cancelled() {
+        thread::sleep(nap(length));
+    }
+}

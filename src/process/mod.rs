@@ -1,0 +1,31 @@
+//! Running a command: sandbox, timeout, kill, launcher. Knows no SPIR-V.
+
+mod command;
+mod diagnosis;
+mod executor;
+mod folder;
+mod job;
+mod launcher;
+pub mod platform;
+mod run;
+pub mod runner;
+mod runner_link;
+mod sandbox;
+mod tool;
+mod tree;
+
+pub use command::{INPUT_MARK, OUTPUT_MARK, UserCommand, shell_line};
+pub use diagnosis::why_it_cannot_start;
+pub use executor::{Executor, Request, Setup};
+pub use folder::UserFolder;
+pub use job::Ending;
+pub use run::Run;
+pub use tool::run_tool;
+
+use std::time::Duration;
+
+/// How long to block before looking at a cancel flag again. It grows with the wait, so that a
+/// long run costs few wake-ups and a cancelled one wastes only a small share of its time.
+fn nap(waited: Duration) -> Duration {
+    (waited / 16).clamp(Duration::from_millis(5), Duration::from_millis(100))
+}

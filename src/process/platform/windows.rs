@@ -1,0 +1,108 @@
+//! Windows. A process tree is killed by `taskkill`, which misses descendants whose parent has ended.
+
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{io, thread};
+
+use signal_hook::consts::{SIGABRT, SIGFPE, SIGILL, SIGINT, SIGSEGV};
+
+use crate::process::Ending;
+
+/// Shell lines are POSIX everywhere; Git for Windows and MSYS2 bring this shell.
+pub const SHELL: &str = "sh";
+pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
+
+pub fn prepare_to_spawn() {}
+
+pub fn allow_open_files(_count: u64) {}
+
+pub fn on_termination(mut handle: impl FnMut(i32) + Send + 'static) -> io::Result<()> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
+    thread::Builder::new().spawn(move || {
+        loop {
+            thread::sleep(Duration::from_millis(100));
+            if interrupted.swap(false, Ordering::Relaxed) {
+                handle(SIGINT);
+            }
+        }
+    })?;
+    Ok(())
+}
+
+pub fn adopt_orphans() {}
+
+pub fn start_own_group(command: &mut Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+}
+
+pub fn limit_memory(_command: &mut Command, _bytes: u64) -> io::Result<()> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "--memory-limit is not available on Windows"))
+}
+
+pub fn is_unknown_format(error: &io::Error) -> bool {
+    const ERROR_BAD_EXE_FORMAT: i32 = 193;
+    error.raw_os_error() == Some(ERROR_BAD_EXE_FORMAT)
+}
+
+/// Tells the exceptions that end a process as the signals that they would be elsewhere.
+pub fn ending(status: ExitStatus) -> Ending {
+    let code = status.code().unwrap_or(-1);
+    match code as u32 {
+        0xC000_0005 | 0xC000_00FD => Ending::Signalled(SIGSEGV), // access violation, stack overflow
+        0xC000_001D => Ending::Signalled(SIGILL),
+        0xC000_0094 => Ending::Signalled(SIGFPE),
+        0xC000_0409 => Ending::Signalled(SIGABRT), // fail fast, as `abort` does
+        _ => Ending::Exited(code),
+    }
+}
+
+pub fn wait_and_reap_orphans(mut child: Child) -> Ending {
+    child.wait().map_or(Ending::Exited(-1), ending)
+}
+
+pub fn ask_group_to_end(leader: u32) {
+    kill_group(leader);
+}
+
+pub fn kill_group(leader: u32) {
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &leader.to_string()]).output();
+}
+
+pub fn kill_leftovers(_leader: u32) {}
+
+pub fn os_string(bytes: Vec<u8>) -> OsString {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+pub type FileIdentity = u64;
+
+pub fn file_identity(metadata: &Metadata) -> FileIdentity {
+    metadata.creation_time()
+}
+
+pub fn is_executable(_metadata: &Metadata) -> bool {
+    true
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    let linked =
+        if link.with_file_name(target).is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) };
+    linked.map_err(|error| io::Error::other(format!("{error}; links need Developer Mode, or use --no-sandbox")))
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub fn unlock_folder(_path: &Path, _metadata: &Metadata) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! What a command did.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::Duration;
+
+use super::job::Ending;
+
+/// Of a longer stream, this much of the start and as much of the end are read.
+const LOG_PART_BYTES: u64 = 32 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub ending: Ending,
+    pub elapsed: Duration,
+    pub stdout: String,
+    pub stderr: String,
+    /// The file that the command wrote to `{out}`.
+    pub written: Option<Vec<u8>>,
+}
+
+impl Run {
+    /// Both streams, the likelier place of an error first.
+    pub fn streams(&self) -> [&str; 2] {
+        [&self.stderr, &self.stdout]
+    }
+}
+
+/// A log that the command has removed counts as empty.
+pub(super) fn read_log(path: &Path) -> String {
+    File::open(path).and_then(|mut file| read_ends(&mut file)).unwrap_or_default()
+}
+
+pub(super) fn read_ends(file: &mut File) -> io::Result<String> {
+    let length = file.metadata()?.len();
+    let mut bytes = Vec::new();
+    if length > 0 {
+        file.rewind()?;
+        file.take(LOG_PART_BYTES).read_to_end(&mut bytes)?;
+    }
+    if length > LOG_PART_BYTES {
+        file.seek(SeekFrom::Start(LOG_PART_BYTES.max(length - LOG_PART_BYTES)))?;
+        file.take(LOG_PART_BYTES).read_to_end(&mut bytes)?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

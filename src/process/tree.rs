@@ -1,0 +1,133 @@
+//! A tree of files as it should be, and making the disk match it at the cost of one `stat` a file.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, Metadata, Permissions};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use filetime::FileTime;
+
+use super::platform;
+
+pub type Entries = BTreeMap<OsString, Node>;
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    /// A private copy of this file.
+    Copy(PathBuf),
+    /// A symbolic link with this target.
+    Link(PathBuf),
+    Folder(Entries),
+}
+
+/// What a node looked like on disk when it was last put right.
+#[derive(Default)]
+pub struct Placed {
+    stamp: Option<Stamp>,
+    /// In the order of the node's entries.
+    children: Vec<Placed>,
+}
+
+/// Everything placed is dated in the past, so a write shows here however coarse the file system's clock is.
+#[derive(PartialEq)]
+struct Stamp {
+    modified: Option<SystemTime>,
+    length: u64,
+    permissions: Permissions,
+    identity: platform::FileIdentity,
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            modified: metadata.modified().ok(),
+            length: metadata.len(),
+            permissions: metadata.permissions(),
+            identity: platform::file_identity(metadata),
+        }
+    }
+}
+
+const FOLDER_DATE: FileTime = FileTime::from_unix_time(1_000_000_000, 0);
+
+impl Node {
+    /// Makes `path` what this node says. Tells whether anything had to be done to `path` itself.
+    pub fn restore(&self, path: &Path, placed: &mut Placed) -> io::Result<bool> {
+        let found = fs::symlink_metadata(path).ok();
+        let intact = found.is_some() && found.as_ref().map(Stamp::of) == placed.stamp;
+        match self {
+            Self::Folder(entries) => {
+                if !intact {
+                    clear_folder(path, found.as_ref(), entries)?;
+                }
+                let mut changed = !intact;
+                placed.children.resize_with(entries.len(), Placed::default);
+                for ((name, node), child) in entries.iter().zip(&mut placed.children) {
+                    // A link cannot change without its folder changing.
+                    if !(intact && matches!(node, Self::Link(_))) {
+                        changed |= node.restore(&path.join(name), child)?;
+                    }
+                }
+                if !changed {
+                    return Ok(false);
+                }
+                filetime::set_file_mtime(path, FOLDER_DATE)?;
+            }
+            _ if intact => return Ok(false),
+            Self::Copy(source) => remove(path).and_then(|()| copy(source, path))?,
+            Self::Link(target) => remove(path).and_then(|()| platform::symlink(target, path))?,
+        }
+        placed.stamp = Some(Stamp::of(&fs::symlink_metadata(path)?));
+        Ok(true)
+    }
+}
+
+/// Makes `path` a folder that holds nothing but `entries`.
+fn clear_folder(path: &Path, found: Option<&Metadata>, entries: &Entries) -> io::Result<()> {
+    match found {
+        Some(metadata) if metadata.is_dir() => platform::unlock_folder(path, metadata)?,
+        _ => return remove(path).and_then(|()| platform::create_private_folder(path)),
+    }
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        if !entries.contains_key(&entry.file_name()) {
+            remove(&entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+fn copy(source: &Path, path: &Path) -> io::Result<()> {
+    match fs::copy(source, path) {
+        Ok(_) => filetime::set_file_mtime(path, FileTime::from_last_modification_time(&fs::metadata(source)?)),
+        // Through a link, a run finds the file just as unreadable or gone as the user does.
+        Err(_) if fs::File::open(source).is_err() => platform::symlink(source, path),
+        Err(error) => Err(error),
+    }
+}
+
+/// Removes whatever is at `path`, write-protected folders too. Follows no link.
+pub fn remove(path: &Path) -> io::Result<()> {
+    let Err(error) = fs::remove_file(path) else { return Ok(()) };
+    if error.kind() == ErrorKind::NotFound {
+        return Ok(());
+    }
+    fs::remove_dir_all(path).or_else(|_| {
+        unlock_folders(path)?;
+        fs::remove_dir_all(path)
+    })
+}
+
+fn unlock_folders(root: &Path) -> io::Result<()> {
+    let mut pending = vec![root.to_owned()];
+    while let Some(path) = pending.pop() {
+        let metadata = fs::symlink_metadata(&path)?;
+        if metadata.is_dir() {
+            platform::unlock_folder(&path, &metadata)?;
+            pending.extend(fs::read_dir(&path)?.flatten().map(|entry| entry.path()));
+        }
+    }
+    Ok(())
+}

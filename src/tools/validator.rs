@@ -1,0 +1,118 @@
+//! Asking the user's `spirv-val` about a module.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use crate::cancel::Cancel;
+use crate::process::{Ending, run_tool};
+
+const TARGET_ENV: &str = "--target-env";
+
+#[derive(Clone, Debug)]
+pub struct Validator {
+    pub program: PathBuf,
+    /// Every option but `environment`.
+    pub args: Vec<OsString>,
+    pub environment: Option<String>,
+    /// Where the module is put for it to read.
+    scratch: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Valid,
+    /// With all that the validator printed.
+    Invalid(String),
+    /// The validator crashed or hung; the text completes "the validator ...".
+    Broken(String),
+}
+
+impl Validator {
+    /// The validator at `path`, which must be there, or else the one on PATH, if any.
+    pub fn find(path: Option<&Path>, scratch: &Path) -> Result<Option<Self>> {
+        let program = match path {
+            Some(path) => Some(
+                which::which(path).or_else(|_| which::which(Path::new(".").join(path))).ok().with_context(|| {
+                    format!("the validator {} was not found, or is not executable; check --validator", path.display())
+                })?,
+            ),
+            None => which::which("spirv-val").ok(),
+        };
+        Ok(program.map(|program| Self { program, args: Vec::new(), environment: None, scratch: scratch.to_owned() }))
+    }
+
+    /// This validator with other options. One that it does not take is an error here, since later it
+    /// would make every module look invalid.
+    pub fn with_options(&self, args: Vec<OsString>, environment: Option<String>) -> Result<Self> {
+        let configured = Self { args, environment, ..self.clone() };
+        if !configured.options().is_empty() {
+            // What is said of a file that is no module does not depend on sound options.
+            let complaint = |validator: &Self| validator.check(&[0; 20], &Cancel::new());
+            let plain = Self { args: Vec::new(), environment: None, ..self.clone() };
+            if let (Some(Answer::Invalid(said)), Some(Answer::Invalid(usual))) =
+                (complaint(&configured)?, complaint(&plain)?)
+                && said.split_whitespace().next_back() != usual.split_whitespace().next_back()
+            {
+                bail!(
+                    "the validator does not take the options {}; see `{} --help`. It says: {}",
+                    crate::process::shell_line(&configured.options()),
+                    self.program.display(),
+                    said.lines().next().unwrap_or_default()
+                );
+            }
+        }
+        Ok(configured)
+    }
+
+    /// All that stands between the program and the module.
+    pub fn options(&self) -> Vec<OsString> {
+        let environment = self.environment.iter().flat_map(|name| [TARGET_ENV.into(), name.into()]);
+        environment.chain(self.args.iter().cloned()).collect()
+    }
+
+    pub fn has_environment(&self) -> bool {
+        self.options().iter().any(|option| option == TARGET_ENV)
+    }
+
+    /// This validator for the oldest Vulkan that takes the SPIR-V version of `module`.
+    pub fn for_vulkan(&self, module: &[u8]) -> Option<Self> {
+        let name = match module.get(5..7)? {
+            [0, 1] => "vulkan1.0",
+            [1..=3, 1] => "vulkan1.1",
+            [4, 1] => "vulkan1.1spv1.4",
+            [5, 1] => "vulkan1.2",
+            [6, 1] => "vulkan1.3",
+            _ => return None,
+        };
+        Some(Self { environment: Some(name.to_owned()), ..self.clone() })
+    }
+
+    /// Judges little-endian bytes. Gives `None` if cancelled.
+    pub fn check(&self, module: &[u8], cancel: &Cancel) -> Result<Option<Answer>> {
+        let file = tempfile::Builder::new().prefix("spirv-shrink-").suffix(".spv").tempfile_in(&self.scratch);
+        let file =
+            (file.and_then(|mut file| file.write_all(module).map(|()| file.into_temp_path()))).with_context(|| {
+                format!("cannot write to {}; name another place with --work-dir", self.scratch.display())
+            })?;
+        let patience = patience(module);
+        let ran =
+            run_tool(Command::new(&self.program).args(self.options()).arg(&file), &self.scratch, patience, cancel)
+                .with_context(|| format!("cannot run the validator {}; check --validator", self.program.display()))?;
+        Ok(ran.map(|(ending, output)| match ending {
+            Ending::Exited(0) => Answer::Valid,
+            Ending::Exited(1..=100) => Answer::Invalid(output.trim().to_owned()),
+            Ending::TimedOut => Answer::Broken(format!("hangs (no answer in {} s)", patience.as_secs())),
+            _ => Answer::Broken(format!("crashes (it {ending})")),
+        }))
+    }
+}
+
+/// Far more than a sound validator needs, even on a machine that is busy with many runs.
+fn patience(module: &[u8]) -> Duration {
+    Duration::from_secs(10 + module.len() as u64 / 20_000)
+}

@@ -1,0 +1,207 @@
+//! What the end-to-end tests share: a scratch folder to run the program in, and the tools to judge it by.
+
+// Each test program uses only some of this.
+#![allow(dead_code)]
+
+pub mod processes;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spirv-shrink");
+/// The text of the `in.spv` of every workspace. It has one `OpFDiv`, one `OpFAdd` and one `OpFMul`.
+pub const SHADER: &str = include_str!("shader.spvasm");
+/// A shell line that succeeds if the module in `$1` has an `OpFDiv`.
+pub const HAS_FDIV: &str = r#"spirv-dis "$1" | grep -q OpFDiv"#;
+
+/// A user's folder that holds `in.spv` and `check.sh` (which wants an `OpFDiv`), and a temporary folder of its own.
+pub struct Workspace {
+    root: TempDir,
+}
+
+impl Workspace {
+    pub fn new() -> Self {
+        let workspace = Self { root: TempDir::with_prefix("shrink-test-").unwrap() };
+        for folder in [workspace.folder(), workspace.temporary_folder(), workspace.outside("")] {
+            fs::create_dir_all(folder).unwrap();
+        }
+        workspace.write("in.spv", assemble(SHADER, "spv1.0"));
+        workspace.script("check.sh", HAS_FDIV);
+        workspace
+    }
+
+    /// Deep enough that the parents which a sandbox mirrors are all the test's own.
+    pub fn folder(&self) -> PathBuf {
+        self.root.path().join("user/project/bug")
+    }
+
+    pub fn temporary_folder(&self) -> PathBuf {
+        self.root.path().join("tmp")
+    }
+
+    /// A path that is no part of any sandbox. Scripts know its folder as `$OUTSIDE`.
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.root.path().join("outside").join(name)
+    }
+
+    /// Here and below, a relative `name` is in the user's folder.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn executable(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.write(name, content);
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+
+    pub fn script(&self, name: impl AsRef<Path>, body: &str) -> PathBuf {
+        self.executable(name, format!("#!/bin/sh\n{body}\n"))
+    }
+
+    pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
+        let path = self.path(name);
+        fs::read(&path).unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()))
+    }
+
+    pub fn text(&self, name: impl AsRef<Path>) -> String {
+        String::from_utf8_lossy(&self.read(name)).into_owned()
+    }
+
+    /// The lines that scripts have added to `$OUTSIDE/<name>`.
+    pub fn log(&self, name: &str) -> Vec<String> {
+        fs::read_to_string(self.outside(name)).unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    pub fn disassembly(&self, name: impl AsRef<Path>) -> String {
+        String::from_utf8_lossy(&succeed(tool("spirv-dis").arg(self.path(name)))).into_owned()
+    }
+
+    pub fn is_valid(&self, name: impl AsRef<Path>, validator_args: &[&str]) -> bool {
+        tool("spirv-val").args(validator_args).arg(self.path(name)).output().unwrap().status.success()
+    }
+
+    /// Any program, set to run in the user's folder.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder()).stdin(Stdio::null());
+        command.env("TMPDIR", self.temporary_folder()).env("OUTSIDE", self.outside(""));
+        command
+    }
+
+    /// spirv-shrink with the arguments in `line`, which is split as by a shell.
+    pub fn shrink_command(&self, line: &str) -> Command {
+        let mut command = self.command(PROGRAM);
+        command.args(shlex::split(line).expect("closed quotes"));
+        command
+    }
+
+    pub fn shrink(&self, line: &str) -> Outcome {
+        Outcome::of(&mut self.shrink_command(line))
+    }
+
+    /// Asserts that `out.spv` is smaller than `in.spv` and still has its `OpFDiv`.
+    #[track_caller]
+    pub fn assert_reduced(&self) {
+        assert!(self.read("out.spv").len() < self.read("in.spv").len(), "the output is no smaller");
+        assert!(self.disassembly("out.spv").contains("OpFDiv"), "the output is not interesting");
+    }
+}
+
+/// How a run of the program ended. The assertions can be chained.
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { code: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "standard error:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "{text:?} is not in standard error:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.stderr.contains(text), "{text:?} is in standard error:\n{}", self.stderr);
+        self
+    }
+}
+
+/// One of SPIRV-Tools. A test that lacks it fails; it never skips.
+pub fn tool(name: &str) -> Command {
+    Command::new(which::which(name).unwrap_or_else(|_| {
+        panic!("{name} is not on PATH; run the tests with scripts/test, or `apt-get install spirv-tools`")
+    }))
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> Vec<u8> {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+#[track_caller]
+pub fn assemble(text: &str, environment: &str) -> Vec<u8> {
+    let source = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&source, text).unwrap();
+    succeed(
+        tool("spirv-as").args(["--preserve-numeric-ids", "--target-env", environment, "-o", "-"]).arg(source.path()),
+    )
+}
+
+/// The sorted names in a folder.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned());
+    let mut names: Vec<String> = entries.collect();
+    names.sort();
+    names
+}
+
+/// Waits for something that another process brings about. The limit only keeps a failing test from hanging.
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(60), "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
