@@ -25,6 +25,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         if let Some(declaration) = block.merge_instruction {
             for (position, named) in (0..).zip([block.merge, block.continue_target]) {
                 let before = named.and_then(|named| only_way_in(&function.blocks[named]));
+                let before = before.filter(|before| !before.is_structural || before.label == block.label);
                 edits.extend(before.map(|before| MOVE_UP.at(declaration).other(before.range.start).number(position)));
             }
         }

@@ -115,7 +115,9 @@ struct Listing {
 impl Listing {
     fn new(module: &[u8]) -> Result<Self> {
         let mut header = words(module);
-        let (Some(version), true) = (Version::of(module), header.len() > HEADER_WORDS && module.len().is_multiple_of(4)) else {
+        let (Some(version), true) =
+            (Version::of(module), header.len() > HEADER_WORDS && module.len().is_multiple_of(4))
+        else {
             bail!("assembly cannot hold a module that is empty or ends in the middle of a word; write it as a binary");
         };
         let body = header.split_off(HEADER_WORDS);

@@ -111,7 +111,9 @@ fn links(module: &Analysis, at: usize) -> Vec<(usize, f64)> {
     if instruction.op == Op::FunctionParameter {
         links.extend(module.users(function.id).take(FAN_OUT).map(|(call, _)| (call, 0.5)));
     }
-    links.extend([at - 1, at + 1].into_iter().filter(|next| function.range.contains(next)).map(|next| (next, 0.06)));
+    links.extend(
+        [at.wrapping_sub(1), at + 1].into_iter().filter(|next| function.range.contains(next)).map(|next| (next, 0.06)),
+    );
 
     let Some(block) = function.block_at(at).map(|index| &function.blocks[index]) else { return links };
     let construct = |header: Option<usize>| function.blocks[header?].merge_instruction;
@@ -145,7 +147,7 @@ fn links(module: &Analysis, at: usize) -> Vec<(usize, f64)> {
             .chain(block.merge.map(|merge| &function.blocks[merge]));
         links.extend(
             after
-                .flat_map(|next| [Some(next.range.start + 1), next.merge_instruction, construct(next.parent)])
+                .flat_map(|next| [next.range.clone().nth(1), next.merge_instruction, construct(next.parent)])
                 .flatten()
                 .map(|next| (next, 0.1)),
         );

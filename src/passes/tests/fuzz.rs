@@ -1,0 +1,95 @@
+//! The binary reader, the moves and the repair step on mutated modules. `scripts/fuzz` runs this at length.
+
+use super::*;
+use crate::edit::Limits;
+use crate::passes::cut::{Style, Units, rank};
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
+}
+
+/// `SPIRV_SHRINK_CORPUS` names a folder of further `.spv` files.
+fn seeds() -> Vec<Vec<u8>> {
+    let more = std::env::var_os("SPIRV_SHRINK_CORPUS").map(|folder| files_under(Path::new(&folder), ".spv"));
+    let more = more.into_iter().flatten().map(|path| std::fs::read(path).unwrap());
+    corpus().into_iter().map(|(_, module)| module).chain(more).filter(|module| Module::parse(module).is_ok()).collect()
+}
+
+fn mutated(seed: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut module = Module::parse(seed).unwrap();
+    let instructions = &mut module.instructions;
+    for _ in 0..random.usize(0..4) {
+        let (at, other) = (random.usize(..instructions.len()), random.usize(..instructions.len()));
+        let donor = instructions[other].clone();
+        let word = donor.id.filter(|_| random.u8(..8) > 0).unwrap_or([0, 1, 2, u32::MAX][random.usize(..4)]);
+        match random.u8(..8) {
+            0 if instructions.len() > 1 => drop(instructions.remove(at)),
+            1 => instructions.insert(at, donor),
+            2 => instructions.swap(at, other),
+            3 => instructions[at].op = donor.op,
+            4 => instructions[at].id = instructions[at].id.and(Some(word)),
+            5 => instructions[at].ty = instructions[at].ty.and(Some(word)),
+            6 => drop(instructions[at].operands.pop()),
+            _ => random.choice(&mut instructions[at].operands).into_iter().for_each(|operand| operand.word = word),
+        }
+    }
+    let mut bytes = module.to_bytes();
+    let at = random.usize(4..bytes.len());
+    match random.u8(..8) {
+        0 => bytes.truncate(at.max(20)),
+        1 => bytes[at] = random.u8(..),
+        2 => bytes[at] ^= 1 << random.u8(..8),
+        _ => {}
+    }
+    bytes
+}
+
+fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
+    let module = analyse(bytes);
+    assert!(module.module.to_bytes() == bytes, "the module does not come back word for word");
+    let limits = Limits {
+        target_function: module.functions.first().map(|function| function.id).filter(|_| random.u8(..8) == 0),
+        no_undefined: random.u8(..4) == 0,
+        keep_interface: random.u8(..8) == 0,
+        anonymize: false,
+    };
+    let rules = Rules::new(&module, limits).unwrap_or_default();
+    let result = if random.bool() {
+        let mut edits = all_edits(&module);
+        random.shuffle(&mut edits);
+        edits.truncate(random.usize(1..24));
+        applied(&module, &rules, &edits, if random.bool() { Sweep::Thorough } else { Sweep::Sparing })
+    } else {
+        let (units, share) = (Units::new(&module, &rules), random.f64());
+        let chosen: Vec<u32> = units.order.iter().copied().filter(|_| random.f64() < share).collect();
+        assert_eq!(rank(&module, &chosen[..chosen.len().min(2)], &units.order, 0.0).len(), units.order.len());
+        let style = if random.bool() { Style::Alive } else { Style::Plain };
+        let mut draft = Draft::new(&module, &rules);
+        units.cut(&mut draft, units.closure(&module, &rules, chosen.into_iter(), style), style);
+        draft.commit();
+        draft.finish(Sweep::Thorough)
+    };
+    rules.allow(&module, &result);
+    Module::parse(&result.to_bytes()).unwrap();
+}
+
+#[test]
+fn mutated_modules_never_panic() {
+    let seeds = seeds();
+    let first = setting("SPIRV_SHRINK_FUZZ_SEED", 0);
+    for case in first..first + setting("SPIRV_SHRINK_FUZZ_CASES", 3000) {
+        let mut random = fastrand::Rng::with_seed(case);
+        // The smaller of three, as most faults need few instructions.
+        let seed = (0..3).map(|_| &seeds[random.usize(..seeds.len())]).min_by_key(|seed| seed.len()).unwrap();
+        let bytes = mutated(seed, &mut random);
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| exercise(&bytes, &mut random)));
+        assert!(outcome.is_ok(), "repeat it with SPIRV_SHRINK_FUZZ_SEED={case}");
+    }
+}
+
+#[test]
+fn every_module_comes_back_word_for_word() {
+    for seed in seeds() {
+        assert!(Module::parse(&seed).unwrap().to_bytes() == seed);
+    }
+}
