@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::command::UserCommand;
 use super::diagnosis::why_it_cannot_start;
@@ -72,8 +72,7 @@ struct Worker {
 }
 
 enum Attempt {
-    Ended(Ending, Duration),
-    Cancelled,
+    Answered(Status),
     /// Says nothing about the candidate, and is worth another try.
     Lost(String),
 }
@@ -124,18 +123,20 @@ impl Executor {
             let job = self.job(&worker.sandbox, request);
             let attempt = match &self.launcher {
                 Some(launcher) => self.attempt_on_node(launcher, &mut worker, &job, cancel)?,
-                None => self.attempt_here(&mut worker, job, request.command, cancel)?,
+                None => self.attempt_here(&mut worker, job, cancel),
             };
             let run = match attempt {
-                Attempt::Ended(ending, elapsed) => Some(collect(&worker.sandbox, request, ending, elapsed)),
-                Attempt::Cancelled => None,
+                Attempt::Answered(Status::Ended { ending, elapsed }) => {
+                    Some(collect(&worker.sandbox, request, ending, elapsed))
+                }
+                Attempt::Answered(Status::Cancelled) => None,
+                Attempt::Answered(Status::CannotStart(error)) => {
+                    let cause = why_it_cannot_start(request.command, &self.folder, None).unwrap_or(error);
+                    self.before_next_attempt(&mut attempts, &format!("cannot start the command: {cause}"), cancel)?;
+                    continue;
+                }
                 Attempt::Lost(why) => {
-                    attempts += 1;
-                    if attempts >= if self.has_worked.load(Relaxed) { ATTEMPTS } else { ATTEMPTS_AT_FIRST } {
-                        bail!("a run was lost {attempts} times in a row: {why}");
-                    }
-                    drop(worker);
-                    pause(FIRST_PAUSE * (1 << (attempts - 1)), cancel);
+                    self.before_next_attempt(&mut attempts, &why, cancel)?;
                     continue;
                 }
             };
@@ -147,6 +148,17 @@ impl Executor {
             return Ok(run);
         }
         Ok(None)
+    }
+
+    /// Pauses, or gives up with `why` as the error.
+    fn before_next_attempt(&self, attempts: &mut u32, why: &str, cancel: &Cancel) -> Result<()> {
+        let (started, pause) = (Instant::now(), FIRST_PAUSE * (1 << *attempts));
+        *attempts += 1;
+        ensure!(*attempts < if self.has_worked.load(Relaxed) { ATTEMPTS } else { ATTEMPTS_AT_FIRST }, "{why}");
+        while started.elapsed() < pause && !cancel.is_cancelled() {
+            thread::sleep(nap(pause));
+        }
+        Ok(())
     }
 
     fn idle_workers(&self) -> MutexGuard<'_, Vec<Worker>> {
@@ -188,25 +200,11 @@ impl Executor {
         }
     }
 
-    fn attempt_here(&self, worker: &mut Worker, job: Job, command: &UserCommand, cancel: &Cancel) -> Result<Attempt> {
-        let attempt = match worker.runner.run(job, cancel) {
-            Some(Status::CannotStart(error)) if self.has_worked.load(Relaxed) => {
-                return Ok(Attempt::Lost(self.cannot_start(command, &error).to_string()));
-            }
-            Some(Status::CannotStart(error)) => return Err(self.cannot_start(command, &error)),
-            Some(Status::Ended { ending, elapsed }) => Attempt::Ended(ending, elapsed),
-            Some(Status::Cancelled) => Attempt::Cancelled,
-            None => {
-                Attempt::Lost("the process that watches over it was killed; does the script signal its parent?".into())
-            }
-        };
-        self.starts.fetch_add(1, Relaxed);
-        Ok(attempt)
-    }
-
-    fn cannot_start(&self, command: &UserCommand, error: &str) -> anyhow::Error {
-        let cause = why_it_cannot_start(command, &self.folder, None);
-        anyhow!("cannot start the command: {}", cause.as_deref().unwrap_or(error))
+    fn attempt_here(&self, worker: &mut Worker, job: Job, cancel: &Cancel) -> Attempt {
+        let status = worker.runner.run(job, cancel);
+        self.starts.fetch_add((!matches!(status, Some(Status::CannotStart(_)))).into(), Relaxed);
+        let lost = "the process that watches over a run is killed each time; does the script signal its parent?";
+        status.map_or_else(|| Attempt::Lost(lost.to_owned()), Attempt::Answered)
     }
 
     fn attempt_on_node(&self, launcher: &Launcher, worker: &mut Worker, job: &Job, cancel: &Cancel) -> Result<Attempt> {
@@ -224,13 +222,10 @@ impl Executor {
             if launcher_ending.is_some_and(Ending::is_success) { mailbox.await_status() } else { mailbox.status() };
         self.starts.fetch_add(mailbox.was_accepted().into(), Relaxed);
         Ok(match (status, launcher_ending) {
-            (Some(Status::Ended { ending, elapsed }), _) => Attempt::Ended(ending, elapsed),
-            _ if cancel.is_cancelled() => Attempt::Cancelled,
-            (Some(Status::CannotStart(error)), _) => {
-                Attempt::Lost(format!("the node cannot start {}: {error}", job.program.display()))
-            }
-            (_, ending) => Attempt::Lost(format!(
-                "the launcher {} and left no status of the run. It must wait for the run, and every node must see \
+            (Some(status), _) => Attempt::Answered(status),
+            _ if cancel.is_cancelled() => Attempt::Answered(Status::Cancelled),
+            (None, ending) => Attempt::Lost(format!(
+                "time and again, the launcher {} and left no status of the run. It must wait for the run, and every node must see \
                  {} and the --work-dir {}\n{}",
                 ending.map_or("was stopped".into(), |ending| ending.to_string()),
                 self.executable.display(),
@@ -249,11 +244,4 @@ fn collect(sandbox: &Sandbox, request: Request, ending: Ending, elapsed: Duratio
         run.written = Some(sandbox.output_file()).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok());
     }
     run
-}
-
-fn pause(length: Duration, cancel: &Cancel) {
-    let started = Instant::now();
-    while started.elapsed() < length && !cancel.is_cancelled() {
-        thread::sleep(nap(length));
-    }
 }

@@ -1,0 +1,100 @@
+//! `--state`: a reduction goes on where it was stopped, and never on a stale verdict.
+
+mod common;
+
+use std::process::Stdio;
+
+use common::{HAS_FDIV, SHADER, Workspace, assemble, names_in, wait_until};
+
+const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
+const KILLS: usize = 20;
+
+/// How many runs the reduction takes.
+fn runs_of(workspace: &Workspace, line: &str) -> usize {
+    let before = workspace.log("runs").len();
+    workspace.shrink(&format!("-o out.spv -j1 --step-limit 4 --state state {line}")).exits(0);
+    workspace.log("runs").len() - before
+}
+
+#[test]
+fn killed_at_twenty_points_it_ends_on_the_same_bytes_and_repeats_only_runs_in_flight() {
+    let workspace = Workspace::new();
+    // Wanting more than the division makes the reduction long enough for every kill.
+    let wanted = r#"[ "$(spirv-dis "$1" | grep -cE 'OpFDiv|OpFAdd|OpFMul|OpPhi')" -eq 4 ]"#;
+    workspace.script("count.sh", &format!("{COUNT}\n{wanted}"));
+    workspace.shrink("in.spv -o undisturbed.spv -j1 ./count.sh").exits(0);
+    let undisturbed_runs = workspace.log("runs").len();
+    let input_line = workspace.log("runs")[0].clone();
+    let candidate_runs =
+        || workspace.log("runs")[undisturbed_runs..].iter().filter(|line| **line != input_line).count();
+
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut points = random.choose_multiple(1..undisturbed_runs, KILLS);
+    points.sort();
+    assert_eq!(points.len(), KILLS);
+    let line = "in.spv -o out.spv -j1 --state state ./count.sh";
+    for point in points {
+        let mut child = workspace.shrink_command(line).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the point is reached", || candidate_runs() >= point || child.try_wait().unwrap().is_some());
+        std::thread::sleep(std::time::Duration::from_micros(random.u64(..20_000)));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let is_interesting = workspace.command("sh").args(["-c", wanted, "sh", "out.spv"]).status().unwrap().success();
+        assert!(is_interesting && workspace.is_valid("out.spv", &[]));
+    }
+    workspace.shrink(line).exits(0).says("Resuming");
+    assert_eq!(workspace.read("out.spv"), workspace.read("undisturbed.spv"));
+    assert!(candidate_runs() < undisturbed_runs + KILLS, "{} after {undisturbed_runs}", candidate_runs());
+    assert_eq!(
+        names_in(&workspace.folder()),
+        ["check.sh", "count.sh", "in.spv", "out.spv", "state", "undisturbed.spv"]
+    );
+}
+
+#[test]
+fn a_torn_last_record_costs_one_run() {
+    let workspace = Workspace::new();
+    workspace.script("count.sh", &format!("{COUNT}\n{HAS_FDIV}"));
+    runs_of(&workspace, "in.spv ./count.sh");
+    let (file, result) = (format!("state/{}", names_in(&workspace.path("state"))[0]), workspace.read("out.spv"));
+    assert!(file.starts_with("state/v1-"));
+    let records = workspace.read(&file);
+    workspace.write(&file, &records[..records.len() - 2]);
+    assert_eq!(runs_of(&workspace, "in.spv ./count.sh"), 3);
+    assert_eq!(runs_of(&workspace, "in.spv ./count.sh"), 2, "only the first and the last run are left");
+    assert_eq!(workspace.read("out.spv"), result);
+}
+
+#[test]
+fn a_changed_input_command_script_helper_or_config_is_noticed() {
+    let workspace = Workspace::new();
+    workspace.write("config", "first");
+    workspace.script("helper", &format!("cat ./config; {HAS_FDIV}"));
+    workspace.write("count.sh", format!("{COUNT}\n./helper \"$1\""));
+    let copied = workspace.write(workspace.outside("kit/data"), "first");
+    let line = format!("in.spv --copy {} sh count.sh", workspace.outside("kit").display());
+    let is_noticed = |change: &str, line: &str| {
+        assert!(runs_of(&workspace, line) > 4, "{change} went unnoticed");
+        assert_eq!(runs_of(&workspace, line), 2, "no resume after {change}");
+    };
+    is_noticed("the start", &line);
+    is_noticed("a new argument", &format!("{line} {{}} more"));
+    is_noticed("a new timeout", &format!("{line} --timeout 100"));
+    is_noticed("retries", &format!("{line} --retries 1"));
+    for file in ["count.sh".as_ref(), "helper".as_ref(), "config".as_ref(), copied.as_path()] {
+        workspace.write(file, workspace.text(file) + "\n# changed");
+        is_noticed(&file.display().to_string(), &line);
+    }
+    workspace.write("in.spv", assemble(&SHADER.replace("\"color\"", "\"paint\""), "spv1.0"));
+    workspace.shrink(&format!("-o out.spv --step-limit 0 --state state {line}")).exits(0).says("has changed");
+}
+
+#[test]
+fn what_the_command_itself_writes_is_no_change() {
+    let workspace = Workspace::new();
+    workspace.write("o.spv", "stale");
+    workspace.write("log", "");
+    workspace.script("count.sh", &format!("{COUNT}\ncp \"$1\" o.spv; echo >>\"$2\"\n{HAS_FDIV}"));
+    runs_of(&workspace, "in.spv --no-sandbox ./count.sh {} log");
+    assert_eq!(runs_of(&workspace, "in.spv --no-sandbox ./count.sh {} log"), 2);
+}

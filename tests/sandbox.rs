@@ -1,0 +1,132 @@
+//! What a run sees, and what hostile scripts cannot do.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::symlink;
+
+use common::{HAS_FDIV, Outcome, PROGRAM, Workspace, names_in};
+
+/// Reduces with a script that first does `body`, which must not call `fail` on any run.
+fn reduce_with(workspace: &Workspace, options: &str, body: &str) -> Outcome {
+    let fail = r#"fail() { echo "$*" >>"$OUTSIDE/faults"; }; echo >>"$OUTSIDE/runs""#;
+    workspace.script("check.sh", &format!("{fail}\n{body}\n{HAS_FDIV}"));
+    let outcome = workspace.shrink(&format!("in.spv -o out.spv --step-limit 8 {options} ./check.sh")).exits(0);
+    assert_eq!(workspace.log("faults"), [""; 0]);
+    assert!(workspace.log("runs").len() > 3);
+    workspace.assert_reduced();
+    outcome
+}
+
+#[test]
+fn a_run_sees_nothing_of_an_earlier_one() {
+    let workspace = Workspace::new();
+    for name in ["edited", "redated", "deleted", "locked", "replaced", "deep/er/edited", "gone/file"] {
+        workspace.write(name, "old");
+    }
+    symlink("edited", workspace.path("link")).unwrap();
+    let body = r#"
+        [ "$(cat edited redated deleted locked replaced deep/er/edited gone/file link)" = oldoldoldoldoldoldoldold ] || fail content
+        [ "$(ls -A . deep | grep -c new)" = 0 ] && [ ! -e ../new ] && [ ! -x locked ] || fail strangers
+        [ -z "$(ls -A "$TMPDIR")" ] && [ ! -e "$1.new" ] || fail temporary files
+        echo new >link; printf new >deep/er/edited; printf new >"$TMPDIR/x"; touch -r redated "$TMPDIR/x"
+        printf new >redated; touch -r "$TMPDIR/x" redated
+        rm -r deleted replaced gone link; mkdir -p replaced new/inner; ln -s "$OUTSIDE" gone
+        touch new/inner/file deep/.new ../new "$1.new"; chmod 111 locked; chmod 0 new/inner new; chmod 500 deep"#;
+    reduce_with(&workspace, "-j1", body);
+    assert_eq!(workspace.text("edited"), "old");
+    assert_eq!(names_in(&workspace.outside("")), ["runs"]);
+    assert_eq!(names_in(&workspace.temporary_folder()), [""; 0]);
+}
+
+#[test]
+fn a_script_that_writes_beside_itself_is_safe_in_parallel_despite_a_stale_file() {
+    let workspace = Workspace::new();
+    workspace.write("o.spv", "stale");
+    let body = r#"cd "$(dirname "$0")"; cp "$1" o.spv; sleep 0.02; cmp -s "$1" o.spv || fail shared"#;
+    reduce_with(&workspace, "-j4", body);
+    assert_eq!(workspace.text("o.spv"), "stale");
+    assert_eq!(names_in(&workspace.folder()), ["check.sh", "in.spv", "o.spv", "out.spv"]);
+    assert_eq!(names_in(&workspace.temporary_folder()), [""; 0]);
+}
+
+#[test]
+fn a_run_has_its_own_tmpdir_no_input_and_no_core_dumps() {
+    let workspace = Workspace::new();
+    let body = r#"[ -z "$(cat)" ] || fail input; [ "$(ulimit -c)" = 0 ] || fail core; echo "$TMPDIR" >>"$OUTSIDE/tmp""#;
+    reduce_with(&workspace, "-j1", body);
+    let shell = r#"ulimit -c "$(ulimit -H -c)"; echo typed | "$0" in.spv -o out.spv -j3 --step-limit 3 ./check.sh"#;
+    Outcome::of(workspace.command("sh").args(["-c", shell, PROGRAM])).exits(0);
+    assert_eq!(workspace.log("faults"), [""; 0]);
+    let folders = BTreeSet::from_iter(workspace.log("tmp"));
+    assert!(folders.len() > 1 && !folders.contains(workspace.temporary_folder().to_str().unwrap()));
+}
+
+#[test]
+fn a_script_may_print_any_amount() {
+    let flood = "head -c 50000000 /dev/zero; head -c 1000000 /dev/zero >&2";
+    assert!(reduce_with(&Workspace::new(), "-j1", flood).stderr.len() < 2000);
+}
+
+#[test]
+fn a_script_may_change_or_delete_its_candidate_and_its_whole_sandbox() {
+    let workspace = Workspace::new();
+    workspace.shrink("in.spv -o expected.spv --step-limit 8 ./check.sh").exits(0);
+    for vandalism in [r#"echo junk >"$1""#, r#"rm "$1""#, r#"rm -rf "${TMPDIR%/tmp}""#] {
+        workspace.script("vandal.sh", &format!("{HAS_FDIV}; verdict=$?; {vandalism}; exit $verdict"));
+        workspace.shrink("in.spv -o out.spv --step-limit 8 ./vandal.sh").exits(0).never_says("warning");
+        assert_eq!(workspace.read("out.spv"), workspace.read("expected.spv"));
+    }
+}
+
+#[test]
+fn copy_brings_files_and_folders_under_their_base_names() {
+    let workspace = Workspace::new();
+    let file = workspace.write(workspace.outside("elsewhere/note"), "old");
+    let helper = workspace.script(workspace.outside("elsewhere/kit/helper"), HAS_FDIV);
+    let options = format!("--copy {} --copy {}/", file.display(), helper.parent().unwrap().display());
+    reduce_with(
+        &workspace,
+        &options,
+        r#"[ "$(cat note)" = old ] && [ -x kit/helper ] || fail missing; echo new >note"#,
+    );
+    assert_eq!(workspace.text(&file), "old");
+
+    workspace.shrink(&format!("in.spv -o out.spv --step-limit 1 {options} kit/helper")).exits(0);
+    workspace.shrink("in.spv -o out.spv --copy missing ./check.sh").exits(1).says("cannot copy missing");
+    workspace.write("note", "another");
+    workspace.shrink(&format!("in.spv -o out.spv {options} --copy note ./check.sh")).exits(1).says("named note");
+}
+
+#[test]
+fn what_is_too_large_to_copy_is_linked_and_named_once() {
+    let workspace = Workspace::new();
+    workspace.write("huge.bin", vec![0; 17 << 20]);
+    (0..600).for_each(|number| drop(workspace.write(format!("crowd/{number}"), "")));
+    workspace.write("small", "");
+    let body = "[ -L huge.bin ] && [ -s huge.bin ] && [ -L crowd ] && [ -e crowd/599 ] && [ ! -L small ] || fail links";
+    assert_eq!(reduce_with(&workspace, "-j2", body).says("crowd").stderr.matches("huge.bin").count(), 1);
+}
+
+#[test]
+fn without_a_sandbox_runs_take_turns_in_the_users_folder() {
+    let workspace = Workspace::new();
+    reduce_with(&workspace, "--no-sandbox", "mkdir lock || fail overlap; sleep 0.02; echo >>here; rmdir lock");
+    assert_eq!(workspace.text("here").len(), workspace.log("runs").len());
+}
+
+#[test]
+fn sandboxes_are_made_in_the_work_dir() {
+    let workspace = Workspace::new();
+    let body = r#"case "$(pwd -P) $1" in */work/*" "*/work/*) ;; *) fail "$PWD" ;; esac; [ ! -e work ] || fail"#;
+    reduce_with(&workspace, "--work-dir work", body);
+    assert_eq!(names_in(&workspace.path("work")), [""; 0]);
+    workspace.shrink("in.spv -o out.spv --work-dir in.spv/x ./check.sh").exits(1).says("--work-dir");
+}
+
+#[test]
+fn the_memory_limit_stops_a_greedy_run() {
+    let workspace = Workspace::new();
+    let body = "dd if=/dev/zero of=/dev/null bs=300M count=1 && fail unlimited";
+    reduce_with(&workspace, "--memory-limit 200M", body);
+}
