@@ -27,6 +27,8 @@ struct Pass {
     successes: u64,
     bytes_saved: u64,
     invalid: u64,
+    expected_valid: u64,
+    unexpectedly_invalid: u64,
 }
 
 pub fn to_json(findings: &Findings, reduced: &Reduced) -> String {
@@ -36,6 +38,8 @@ pub fn to_json(findings: &Findings, reduced: &Reduced) -> String {
         successes: pass.successes,
         bytes_saved: pass.bytes_saved,
         invalid: pass.invalid,
+        expected_valid: pass.expected_valid,
+        unexpectedly_invalid: pass.unexpectedly_invalid,
     });
     let stats = Stats {
         version: FORMAT_VERSION,

@@ -6,7 +6,7 @@ mod coordinator;
 mod machine;
 mod tree;
 
-pub use api::{PassStats, Progress, Reduced, Settings, Stop, Validation};
+pub use api::{Progress, Reduced, Settings, Stop, Validation};
 
 use rustc_hash::FxHashSet;
 
