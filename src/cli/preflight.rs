@@ -73,7 +73,7 @@ pub fn validator(args: &Args, work_dir: &Path) -> Result<Option<Validator>> {
 
 pub fn read_input(path: &Path, validator: Option<&Validator>, console: &Console) -> Result<Input> {
     let is_valid = |module: &[u8]| {
-        validator.is_none_or(|validator| matches!(validator.check(module, &Cancel::new()), Ok(Some(Answer::Valid))))
+        validator.is_some_and(|validator| matches!(validator.check(module, &Cancel::new()), Ok(Some(Answer::Valid))))
     };
     let input = input::read(path, &is_valid)?;
     input.notes.iter().for_each(|note| console.tell(format_args!("note: {note}")));

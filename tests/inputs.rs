@@ -1,0 +1,141 @@
+//! Every form that people bring gives the same result, or a refusal that says what to do.
+
+mod common;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use common::{Outcome, Workspace, assemble};
+use regex::RegexBuilder;
+
+fn sample(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs").join(name)
+}
+
+/// The file, and what the message must match, of each row of `forms.tsv` with this expectation.
+fn forms(expectation: &str) -> Vec<(String, String)> {
+    let table = fs::read_to_string(sample("forms.tsv")).unwrap();
+    let rows = table.lines().map(|row| row.split('\t').collect::<Vec<_>>()).filter(|row| row[1] == expectation);
+    let forms: Vec<_> = rows.map(|row| (row[0].to_owned(), row[2].to_owned())).collect();
+    assert!(!forms.is_empty());
+    forms
+}
+
+/// The sample gets a name that says nothing true about its content.
+fn shrink(workspace: &Workspace, name: &str, rest: &str) -> Outcome {
+    workspace.write("sample.glsl", fs::read(sample(name)).unwrap());
+    workspace.shrink(&format!("sample.glsl {rest}"))
+}
+
+fn swap(bytes: &[u8]) -> Vec<u8> {
+    bytes.chunks(4).flat_map(|word| word.iter().rev().copied()).collect()
+}
+
+#[test]
+fn every_form_of_a_module_gives_the_same_result() {
+    let workspace = Workspace::new();
+    workspace.script("word.sh", r#"od -An -v -tx4 "$1" | grep -Eq '00050088|88000500'"#);
+    let results = forms("same").into_iter().map(|(name, _)| {
+        shrink(&workspace, &name, "-o out.spv ./word.sh").exits(0);
+        let result = workspace.read("out.spv");
+        (if name == "big-endian.spv" { swap(&result) } else { result }, name)
+    });
+    let results: Vec<_> = results.collect();
+    assert!(results[0].0.len() < 300);
+    for (result, name) in &results {
+        assert!(*result == results[0].0, "{name} gives another result than {}", results[0].1);
+    }
+}
+
+#[test]
+fn damaged_binaries_are_reduced() {
+    let workspace = Workspace::new();
+    workspace.script("word.sh", r#"od -An -v -tx4 "$1" | grep -q 00050088"#);
+    for (name, _) in forms("reduces") {
+        shrink(&workspace, &name, "-o out.spv ./word.sh").exits(0);
+        assert!(workspace.read("out.spv").len() < workspace.read("sample.glsl").len() / 2, "{name}");
+        assert!(workspace.read("out.spv").chunks(4).any(|word| word == 0x0005_0088_u32.to_le_bytes()), "{name}");
+    }
+}
+
+#[test]
+fn anything_else_is_refused_by_name() {
+    let workspace = Workspace::new();
+    for (name, mention) in forms("refused") {
+        let said = shrink(&workspace, &name, "-o out.spv ./check.sh").exits(1).stderr.replace("sample.glsl", "");
+        let mention = RegexBuilder::new(&mention).case_insensitive(true).build().unwrap();
+        assert!(mention.is_match(&said), "{name}: {said}");
+        assert!(!workspace.path("out.spv").exists());
+    }
+    for (content, mention) in [
+        (&b"float4 main() : SV_Target { return 1; }"[..], "HLSL"),
+        (b"@fragment fn main() {}", "WGSL"),
+        (b"AwIjBwAAAQAAAAcA", "base64 -d"),
+        (b"\x1f\x8b\x08\0", "gzip"),
+        (b"cache\0\0\0\x03\x02\x23\x07\0\0\x01\0", "not at its start"),
+        (b"\x03\x02\x23\x07\0\0\x01\0", "inside the SPIR-V header"),
+        (b"see this:\n%24 = OpFDiv %float %12 %23\n", "whole disassembly"),
+        (b"hello\n", "no SPIR-V module"),
+    ] {
+        workspace.write("other", content);
+        workspace.shrink("other -o out.spv ./check.sh").exits(1).says("cannot read other").says(mention);
+    }
+    workspace.shrink("missing.spv -o out.spv ./check.sh").exits(1).says("no such file");
+    workspace.shrink(". -o out.spv ./check.sh").exits(1).says("is a folder");
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    let workspace = Workspace::new();
+    let mut command = workspace.shrink_command("- -o out.spv --step-limit=0 ./check.sh");
+    Outcome::of(command.stdin(File::open(sample("xxd-p.txt")).unwrap())).exits(0);
+    assert_eq!(workspace.read("out.spv"), fs::read(sample("expected.spv")).unwrap());
+}
+
+#[test]
+fn text_keeps_its_numeric_ids() {
+    let workspace = Workspace::new();
+    shrink(&workspace, "raw-id.spvasm", "-o out.spv --step-limit=0 ./check.sh").exits(0);
+    assert_eq!(workspace.read("out.spv")[20..], fs::read(sample("expected.spv")).unwrap()[20..]);
+}
+
+#[test]
+fn what_was_chosen_is_said() {
+    let workspace = Workspace::new();
+    shrink(&workspace, "print-all.log", "-o out.spv --step-limit=0 ./check.sh")
+        .exits(0)
+        .says("4 modules; taking the last")
+        .says("taking SPIR-V 1.3");
+}
+
+#[test]
+fn input_over_the_limit_is_refused_unread() {
+    let workspace = Workspace::new();
+    File::create(workspace.path("huge.spv")).unwrap().set_len((256 << 20) + 1).unwrap();
+    workspace.shrink("huge.spv -o out.spv ./check.sh").exits(1).says("256 MB");
+    workspace.shrink("/dev/zero -o out.spv ./check.sh").exits(1).says("256 MB");
+}
+
+#[test]
+fn assembly_without_the_assembler_names_the_package() {
+    let workspace = Workspace::new();
+    workspace.write("in.spvasm", common::SHADER);
+    let mut command = workspace.shrink_command("in.spvasm -o out.spv ./check.sh");
+    Outcome::of(command.env("PATH", "")).exits(1).says("spirv-as").says("install SPIRV-Tools");
+}
+
+#[test]
+fn assembly_output_gives_the_tested_words_and_can_be_read_again() {
+    let workspace = Workspace::new();
+    let odd = common::SHADER.replace("%float 2", "%float !0x7fa00123").replace("\"halve\"", r#""a\\ \"b\"; ü""#);
+    let input = workspace.write("in.spv", assemble(&odd, "spv1.0"));
+    let before = fs::read(&input).unwrap();
+    workspace.script("keep.sh", r#"od -An -v -tx4 "$1" | grep -q 7fa00123 && grep -q 'b"; ü' "$1""#);
+    workspace.shrink("in.spv -o out.spvasm ./keep.sh").exits(0);
+    workspace.shrink("in.spv -o out.spv ./keep.sh").exits(0);
+    assert_eq!(assemble(&workspace.text("out.spvasm"), "spv1.0"), workspace.read("out.spv"));
+
+    workspace.shrink("out.spvasm -o again.spv --step-limit=0 ./keep.sh").exits(0);
+    assert_eq!(workspace.read("again.spv"), workspace.read("out.spv"));
+    assert_eq!(fs::read(input).unwrap(), before);
+}
