@@ -2,6 +2,7 @@
 
 mod cancel;
 mod error;
+mod pattern;
 
 mod module;
 
@@ -24,6 +25,8 @@ mod oracle;
 mod engine;
 
 mod reducer;
+
+mod report;
 
 mod cli;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::input::ByteOrder;
 use crate::oracle::failure::Failure;
 use crate::oracle::tester::Trial;
-use crate::process::{Run, UserCommand, UserFolder};
+use crate::process::{UserCommand, UserFolder};
 use crate::tools::validator::{Answer, Validator};
 
 pub struct Findings<'a> {
@@ -26,8 +26,6 @@ pub struct Findings<'a> {
     pub timeout: Option<Duration>,
     pub memory_limit: Option<u64>,
     pub retries: u32,
-    /// The run on the input.
-    pub first_run: &'a Run,
     /// The run on the result, alone; `None` after a signal.
     pub last_run: Option<Trial>,
     /// `None` if candidates were not validated.

@@ -10,6 +10,7 @@ mod panics;
 mod preflight;
 mod progress;
 mod session;
+mod share;
 mod stats;
 mod summary;
 mod values;

@@ -121,10 +121,11 @@ pub struct Output {
     /// For assembly output: where a module goes that cannot be disassembled.
     spare: Option<Destination>,
     spare_in_use: bool,
+    anonymous: bool,
 }
 
 impl Output {
-    pub fn check(name: &Path, input: &Path) -> Result<Self> {
+    pub fn check(name: &Path, input: &Path, anonymous: bool) -> Result<Self> {
         let destination = Destination::check(name, "-o", input)?;
         let mut spare = None;
         if name.extension().is_some_and(|extension| extension == "spvasm") {
@@ -132,7 +133,7 @@ impl Output {
             binary.push(".spv");
             spare = Some(Destination::check(binary.as_ref(), "-o", input)?);
         }
-        Ok(Self { destination, spare, spare_in_use: false })
+        Ok(Self { destination, spare, spare_in_use: false, anonymous })
     }
 
     pub fn is_assembly(&self) -> bool {
@@ -146,7 +147,7 @@ impl Output {
 
     pub fn save(&mut self, module: &[u8], order: ByteOrder, last: bool, console: &Console) -> Result<()> {
         let Some(spare) = &self.spare else { return self.destination.write(&order.apply(module), last) };
-        match assembler::disassemble(module) {
+        match assembler::disassemble(module, self.anonymous) {
             Ok(text) => {
                 self.destination.write(text.as_bytes(), last)?;
                 if std::mem::take(&mut self.spare_in_use) {

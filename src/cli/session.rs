@@ -11,7 +11,7 @@ use super::findings::{Findings, Validity};
 use super::interrupt::Interrupt;
 use super::output::{Destination, Output};
 use super::progress::Meter;
-use super::{EXIT_ERROR, EXIT_TEXT_LEFT, first_run, preflight, stats, summary};
+use super::{EXIT_ERROR, EXIT_TEXT_LEFT, first_run, preflight, share, stats, summary};
 use crate::cancel::Cancel;
 use crate::engine::{self, Progress};
 use crate::oracle::command_oracle::{CommandOracle, Keeper};
@@ -32,8 +32,9 @@ pub fn reduce(args: &Args, console: &Console) -> Result<u8> {
     let here = std::env::current_dir().context("cannot find the current folder; change to one that exists")?;
     let folder = UserFolder::new(here, &args.running.copy)?;
     let (command, optimizer) = preflight::command(args, &folder, console)?;
-    let mut output = Output::check(output_path, input_path)?;
+    let mut output = Output::check(output_path, input_path, args.sharing.anonymize)?;
     let stats_file = preflight::stats_file(args, input_path, &output)?;
+    let bundle = share::destination(args)?;
     let keeper =
         args.about_the_run.temp_file_prefix.clone().map(|prefix| Keeper::new(prefix, input_path)).transpose()?;
     let work_dir = preflight::folder(&args.running.work_dir.clone().unwrap_or_else(std::env::temp_dir), "--work-dir")?;
@@ -84,7 +85,7 @@ pub fn reduce(args: &Args, console: &Console) -> Result<u8> {
 
     console.show_live("running the command on the result".to_owned());
     let last_run = tester.trial(&reduced.module, &interrupt.cancel)?;
-    let findings = Findings {
+    let mut findings = Findings {
         input_path,
         input: &input.module,
         result: &reduced.module,
@@ -95,7 +96,6 @@ pub fn reduce(args: &Args, console: &Console) -> Result<u8> {
         timeout: tester.invocation.timeout,
         memory_limit: args.running.memory_limit,
         retries: args.running.retries,
-        first_run: &first_run,
         last_run,
         validity: validity(gate.as_ref(), &reduced.module)?,
         anonymized: settings.anonymize,
@@ -111,6 +111,10 @@ pub fn reduce(args: &Args, console: &Console) -> Result<u8> {
     summary::tell(&findings, reduced.stop, &output, console);
     if optimizer.is_some() {
         summary::print_short_command(&findings, &output, console)?;
+    }
+    if let Some(bundle) = &bundle {
+        share::write_bundle(bundle, args, &findings, &executor, &interrupt.cancel, console)?;
+        findings.runs = executor.starts();
     }
     if let Some(file) = &stats_file {
         file.write(stats::to_json(&findings, &reduced).as_bytes(), true)?;

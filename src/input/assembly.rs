@@ -6,6 +6,7 @@ use super::finder::Span;
 use super::lines::Line;
 use super::statement::{Quoting, Statement, ends_literal};
 use super::{ByteOrder, Input};
+use crate::pattern::pattern;
 use crate::tools::assembler::{self, Rejection, Version};
 
 /// A module's text with nothing around it.

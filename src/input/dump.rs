@@ -11,6 +11,7 @@ use super::lines::Line;
 use super::margin::Margin;
 use super::spelling::Spelling;
 use super::{Input, MAX_BYTES};
+use crate::pattern::pattern;
 
 /// The numbers of one module.
 pub struct Dump {

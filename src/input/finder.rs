@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::lines::Line;
 use super::margin::Margin;
 use super::statement::{Frame, Quoting, Statement, ends_literal};
+use crate::pattern::pattern;
 
 /// How many other lines may stand between a capability and the memory model of its module.
 const PREAMBLE_REACH: usize = 32;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use regex::{Match, Regex};
 
+use crate::pattern::pattern;
+
 /// A line without its line feed. A carriage return stays, since inside a string it may be the module's own.
 pub struct Line<'a> {
     /// In the user's file, from 1. The lines of one string literal share a number.

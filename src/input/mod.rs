@@ -1,13 +1,5 @@
 //! Finds the module in a file of any form. The content decides what a file is, never its name.
 
-/// Declares a regular expression that is compiled once.
-macro_rules! pattern {
-    ($name:ident, $source:expr) => {
-        static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is well formed"));
-    };
-}
-
 mod assembly;
 mod binary;
 mod dump;

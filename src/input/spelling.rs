@@ -1,5 +1,7 @@
 //! The ways to write bytes as numbers.
 
+use crate::pattern::pattern;
+
 #[derive(Clone, Copy)]
 pub struct Spelling {
     radix: u32,

@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use regex::Regex;
-
 use super::failure::Symptom;
-use super::message::pattern;
 use super::state::digest;
 use super::tester::Tester;
+use crate::pattern::pattern;
 use crate::process::{UserCommand, UserFolder, platform};
 
 /// A larger file is a tool, not a script: it is known by its size and date, and not searched for names.
@@ -47,6 +44,10 @@ impl Dependencies {
             }
         }
         Self(found)
+    }
+
+    pub fn files(self) -> Vec<PathBuf> {
+        self.0.into_keys().collect()
     }
 
     /// The hash of the setup, once the first run is over. `settings` holds what else bears on a verdict.

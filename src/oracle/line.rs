@@ -1,10 +1,8 @@
 //! One line of a failure's message, and the pattern that knows it again in a smaller module.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
 
-use super::message::pattern;
+use crate::pattern::pattern;
 
 /// Of a longer line only the start counts: the rest is most likely a dump of the module.
 const MAX_CHARS: usize = 400;

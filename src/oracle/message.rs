@@ -1,18 +1,10 @@
 //! Picks from a tool's output the lines that tell one failure from another.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
 
 use super::line::{Line, Varying};
+use crate::pattern::pattern;
 use crate::process::Run;
-
-macro_rules! pattern {
-    ($name:ident, $pattern:expr) => {
-        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));
-    };
-}
-pub(super) use pattern;
 
 pattern!(
     LAST_WORDS,

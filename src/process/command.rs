@@ -118,7 +118,8 @@ fn fill(word: &OsStr, input: &OsStr, output: &OsStr) -> OsString {
     platform::os_string(MARKS.replace_all(word.as_encoded_bytes(), path).into_owned())
 }
 
-fn quote(word: &OsStr) -> OsString {
+/// One word for a shell.
+pub fn quote(word: &OsStr) -> OsString {
     let quoted = shlex::bytes::Quoter::new().allow_nul(true).quote(word.as_encoded_bytes());
     platform::os_string(quoted.expect("only a NUL is ever refused").into_owned())
 }

@@ -14,7 +14,7 @@ mod sandbox;
 mod tool;
 mod tree;
 
-pub use command::{INPUT_MARK, OUTPUT_MARK, UserCommand, shell_line};
+pub use command::{INPUT_MARK, OUTPUT_MARK, UserCommand, quote, shell_line};
 pub use diagnosis::why_it_cannot_start;
 pub use executor::{Executor, Request, Setup};
 pub use folder::UserFolder;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::io::{ErrorKind, Seek, Write};
 use std::process::{Command, Output};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use regex::Regex;
+
+use crate::pattern::pattern;
 
 const HEADER_WORDS: usize = 5;
 /// How many instructions are singled out as raw words before the whole module is written that way.
@@ -52,7 +52,7 @@ pub struct Rejection {
 
 /// Assembles `text` to little-endian bytes, keeping its numeric ids. The outer error is a tool that cannot be run.
 pub fn assemble(text: &str, version: Version) -> Result<Result<Vec<u8>, Rejection>> {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^error: (\d+): \d+: (.*)").unwrap());
+    pattern!(ERROR, r"(?m)^error: (\d+): \d+: (.*)");
 
     let environment = format!("spv{}", version.clamp(Version(1, 0), Version::NEWEST));
     let arguments = ["--preserve-numeric-ids", "--target-env", &environment, "-o", "-"];
@@ -70,22 +70,17 @@ pub fn assemble(text: &str, version: Version) -> Result<Result<Vec<u8>, Rejectio
 
 /// Assembly that gives the instructions of `module` back word for word under `spirv-as --preserve-numeric-ids`.
 ///
-/// Ids get friendly names where that changes no number. The assembler picks the generator word and the id bound
-/// itself, so those two stand in the header comment only.
-pub fn disassemble(module: &[u8]) -> Result<String> {
+/// Ids get friendly names where that changes no number, unless the text is to be `anonymous`: a name such as `%float`
+/// may be a string of the input as well. The assembler picks the generator word and the id bound itself, so those two
+/// stand in the header comment only.
+pub fn disassemble(module: &[u8], anonymous: bool) -> Result<String> {
     let listing = Listing::new(module)?;
-    if let Ok(statements) = listing.statements(&BTreeSet::new(), &[])? {
+    if !anonymous && let Ok(statements) = listing.statements(&BTreeSet::new(), &[])? {
         let text = listing.header() + &statements.concat();
         if listing.first_difference(&text)?.is_none() {
             return Ok(text);
         }
     }
-    disassemble_numeric(module)
-}
-
-/// Like [`disassemble`], with every id as a number.
-pub fn disassemble_numeric(module: &[u8]) -> Result<String> {
-    let listing = Listing::new(module)?;
     let mut raw = BTreeSet::new();
     while raw.len() <= MAX_RAW_INSTRUCTIONS {
         let culprit = match listing.statements(&raw, &["--raw-id"])? {
@@ -144,9 +139,8 @@ impl Listing {
 
     /// One text for each instruction, those in `raw` as plain words; or the index of one that `spirv-dis` refuses.
     fn statements(&self, raw: &BTreeSet<usize>, options: &[&str]) -> Result<Result<Vec<String>, usize>> {
-        static STATEMENT: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?s)(?:[^"\n]|"(?:[^"\\]|\\.)*")+\n"#).unwrap());
-        static ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^error: (\d+):").unwrap());
+        pattern!(STATEMENT, r#"(?s)(?:[^"\n]|"(?:[^"\\]|\\.)*")+\n"#);
+        pattern!(ERROR, r"^error: (\d+):");
 
         let decoded: Vec<usize> = (0..self.instructions.len()).filter(|index| !raw.contains(index)).collect();
         let words = self.header.iter().chain(decoded.iter().flat_map(|&index| &self.instructions[index]));
@@ -216,7 +210,7 @@ mod tests {
     /// Assembles `text`, and checks that its disassembly gives the same module, header included.
     fn round_trip(text: &str) -> String {
         let module = assemble(text, Version(1, 2)).unwrap().unwrap();
-        let listing = disassemble(&module).unwrap();
+        let listing = disassemble(&module, false).unwrap();
         assert_eq!(assemble(&listing, Version(1, 2)).unwrap().unwrap(), module, "{listing}");
         listing
     }
@@ -252,6 +246,8 @@ mod tests {
     fn a_wrong_word_count_comes_back_and_half_a_word_is_an_error() {
         round_trip("OpCapability Shader !0 !0 %1 = OpTypeVoid !0x00090005 %1");
         let module = assemble("OpCapability Shader", Version::NEWEST).unwrap().unwrap();
-        assert!(disassemble(&module[..module.len() - 1]).unwrap_err().to_string().contains("write it as a binary"));
+        assert!(
+            disassemble(&module[..module.len() - 1], false).unwrap_err().to_string().contains("write it as a binary")
+        );
     }
 }

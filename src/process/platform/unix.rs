@@ -147,6 +147,10 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
     (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
 }
 
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.mode() & 0o111 != 0
 }

@@ -89,6 +89,10 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
     metadata.creation_time()
 }
 
+pub fn make_executable(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 pub fn is_executable(_metadata: &Metadata) -> bool {
     true
 }

@@ -1,0 +1,25 @@
+//! Asking a tool for its version.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::cancel::Cancel;
+use crate::pattern::pattern;
+use crate::process::run_tool;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The first line of the answer. Any other program is never started, since it might take the option for a file.
+pub fn of_known_tool(program: &Path) -> Option<String> {
+    pattern!(
+        KNOWN,
+        r"(?x) ^ ( spirv-(opt|val|as|dis|link|lint|cross) | glslang(Validator)? | glslc | naga | dxc | clspv | llvm-spirv )
+          (-[0-9.]+)? (\.exe)? $"
+    );
+    let name = program.file_name()?.to_str().filter(|name| KNOWN.is_match(name))?;
+    let option = if name.starts_with("spirv-cross") { "--revision" } else { "--version" };
+    let (ending, answer) =
+        run_tool(Command::new(program).arg(option), &std::env::temp_dir(), PATIENCE, &Cancel::new()).ok()??;
+    answer.lines().map(str::trim).find(|line| !line.is_empty() && ending.is_success()).map(str::to_owned)
+}

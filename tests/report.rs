@@ -1,0 +1,249 @@
+//! The bundle of `--report`: it runs anywhere, keeps text as text, and under `--anonymize` gives nothing away.
+
+mod common;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, succeed};
+use pulldown_cmark::{Event, Parser, Tag};
+use walkdir::WalkDir;
+
+/// Most tests are about the bundle, not about how small its module is.
+const QUICK: &str = "in.spv -o out.spv --step-limit=1 --report bundle";
+const HOSTILE: &str = "a b'\"`touch $OUTSIDE/ran`$(touch $OUTSIDE/ran);\n```\n~~~\n# title\n<img src=x> [a](b) \\";
+
+/// Moves the bundle away and removes all else of the user's, as if it had gone to a maintainer.
+fn send_away(workspace: &Workspace) -> PathBuf {
+    let bundle = workspace.outside("received it's here");
+    fs::rename(workspace.path("bundle"), &bundle).unwrap();
+    fs::remove_dir_all(workspace.folder()).unwrap();
+    fs::create_dir(workspace.folder()).unwrap();
+    bundle
+}
+
+fn repro(workspace: &Workspace, bundle: &Path) -> Outcome {
+    Outcome::of(&mut workspace.command(bundle.join("repro.sh")))
+}
+
+/// The script must tell the module from one without an `OpFDiv`.
+#[track_caller]
+fn assert_repro_judges(workspace: &Workspace) {
+    let bundle = send_away(workspace);
+    let before = names_in(&bundle);
+    repro(workspace, &bundle).exits(0);
+    fs::write(bundle.join("reduced.spv"), assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0")).unwrap();
+    repro(workspace, &bundle).exits(1);
+    assert_eq!(names_in(&bundle), before);
+    assert!(names_in(&workspace.folder()).is_empty() && names_in(&workspace.temporary_folder()).is_empty());
+}
+
+#[test]
+fn a_real_crash_is_reported_and_shows_after_a_move() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", include_bytes!("../examples/loop-peeling/shader.spv"));
+    let command = "in.spv -o out.spv --step-limit=12 --report bundle --crash -- spirv-opt --loop-peeling {} -o {out}";
+    workspace.shrink(command).exits(0).never_says("does not show");
+    assert_eq!(names_in(&workspace.path("bundle")), ["reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]);
+    let (module, assembly) = (workspace.read("bundle/reduced.spv"), workspace.text("bundle/reduced.spvasm"));
+    assert_eq!(module, workspace.read("out.spv"));
+    assert_eq!(assemble(&assembly, "spv1.0")[20..], module[20..]);
+
+    let report = workspace.text("bundle/report.md");
+    for part in [
+        "# `spirv-opt --loop-peeling` dies of SIGSEGV",
+        "spirv-opt --loop-peeling reduced.spv -o out.spv",
+        "- `spirv-opt`: `SPIRV-Tools ",
+        &format!("from 49608 to {} bytes", module.len()),
+        "SPIR-V 1.0, and valid according to `spirv-val --target-env vulkan1.0`",
+        "format 1",
+    ] {
+        assert!(report.contains(part), "{part:?} is not in:\n{report}");
+    }
+    repro(&workspace, &send_away(&workspace)).exits(0);
+}
+
+#[test]
+fn repro_holds_to_each_built_in_check() {
+    for (check, on_failure, otherwise) in [
+        (
+            "--crash",
+            "echo 'f.c:1: Assertion `a[0]` failed.'; kill -ABRT $$",
+            "echo 'Assertion b failed'; kill -ABRT $$",
+        ),
+        ("--crash", "echo 'panicked at a.rs:1:2:'; exit 101", "exit 0"),
+        ("--same-error", "echo 'error: id 12 (x+) is bad' >&2; exit 3", "echo 'error: other' >&2; exit 3"),
+        ("--same-error", "exit 3", "echo other; exit 3"),
+        ("--grep 'a(b|c)+$'", "echo abc", "echo abcd"),
+        (r"--grep '(?i)ID \d+\nnext'", "echo 'id 12'; echo next", "echo 'id d'; echo next"),
+        ("--hang 0.5", "sleep 60", "exit 0"),
+        ("--bad-output", r#"head -c 200 "$1" >"$2""#, r#"cp "$1" "$2""#),
+    ] {
+        let workspace = Workspace::new();
+        workspace.script("tool", &format!("if {HAS_FDIV}; then {on_failure}; else {otherwise}; fi"));
+        workspace
+            .shrink(&format!("{QUICK} --step-limit=0 {check} -- ./tool {{}} {{out}}"))
+            .exits(0)
+            .never_says("warning");
+        assert_repro_judges(&workspace);
+    }
+}
+
+#[test]
+fn scripts_come_along_however_they_were_named() {
+    for command in [
+        "check.sh",
+        "-- sh sub/plain.sh",
+        "../../../outside/far.sh",
+        "-- './check.sh {} && true'",
+        "-- '../../../outside/far.sh {} | cat >/dev/null && ./check.sh {}'",
+        "--copy ../../../outside/kit ./kit/run.sh",
+        "./needs-helper.sh",
+    ] {
+        let workspace = Workspace::new();
+        workspace.write("sub/plain.sh", HAS_FDIV);
+        workspace.write("unrelated.txt", "private");
+        workspace.script("needs-helper.sh", r#"./check.sh "$1""#);
+        let far = workspace.script(workspace.outside("far.sh"), HAS_FDIV);
+        let kit = workspace.script(workspace.outside("kit/run.sh"), r#"spirv-dis "$1" | grep -qf kit/data/opcode"#);
+        workspace.write(workspace.outside("kit/data/opcode"), "OpFDiv");
+        workspace.shrink(&format!("{QUICK} {command}")).exits(0).says("copies of your files").never_says("warning");
+        assert!(!workspace.path("bundle/files/unrelated.txt").exists());
+        [far, kit].iter().for_each(|file| fs::remove_file(file).unwrap());
+        assert_repro_judges(&workspace);
+    }
+}
+
+#[test]
+fn a_repro_that_lacks_a_file_is_pointed_out() {
+    let workspace = Workspace::new();
+    workspace.write("settings.txt", "");
+    workspace.script("check.sh", &format!("[ -e set*.txt ] && {HAS_FDIV}"));
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says("repro.sh does not show").says("--copy");
+}
+
+#[test]
+fn repro_retries_a_flaky_failure() {
+    let workspace = Workspace::new();
+    workspace.script("check.sh", r#"echo >>"$OUTSIDE/runs"; [ $(($(wc -l <"$OUTSIDE/runs") % 3)) -eq 0 ]"#);
+    workspace.shrink(&format!("{QUICK} -j1 --retries 2 ./check.sh")).exits(0).never_says("does not show");
+    repro(&workspace, &send_away(&workspace)).exits(0);
+}
+
+#[test]
+fn the_report_has_the_short_command_after_find_pass() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", include_bytes!("../examples/loop-peeling/shader.spv"));
+    let command = "--find-pass --crash -- spirv-opt --unify-const --loop-peeling --strip-debug {} -o {out}";
+    workspace.shrink(&format!("{QUICK} {command}")).exits(0);
+    assert!(workspace.text("bundle/report.md").contains("\nspirv-opt --loop-peeling reduced.spv -o out.spv\n"));
+}
+
+/// The kinds of Markdown elements, in order, code spans aside.
+fn structure(report: &str) -> Vec<String> {
+    let kind = |event| match event {
+        Event::Start(Tag::CodeBlock(_)) => Some("code".to_owned()),
+        Event::Start(tag) => Some(format!("{:?}", tag.to_end())),
+        Event::InlineHtml(html) => Some(html.into_string()),
+        _ => None,
+    };
+    Parser::new(report).filter_map(kind).collect()
+}
+
+#[test]
+fn hostile_text_stays_text() {
+    let bundle_for = |text: &str| {
+        let workspace = Workspace::new();
+        let name = text.replace('/', "");
+        let in_module = format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
+        workspace.write("in.spv", assemble(&SHADER.replace("\"halve\"", &in_module), "spv1.0"));
+        workspace.write(workspace.outside(&format!("{name}.txt")), text);
+        let body = format!(r#"[ "$1" = "-$(cat ./*.txt)" ] && shift && {HAS_FDIV} && echo error: "$(cat ./*.txt)""#);
+        let script = workspace.script(&name, &format!("{body}\nexit 3\n{text}"));
+        let mut command = workspace.shrink_command(&format!("{QUICK} --step-limit=0 --same-error --grep"));
+        command.arg(regex::escape(text)).arg("--copy").arg(workspace.outside(&format!("{name}.txt")));
+        Outcome::of(command.arg("--").arg(script).arg(format!("-{text}"))).exits(0).never_says("does not show");
+        let report = workspace.text("bundle/report.md");
+        assert_repro_judges(&workspace);
+        assert!(!workspace.outside("ran").exists());
+        report
+    };
+    let report = bundle_for(HOSTILE);
+    assert_eq!(structure(&report), structure(&bundle_for("tame")), "{report}");
+    let is_quoted = |event| matches!(event, Event::Text(text) if text.contains(HOSTILE));
+    assert!(Parser::new(&report).any(is_quoted));
+}
+
+#[test]
+fn the_report_fits_a_tracker() {
+    let workspace = Workspace::new();
+    let long_name = format!("\"{}\"", "x".repeat(70_000));
+    workspace.write("in.spv", assemble(&SHADER.replace("\"halve\"", &long_name), "spv1.0"));
+    workspace.script("check.sh", "echo first; head -c 200000 /dev/zero | tr '\\0' '`'; echo; echo last");
+    workspace.shrink(&format!("{QUICK} --step-limit=0 ./check.sh")).exits(0);
+    let report = workspace.text("bundle/report.md");
+    assert!(report.len() < 65_536 && report.contains("first\n[…]\nlast") && report.contains("see `reduced.spvasm`"));
+}
+
+#[test]
+fn only_an_untouched_bundle_is_replaced() {
+    let workspace = Workspace::new();
+    workspace.script("check.sh", r#"echo >>"$OUTSIDE/runs""#);
+    workspace.write("bundle/report.md", "my own notes");
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(1).says("holds other files");
+    assert_eq!(workspace.text("bundle/report.md"), "my own notes");
+    assert!(workspace.log("runs").is_empty());
+
+    fs::remove_file(workspace.path("bundle/report.md")).unwrap();
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says("Wrote the bundle");
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says("Replaced the bundle");
+    workspace.shrink("bundle/reduced.spv -o out.spv --report bundle ./check.sh").exits(1).says("would replace");
+    workspace.write("bundle/files/mine.txt", "added by hand");
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(1).says("holds other files");
+}
+
+#[test]
+fn a_bundle_that_cannot_be_finished_is_not_begun() {
+    let workspace = Workspace::new();
+    workspace.write(workspace.outside("data"), "");
+    // The sandboxes have their copies by the time the original goes.
+    workspace.script(
+        "check.sh",
+        r#"[ "$(echo >>"$OUTSIDE/runs"; wc -l <"$OUTSIDE/runs")" -lt 2 ] || rm -f "$OUTSIDE/data""#,
+    );
+    workspace.shrink(&format!("{QUICK} --step-limit=0 -j1 --copy ../../../outside/data ./check.sh")).exits(1);
+    assert_eq!(names_in(&workspace.folder()), ["check.sh", "in.spv", "out.spv"]);
+}
+
+#[test]
+fn an_anonymous_bundle_gives_nothing_away() {
+    let workspace = Workspace::new();
+    let source = "#version 450\n// Trade secret: the lava look.\nlayout(location = 0) in float heatLevel;\n\
+                  layout(location = 0) out float glowAmount;\nvoid main() { glowAmount = 1.0 / heatLevel; }\n";
+    workspace.write("volcano.frag", source);
+    let glslang = which::which("glslang").or_else(|_| which::which("glslangValidator"));
+    let glslang = glslang.expect("glslang is not on PATH; run scripts/test, or `apt-get install glslang-tools`");
+    succeed(workspace.command(glslang).args(["-V", "-gVS", "volcano.frag", "-o", "volcano.spv"]));
+    // It prints what it remembers from the input, as a tool with a cache would.
+    let tool = format!(r#"{HAS_FDIV} && echo "error: $(cat "$OUTSIDE/memory") of $USER in $HOME/x: $2" && exit 3"#);
+    workspace.write(workspace.outside("memory"), format!("{} in volcano.spv\n{source}", "glowAmount"));
+    let home = workspace.folder().parent().unwrap().to_owned();
+    let script = workspace.script(home.join("volcano-tool.sh"), &tool);
+
+    for limit in ["--step-limit=5", "--step-limit=1000"] {
+        let mut command =
+            workspace.shrink_command(&format!("volcano.spv -o out.spvasm --anonymize --report bundle {limit}"));
+        command.args(["--same-error", "--grep", "glowAmount in", "--"]).arg(&script).args(["{}", "heatLevel"]);
+        let outcome =
+            Outcome::of(command.arg(workspace.path("volcano.spv")).env("HOME", &home).env("USER", "wilhelmina"));
+        outcome.exits(0).says("copied as they are").never_says("does not show");
+        let secrets =
+            ["volcano", "heatLevel", "glowAmount", "lava", "main", "float", "wilhelmina", home.to_str().unwrap()];
+        let files = WalkDir::new(workspace.path("bundle")).into_iter().map(|entry| entry.unwrap().into_path());
+        for file in files.filter(|file| file.is_file()).chain([workspace.path("out.spvasm")]) {
+            let content = file.file_name().unwrap().to_string_lossy().into_owned() + &workspace.text(&file);
+            assert_eq!(secrets.iter().find(|secret| content.contains(**secret)), None, "{content}");
+        }
+    }
+    repro(&workspace, &send_away(&workspace)).exits(0);
+}
