@@ -1,14 +1,19 @@
 //! Binary reduction: bisect for the shortest prefix that is enough, keep its last unit, and go on before it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The chance that a failure needs no unit at all.
 const NEEDS_NOTHING: f64 = 0.04;
+/// Tools are slow on a prefix of more units than this, so a run is spent on dropping its start.
+const LONG_PREFIX: usize = 3000;
+/// The chance that all needed units are close to the last.
+const CLUSTERED: f64 = 0.65;
 
 pub enum Next {
-    /// Try `chosen(prefix)`.
+    /// Try `chosen(window)`.
     Try {
-        prefix: usize,
+        window: Range<usize>,
         chance: f64,
     },
     /// This unit is needed. Call `keep` with those of `rest` that are still in question.
@@ -26,6 +31,10 @@ pub struct BinaryReduction {
     /// The prefixes shorter than `low` are known not to be enough, and that of length `high` is.
     low: usize,
     high: usize,
+    /// The units before this one are known not to be needed.
+    start: usize,
+    /// Dropping the start of the prefix may still work.
+    seems_clustered: bool,
     successes: i32,
 }
 
@@ -41,6 +50,8 @@ impl BinaryReduction {
             Some(*sum)
         });
         Self {
+            start: 0,
+            seems_clustered: needed.is_empty(),
             needed,
             units: ranked.iter().map(|(unit, _)| *unit).collect(),
             expected: [0.0].into_iter().chain(sums).collect(),
@@ -54,6 +65,10 @@ impl BinaryReduction {
         if self.low == self.high {
             return self.high.checked_sub(1).map_or(Next::Done, |last| Next::Found(self.units[last]));
         }
+        let (open, length) = (self.high - self.low, self.high - self.start);
+        if self.seems_clustered && length > LONG_PREFIX && 3 * open < length {
+            return Next::Try { window: self.low - open / 4 - 1..self.high, chance: CLUSTERED };
+        }
         let (mut low, mut high) = (self.low, self.high - 1);
         while low < high {
             let middle = (low + high) / 2;
@@ -61,7 +76,7 @@ impl BinaryReduction {
         }
         let is_nearer = low > self.low && 0.5 - self.chance(low - 1) < self.chance(low) - 0.5;
         let prefix = low - usize::from(is_nearer);
-        Next::Try { prefix, chance: self.chance(prefix) }
+        Next::Try { window: self.start..prefix, chance: self.chance(prefix) }
     }
 
     /// The chance that a prefix is enough, given the verdicts so far.
@@ -74,27 +89,29 @@ impl BinaryReduction {
         if possible > 0.0 { 1.0 - missing(prefix) / possible } else { 0.5 }
     }
 
-    pub fn record(&mut self, prefix: usize, is_enough: bool) {
+    pub fn record(&mut self, window: Range<usize>, is_enough: bool) {
         if is_enough {
-            self.high = prefix;
+            (self.start, self.high) = (window.start, window.end);
             self.successes += i32::from(self.low == 0);
+        } else if window.start > self.start {
+            self.seems_clustered = false;
         } else {
-            self.low = prefix + 1;
+            self.low = window.end + 1;
         }
     }
 
-    pub fn chosen(&self, prefix: usize) -> impl Iterator<Item = u32> {
-        self.needed.iter().chain(&self.units[..prefix]).copied()
+    pub fn chosen(&self, window: Range<usize>) -> impl Iterator<Item = u32> {
+        self.needed.iter().chain(&self.units[window]).copied()
     }
 
     /// The smallest set that is known to be enough.
     pub fn enough(&self) -> impl Iterator<Item = u32> {
-        self.chosen(self.high)
+        self.chosen(self.start..self.high)
     }
 
     /// The units before the one that was just found.
     pub fn rest(&self) -> &[u32] {
-        &self.units[..self.high.saturating_sub(1)]
+        &self.units[self.start..self.high.saturating_sub(1)]
     }
 
     /// A guess at the share of units that are needed, from how many the latest find let go.
@@ -123,7 +140,9 @@ mod tests {
         let mut search = BinaryReduction::new(&even(&Vec::from_iter(0..count), 0.0));
         for tries in 0.. {
             match search.next() {
-                Next::Try { prefix, .. } => search.record(prefix, wanted.is_subset(&search.chosen(prefix).collect())),
+                Next::Try { window, .. } => {
+                    search.record(window.clone(), wanted.is_subset(&search.chosen(window).collect()))
+                }
                 Next::Found(unit) => search.keep(unit, &even(search.rest(), search.density())),
                 Next::Done => return (search.enough().collect(), tries - search.needed.len()),
             }
@@ -134,8 +153,8 @@ mod tests {
     #[test]
     fn keeps_exactly_what_an_ideal_oracle_wants() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..300 {
-            let count = random.u32(1..400);
+        for _ in 0..100 {
+            let count = random.u32(1..400).pow(random.u32(1..3)).min(9000);
             let wanted = (0..random.usize(0..12)).map(|_| random.u32(..count)).collect();
             assert_eq!(search(count, &wanted).0, wanted);
         }
@@ -143,7 +162,7 @@ mod tests {
 
     #[test]
     fn a_few_units_cost_a_few_bisections() {
-        assert!(search(100_000, &BTreeSet::from([70_001])).1 <= 21);
+        assert!(search(100_000, &BTreeSet::from([70_001])).1 <= 24);
         assert!(search(100_000, &BTreeSet::from([3, 99_997, 99_998, 99_999])).1 <= 85);
     }
 }

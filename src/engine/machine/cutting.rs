@@ -1,5 +1,6 @@
 //! The phase of binary reduction.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::gate::guarded;
@@ -23,8 +24,8 @@ pub struct Cutting {
     units: Arc<Units>,
     style: Style,
     search: BinaryReduction,
-    /// The prefix of the present probe; none once the search is over.
-    prefix: Option<usize>,
+    /// The units in question that the present probe keeps; none once the search is over.
+    window: Option<Range<usize>>,
     /// The styles to try on what the search kept, last first, to get rid of its buffers.
     plainer: Vec<(Style, f64)>,
     accepted: Option<Probe>,
@@ -42,8 +43,8 @@ impl Cutting {
         if is_interesting {
             self.accepted = Some(probe.clone());
         }
-        match self.prefix {
-            Some(prefix) => self.search.record(prefix, is_interesting),
+        match self.window.clone() {
+            Some(window) => self.search.record(window, is_interesting),
             None if is_interesting => self.plainer.clear(),
             None => {}
         }
@@ -69,7 +70,7 @@ impl Machine {
                 units: Arc::new(units),
                 style,
                 search,
-                prefix: None,
+                window: None,
                 plainer,
                 accepted: None,
                 fruitless: 0,
@@ -115,12 +116,13 @@ impl Machine {
             let is_new = |candidate: &Candidate| {
                 cutting.accepted.as_ref().is_none_or(|old| old.candidate.digest != candidate.digest)
             };
-            let passed = match candidate.filter(|candidate| cutting.prefix.is_some() || is_new(candidate)) {
+            let passed = match candidate.filter(|candidate| cutting.window.is_some() || is_new(candidate)) {
                 Some(candidate) => self.validated(candidate, (pass(), true), Risk::Safe, gate)?,
                 None => None,
             };
             if let Some(passed) = passed {
-                let kept = cutting.prefix.map_or("no buffers".to_owned(), |prefix| format!("{prefix} more"));
+                let kept =
+                    cutting.window.as_ref().map_or("no buffers".to_owned(), |window| format!("{} more", window.len()));
                 break Some(self.new_probe(
                     passed,
                     chance,
@@ -128,7 +130,7 @@ impl Machine {
                     format!("keep {} needed and {kept}", cutting.search.needed.len()),
                 ));
             }
-            cutting.prefix.into_iter().for_each(|prefix| cutting.search.record(prefix, false));
+            cutting.window.clone().into_iter().for_each(|window| cutting.search.record(window, false));
             cutting.refusals += 1;
         };
         self.phase = Phase::Cut(cutting);
@@ -142,10 +144,10 @@ impl Machine {
         let gives_up = cutting.fruitless >= PATIENCE || cutting.refusals >= MOST_REFUSALS;
         let (stays, style, chance) = loop {
             match if gives_up { Next::Done } else { search.next() } {
-                Next::Try { prefix, chance } => {
-                    cutting.prefix = Some(prefix);
+                Next::Try { window, chance } => {
+                    cutting.window = Some(window.clone());
                     break (
-                        units.closure(module, &self.rules, search.chosen(prefix), cutting.style),
+                        units.closure(module, &self.rules, search.chosen(window), cutting.style),
                         cutting.style,
                         chance,
                     );
@@ -157,7 +159,7 @@ impl Machine {
                     search.keep(unit, &rank(module, &needed, &rest, search.density()));
                 }
                 Next::Done => {
-                    cutting.prefix = None;
+                    cutting.window = None;
                     let (style, chance) = cutting.accepted.as_ref().and(cutting.plainer.pop())?;
                     break (units.closure(module, &self.rules, search.enough(), style), style, chance);
                 }
