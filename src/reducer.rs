@@ -144,7 +144,8 @@ impl<'a> Reducer<'a> {
             return Err(Error::NotInteresting);
         }
         let validator = self.validator.filter(|is_valid| is_valid(module));
-        self.settings.validation = if validator.is_some() { Validation::Gate } else { Validation::Missing };
+        self.settings.validation =
+            if validator.is_some() { Validation::Gate { input_is_valid: true } } else { Validation::Missing };
         let mut report = |progress: Progress| {
             self.listener.iter_mut().for_each(|listener| tell(listener, progress));
             Ok(())

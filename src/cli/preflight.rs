@@ -152,7 +152,7 @@ pub fn settings(args: &Args, gate: Option<&Gate>) -> Result<Settings> {
         keep_interface: args.steering.keep_interface,
         anonymize: args.sharing.anonymize,
         validation: match gate {
-            Some(_) => Validation::Gate,
+            Some(gate) => Validation::Gate { input_is_valid: gate.input_error.is_none() },
             None if args.validity.no_validate => Validation::Waived,
             None => Validation::Missing,
         },

@@ -9,7 +9,7 @@ use crate::edit::Limits;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validation {
     /// Every candidate passes it before it is tested.
-    Gate,
+    Gate { input_is_valid: bool },
     /// There is no working validator: it is never called, and moves that rely on it are skipped.
     Missing,
     /// Invalid candidates are welcome: it is never called, and every move is tried.
@@ -52,6 +52,10 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(super) fn has_gate(&self) -> bool {
+        matches!(self.validation, Validation::Gate { .. })
+    }
+
     pub(super) fn limits(&self) -> Limits {
         let Self { target_function, no_undefined, keep_interface, anonymize, .. } = *self;
         Limits { target_function, no_undefined, keep_interface, anonymize }

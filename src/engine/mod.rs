@@ -15,7 +15,7 @@ use crate::cancel::Cancel;
 use crate::edit::Rules;
 use crate::error::Error;
 use crate::module::Module;
-use crate::oracle::{Oracle, Validity};
+use crate::oracle::Oracle;
 use crate::passes::{self, PASSES};
 use machine::Machine;
 
@@ -47,8 +47,7 @@ pub fn run<O: Oracle>(
     report: &mut dyn FnMut(Progress) -> Result<(), O::Error>,
 ) -> Result<Reduced, O::Error> {
     let should_stop = coordinator::stop_signal(cancel, settings.time_limit);
-    let is_valid = settings.validation == Validation::Gate && oracle.validate(input, cancel)? == Some(Validity::Valid);
-    coordinator::run(input, Machine::new(input, settings, is_valid)?, settings, oracle, &should_stop, report)
+    coordinator::run(input, Machine::new(input, settings)?, settings, oracle, &should_stop, report)
 }
 
 fn raw_texts(module: &[u8]) -> Vec<Vec<u8>> {

@@ -8,13 +8,14 @@ pub mod cut;
 mod damage;
 mod debug;
 mod declarations;
+mod demote;
 mod entry_points;
 mod functions;
 mod inline;
 mod instructions;
-mod memory;
 mod operands;
 mod renumber;
+mod stores;
 mod strings;
 mod structs;
 mod types;
@@ -69,8 +70,8 @@ pub static PASSES: &[Pass] = {
         pass("blocks", Polish, blocks::propose, "join and thread blocks, return early, drop unreachable code"),
         pass("instructions", Polish, instructions::delete, "delete an instruction; its users get a stand-in"),
         pass("values", Polish, instructions::bypass, "replace a value by an operand, a neighbour or a constant"),
-        pass("stores", Polish, memory::stores, "forward a stored value to its load; store straight to an output"),
-        pass("demote", Polish, memory::demote, "turn a resource or interface variable into a private or local one"),
+        pass("stores", Polish, stores::propose, "forward a stored value to its load; store straight to an output"),
+        pass("demote", Polish, demote::propose, "turn a resource or interface variable into a private or local one"),
         pass("structs", Polish, structs::propose, "drop struct members; replace an aggregate by its element"),
         pass("types", Polish, types::propose, "shorten arrays, vectors and matrices; narrow and merge types"),
         pass("constants", Polish, constants::propose, "simplify and merge constants; freeze specialization constants"),

@@ -17,14 +17,14 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut wide_seen = false;
     for (at, ty) in module.global_instructions().filter(|(_, global)| global.is_type()) {
         let length = ty.id.and_then(|id| module.length(id)).unwrap_or(0);
-        let has_constants = || ty.id.is_some_and(|id| values_of(module, id).any(|(_, value)| value.is_composite()));
+        let is_listed = || ty.id.is_some_and(|id| values_of(module, id).any(|(_, value)| lists_elements(value)));
         match ty.op {
             Op::TypeArray if length > 1 => {
                 edits.push(RESIZE.at(at).number(1).chance(0.6));
                 edits.extend((length > 3).then(|| RESIZE.at(at).number(length / 2)));
-                edits.extend(has_constants().then(|| RESIZE.at(at).number(length.div_ceil(2) | KEEP_LAST)));
+                edits.extend(is_listed().then(|| RESIZE.at(at).number(length.div_ceil(2) | KEEP_LAST)));
             }
-            Op::TypeVector | Op::TypeMatrix if length > 2 && has_constants() => {
+            Op::TypeVector | Op::TypeMatrix if length > 2 && is_listed() => {
                 edits.push(RESIZE.at(at).number(2));
                 if !std::mem::replace(&mut wide_seen, true) {
                     edits.extend([2, 2 | KEEP_LAST].map(|length| ALL_PAIRS.everywhere().number(length)));
@@ -50,6 +50,11 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         group.push(at);
     }
     edits
+}
+
+/// Whether an instruction gets shorter with its type.
+fn lists_elements(value: &Instruction) -> bool {
+    value.is_composite() || value.op == Op::VectorShuffle
 }
 
 /// Types that may be able to stand for each other.

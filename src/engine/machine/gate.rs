@@ -54,7 +54,7 @@ impl Machine {
 
     pub(super) fn can_judge(&self, risk: Risk) -> bool {
         match self.settings.validation {
-            Validation::Gate => risk < Risk::Guess || self.base.is_valid,
+            Validation::Gate { .. } => risk < Risk::Guess || self.base.is_valid,
             Validation::Missing => risk <= Risk::Blind,
             Validation::Waived => true,
         }
@@ -68,7 +68,7 @@ impl Machine {
         risk: Risk,
         gate: Gate,
     ) -> Result<Option<(Candidate, Validity)>, Halt> {
-        if self.settings.validation != Validation::Gate {
+        if !self.settings.has_gate() {
             return Ok(Some((candidate, Validity::Valid)));
         }
         let validity = gate(Some(&candidate))?;

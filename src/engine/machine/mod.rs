@@ -95,8 +95,9 @@ struct Memory {
 }
 
 impl Machine {
-    /// The state before anything is asked. `is_valid` says whether the validator accepts the input.
-    pub fn new(input: &[u8], settings: &Settings, is_valid: bool) -> Result<Self, Error> {
+    /// The state before anything is asked.
+    pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
+        let is_valid = settings.validation == Validation::Gate { input_is_valid: true };
         let module = Module::parse(input)?;
         let candidate = Arc::new(Candidate::new(module.clone(), settings.anonymize));
         let analysis = Analysis::new(module);
@@ -206,7 +207,7 @@ impl Machine {
         pass: usize,
         description: String,
     ) -> Probe {
-        let is_valid = validity == Validity::Valid && self.settings.validation == Validation::Gate;
+        let is_valid = validity == Validity::Valid && self.settings.has_gate();
         let improves = candidate.is_smaller_than(&self.best.0);
         Probe { candidate: Arc::new(candidate), chance, pass: Some(pass), description, improves, is_valid }
     }

@@ -1,14 +1,14 @@
-//! Loads, stores and the variables behind them.
+//! Shorter ways from a value to its load, or to an output.
 
 use spirv::{Decoration, ExecutionModel, Op, StorageClass};
 
 use super::MERGE;
 use super::entry_points::{can_become_vertex, make_vertex};
 use crate::analysis::Analysis;
-use crate::edit::{Draft, Edit, Move, Risk, Site};
-use crate::module::{Id, Instruction, id};
+use crate::edit::{Edit, Move, Risk};
+use crate::module::{Instruction, id};
 
-pub fn stores(module: &Analysis) -> Vec<Edit> {
+pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     let has_outputs = module.has_capability(spirv::Capability::Shader);
     for (at, instruction) in module.body_instructions() {
@@ -33,23 +33,6 @@ pub fn stores(module: &Analysis) -> Vec<Edit> {
                 );
             }
         }
-    }
-    edits
-}
-
-pub fn demote(module: &Analysis) -> Vec<Edit> {
-    let variables = module.globals_of(Op::Variable);
-    let pointers = variables.chain(module.body_instructions().filter(|(_, each)| each.derives_pointer()));
-    let mut edits = Vec::new();
-    for (at, pointer) in pointers.filter(|(_, each)| each.id.is_some_and(|id| module.is_used(id))) {
-        let Some((class, _)) = pointer.ty.and_then(|ty| module.pointer(ty)) else { continue };
-        if class == StorageClass::Function {
-            continue;
-        }
-        let chance = if class == StorageClass::Output { 0.2 } else { 0.5 };
-        edits.push(DEMOTE.at(at).chance(chance));
-        let has_layout = !matches!(class, StorageClass::Private | StorageClass::UniformConstant);
-        edits.extend((has_layout && pointer.op == Op::Variable).then(|| DEMOTE_AND_STRIP.at(at).chance(chance + 0.05)));
     }
     edits
 }
@@ -97,43 +80,4 @@ fn free_location(module: &Analysis, store: usize) -> u32 {
         each.decoration() == Some(Decoration::Location as u32) && is_output && stays(each.word(0))
     });
     locations.map(|each| each.word(2).saturating_add(SPAN)).max().unwrap_or(0)
-}
-
-static DEMOTE: Move = Move::new("demote", 0.5, Risk::Asks, |draft, site| demote_pointer(draft, site).map(drop));
-
-static DEMOTE_AND_STRIP: Move = Move::new("demote and drop the layout", 0.55, Risk::Asks, |draft, site| {
-    let module = draft.base;
-    let pointee = demote_pointer(draft, site)?;
-    let decorations: Vec<usize> =
-        module.type_tree(pointee).into_iter().flat_map(|ty| module.decorations(ty)).map(|(at, _)| at).collect();
-    decorations.first()?;
-    decorations.into_iter().for_each(|at| draft.delete(at));
-    Some(())
-});
-
-/// Replaces a pointer by a new variable, local if one function holds all its uses. Gives the type pointed to.
-fn demote_pointer(draft: &mut Draft, site: Site) -> Option<Id> {
-    let module = draft.base;
-    let (old, ty) = module[site.at].result()?;
-    let (_, pointee) = module.pointer(ty)?;
-    let mut homes = module.users(old).map(|(at, _)| module.function_at(at));
-    let first = homes.next()?;
-    let home = first.filter(|first| homes.all(|other| other.is_some_and(|other| other.id == first.id)));
-    let class = if home.is_some() { StorageClass::Function } else { StorageClass::Private };
-    let new = match home {
-        Some(function) => {
-            draft.rely_on(function.range.start);
-            let pointer = draft.new.pointer(class, pointee);
-            draft.new.local_variable(function.id, pointer)
-        }
-        None => draft.new.variable(class, pointee),
-    };
-    for derived in module.derived_pointers(old).into_iter().skip(1) {
-        let at = module.index_of(derived)?;
-        let ty = draft.new.pointer(class, module.pointer(module[at].ty?)?.1);
-        draft.replace(at, Instruction { ty: Some(ty), ..module[at].clone() });
-    }
-    draft.release(old);
-    draft.bypass(site.at, new)?;
-    Some(pointee)
 }
