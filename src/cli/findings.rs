@@ -3,9 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Result;
+
+use super::session::Session;
+use crate::cancel::Cancel;
+use crate::engine;
 use crate::input::ByteOrder;
 use crate::oracle::failure::Failure;
-use crate::oracle::tester::Trial;
+use crate::oracle::gate::Gate;
+use crate::oracle::tester::{Tester, Trial};
 use crate::process::{UserCommand, UserFolder};
 use crate::tools::validator::{Answer, Validator};
 
@@ -43,4 +49,36 @@ pub struct Validity<'a> {
     pub validator: &'a Validator,
     pub input_is_valid: bool,
     pub result: Answer,
+}
+
+impl<'a> Findings<'a> {
+    /// Makes the last run, and asks the validator about the result.
+    pub fn gather(session: &'a Session, tester: &'a Tester, result: &'a [u8]) -> Result<Self> {
+        let (input, anonymized) = (&session.input.module, session.settings.anonymize);
+        let last_run = tester.trial(result, &session.interrupt.cancel)?;
+        Ok(Self {
+            input_path: session.input_path,
+            input,
+            result,
+            order: session.input.order,
+            command: &tester.invocation.command,
+            folder: session.executor.folder(),
+            failure: &tester.failure,
+            timeout: tester.invocation.timeout,
+            memory_limit: session.args.running.memory_limit,
+            retries: tester.invocation.retries,
+            last_run,
+            validity: validity(session.gate.as_ref(), result)?,
+            anonymized,
+            leftover_text: if anonymized { engine::leftover_text(input, result) } else { Vec::new() },
+            runs: session.executor.starts(),
+            elapsed: session.started.elapsed(),
+        })
+    }
+}
+
+fn validity<'a>(gate: Option<&'a Gate>, result: &[u8]) -> Result<Option<Validity<'a>>> {
+    let Some(gate) = gate else { return Ok(None) };
+    let answer = gate.validator.check(result, &Cancel::new())?;
+    Ok(answer.map(|result| Validity { validator: &gate.validator, input_is_valid: gate.input_error.is_none(), result }))
 }

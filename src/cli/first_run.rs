@@ -1,35 +1,27 @@
 //! The runs before the reduction: learning the failure, and finding the guilty pass.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
 use super::args::Args;
 use super::console::{Console, excerpt};
-use super::interrupt::Interrupt;
+use super::session::Session;
 use crate::input::Input;
-use crate::oracle::checks::Checks;
 use crate::oracle::failure::Failure;
 use crate::oracle::find_pass::PassSearch;
-use crate::oracle::gate::Gate;
 use crate::oracle::optimizer::Optimizer;
 use crate::oracle::tester::{FirstRun, Invocation, Tester, default_timeout};
-use crate::process::{Executor, Run, UserCommand, shell_line, why_it_cannot_start};
+use crate::process::{Run, shell_line, why_it_cannot_start};
 
 /// Without a first run there is no result at all, so even a shorter `--time-limit` allows it this long.
 const MIN_FIRST_RUN_TIME: Duration = Duration::from_secs(10);
 
 /// Gives what tests the candidates, and the run on the input that it was learnt from.
-pub fn learn<'a>(
-    args: &Args,
-    executor: &'a Executor,
-    command: UserCommand,
-    checks: &Checks,
-    input: &Input,
-    interrupt: &Interrupt,
-    console: &Console,
-) -> Result<(Tester<'a>, Run)> {
+pub fn learn<'a>(session: &'a Session) -> Result<(Tester<'a>, Run)> {
+    let Session { args, console, executor, checks, input, interrupt, .. } = session;
+    let command = session.command.clone();
     let given_timeout = checks.hang.or(args.running.timeout);
     let timeout = given_timeout.or(args.steering.time_limit.map(|limit| limit.max(MIN_FIRST_RUN_TIME)));
     let mut invocation = Invocation { executor, command, order: input.order, timeout, retries: args.running.retries };
@@ -83,22 +75,16 @@ pub fn scratch_name(module: &Path) -> std::path::PathBuf {
 }
 
 /// Shortens the tester's command to the guilty passes, and gives the module that they fail on.
-pub fn find_pass(
-    optimizer: &Optimizer,
-    tester: &mut Tester,
-    gate: Option<&Gate>,
-    input: &[u8],
-    deadline: Option<Instant>,
-    interrupt: &Interrupt,
-    console: &Console,
-) -> Result<Vec<u8>> {
+pub fn find_pass(session: &Session, optimizer: &Optimizer, tester: &mut Tester) -> Result<Vec<u8>> {
+    let Session { console, interrupt, .. } = session;
+    let (input, gate, deadline) = (&session.input.module, session.gate.as_ref(), session.deadline());
     console.show_live("looking for the guilty pass".to_owned());
     let search = PassSearch { tester, gate, deadline, cancel: &interrupt.cancel };
     let Some(culprit) = search.find(optimizer, input)? else {
         if !interrupt.cancel.is_cancelled() {
             console.warn("no pass could be singled out, so the command stays as it is");
         }
-        return Ok(input.to_vec());
+        return Ok(input.clone());
     };
     console.tell(match &culprit.passes[..] {
         [] => "The optimizer fails without any pass.".to_owned(),

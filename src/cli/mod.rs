@@ -9,6 +9,7 @@ mod output;
 mod panics;
 mod preflight;
 mod progress;
+mod reduction;
 mod session;
 mod share;
 mod stats;
@@ -25,6 +26,7 @@ use clap::{CommandFactory, Parser};
 use self::args::Args;
 use self::console::Console;
 use self::interrupt::Interrupted;
+use self::session::Session;
 use crate::engine;
 use crate::process::{platform, runner};
 
@@ -41,7 +43,7 @@ pub fn main() -> ExitCode {
     let console = Console::new(args.about_the_run.verbosity());
     let result = match reference_text(&args) {
         Some(text) => print(&text).map(|()| 0),
-        None => panics::contain(|| session::reduce(&args, &console)),
+        None => panics::contain(|| reduction::run(&Session::open(&args, &console)?)),
     };
     exit_code(result, &console)
 }

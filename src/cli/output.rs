@@ -1,5 +1,6 @@
 //! The files that we write for the user, each whole at every moment.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -120,7 +121,7 @@ pub struct Output {
     pub destination: Destination,
     /// For assembly output: where a module goes that cannot be disassembled.
     spare: Option<Destination>,
-    spare_in_use: bool,
+    spare_in_use: Cell<bool>,
     anonymous: bool,
 }
 
@@ -133,7 +134,7 @@ impl Output {
             binary.push(".spv");
             spare = Some(Destination::check(binary.as_ref(), "-o", input)?);
         }
-        Ok(Self { destination, spare, spare_in_use: false, anonymous })
+        Ok(Self { destination, spare, spare_in_use: Cell::new(false), anonymous })
     }
 
     pub fn is_assembly(&self) -> bool {
@@ -142,21 +143,21 @@ impl Output {
 
     /// The file that holds the module saved last.
     pub fn holder(&self) -> &Path {
-        &self.spare.as_ref().filter(|_| self.spare_in_use).unwrap_or(&self.destination).name
+        &self.spare.as_ref().filter(|_| self.spare_in_use.get()).unwrap_or(&self.destination).name
     }
 
-    pub fn save(&mut self, module: &[u8], order: ByteOrder, last: bool, console: &Console) -> Result<()> {
+    pub fn save(&self, module: &[u8], order: ByteOrder, last: bool, console: &Console) -> Result<()> {
         let Some(spare) = &self.spare else { return self.destination.write(&order.apply(module), last) };
         match assembler::disassemble(module, self.anonymous) {
             Ok(text) => {
                 self.destination.write(text.as_bytes(), last)?;
-                if std::mem::take(&mut self.spare_in_use) {
+                if self.spare_in_use.take() {
                     let _ = fs::remove_file(&spare.name);
                 }
             }
             Err(why) => {
                 spare.write(&order.apply(module), last)?;
-                if !std::mem::replace(&mut self.spare_in_use, true) || last {
+                if !self.spare_in_use.replace(true) || last {
                     let (wanted, spare) = (self.destination.name.display(), spare.name.display());
                     console.warn(format_args!(
                         "{wanted} cannot hold the best module, so it is in {spare} as a binary: {why:#}"

@@ -17,12 +17,12 @@ pub struct Meter<'a> {
     started: Instant,
     input_bytes: usize,
     best_bytes: usize,
-    last_logged: Option<Instant>,
+    last_logged: Instant,
 }
 
 impl<'a> Meter<'a> {
     pub fn new(console: &'a Console, executor: &'a Executor, started: Instant, input_bytes: usize) -> Self {
-        Self { console, executor, started, input_bytes, best_bytes: input_bytes, last_logged: None }
+        Self { console, executor, started, input_bytes, best_bytes: input_bytes, last_logged: started }
     }
 
     pub fn report(&mut self, progress: Progress) {
@@ -33,8 +33,8 @@ impl<'a> Meter<'a> {
                 self.show(pass, LOG_HEARTBEAT);
             }
             Progress::Improved { pass, module } => {
-                self.best_bytes = module.len();
-                self.show(pass, if self.console.is_verbose() { Duration::ZERO } else { LOG_INTERVAL });
+                let is_first = std::mem::replace(&mut self.best_bytes, module.len()) == self.input_bytes;
+                self.show(pass, if is_first || self.console.is_verbose() { Duration::ZERO } else { LOG_INTERVAL });
             }
             Progress::AcceptsEmptyShader => self.console.warn(
                 "even a shader that does nothing is interesting; make sure that the command reads the module it is \
@@ -46,7 +46,7 @@ impl<'a> Meter<'a> {
         }
     }
 
-    /// Updates the live line, or else logs a line if the last one is older than `interval`.
+    /// Updates the live line, or else logs a line if none was logged for `interval`.
     fn show(&mut self, pass: &str, interval: Duration) {
         let status = || {
             let removed = share_removed(self.input_bytes, self.best_bytes);
@@ -54,12 +54,9 @@ impl<'a> Meter<'a> {
         };
         if self.console.has_live_line() {
             self.console.show_live(status());
-        } else if self
-            .last_logged
-            .map_or(interval < LOG_HEARTBEAT || self.started.elapsed() >= interval, |last| last.elapsed() >= interval)
-        {
+        } else if self.last_logged.elapsed() >= interval {
             self.console.tell(format_args!("[{:.1} s] {}", self.started.elapsed().as_secs_f64(), status()));
-            self.last_logged = Some(Instant::now());
+            self.last_logged = Instant::now();
         }
     }
 }

@@ -17,7 +17,7 @@ pub struct CommandOracle<'a> {
     pub tester: &'a Tester<'a>,
     pub gate: Option<&'a Gate>,
     pub state: Option<State>,
-    pub keeper: Option<Keeper>,
+    pub keeper: Option<&'a Keeper>,
     /// Raised by a signal to the reducer.
     pub interrupt: &'a Cancel,
 }
