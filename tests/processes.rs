@@ -150,3 +150,16 @@ fn a_script_that_signals_its_own_group_hits_only_itself() {
     workspace.shrink("in.spv -o out.spv --step-limit 8 ./group.sh").exits(0);
     workspace.assert_reduced();
 }
+
+#[test]
+fn a_run_whose_runner_is_stopped_from_outside_is_repeated_and_in_the_end_an_error() {
+    let workspace = Workspace::new();
+    workspace.shrink("in.spv -o expected.spv --step-limit 4 ./check.sh").exits(0);
+    for signal in ["TERM", "KILL"] {
+        let once_each = format!(r#"mkdir "$OUTSIDE/{signal}$(cksum <"$1" | tr ' ' -)" && kill -{signal} $PPID"#);
+        workspace.script("stop.sh", &format!("{once_each}\n{HAS_FDIV}"));
+        workspace.shrink("in.spv -o out.spv --step-limit 4 ./stop.sh").exits(0);
+        assert_eq!(workspace.read("out.spv"), workspace.read("expected.spv"));
+    }
+    workspace.shrink("in.spv -o out.spv 'kill $PPID; sleep 300; :'").exits(1).says("signal its parent");
+}

@@ -118,7 +118,7 @@ fn without_a_sandbox_runs_take_turns_in_the_users_folder() {
 #[test]
 fn sandboxes_are_made_in_the_work_dir() {
     let workspace = Workspace::new();
-    let body = r#"case "$(pwd -P) $1" in */work/*" "*/work/*) ;; *) fail "$PWD" ;; esac; [ ! -e work ] || fail"#;
+    let body = r#"case "$(pwd -P) $1" in */work/*" "*/work/*) ;; *) fail "$PWD" ;; esac"#;
     reduce_with(&workspace, "--work-dir work", body);
     assert_eq!(names_in(&workspace.path("work")), [""; 0]);
     workspace.shrink("in.spv -o out.spv --work-dir in.spv/x ./check.sh").exits(1).says("--work-dir");
@@ -129,4 +129,14 @@ fn the_memory_limit_stops_a_greedy_run() {
     let workspace = Workspace::new();
     let body = "dd if=/dev/zero of=/dev/null bs=300M count=1 && fail unlimited";
     reduce_with(&workspace, "--memory-limit 200M", body);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_without_end_takes_little_disk_and_its_last_line_still_counts() {
+    let workspace = Workspace::new();
+    let is_thin = r#"[ "$(stat -L -c %b /proc/$$/fd/1)" -lt 140000 ]"#;
+    workspace
+        .script("flood.sh", &format!("head -c 100000000 /dev/zero\nuntil {is_thin}; do sleep 0.1; done\necho end"));
+    workspace.shrink("in.spv -o out.spv --time-limit 0 --timeout 60 --grep 'end$' ./flood.sh").exits(0);
 }

@@ -53,7 +53,11 @@ impl Death {
 }
 
 impl Failure {
-    /// Whether the command is a script, whose output is of no account.
+    /// Whether a verdict depends on what the command prints or writes.
+    pub fn needs_output(&self) -> bool {
+        !matches!(self.symptoms[..], [Symptom::ScriptAccepts | Symptom::Hangs(_)])
+    }
+
     pub fn is_scripted(&self) -> bool {
         matches!(self.symptoms[..], [Symptom::ScriptAccepts])
     }

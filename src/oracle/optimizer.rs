@@ -74,7 +74,7 @@ impl Optimizer {
 
     pub fn command(&self, passes: &[Pass]) -> UserCommand {
         let files = [INPUT_MARK, "-o", OUTPUT_MARK].map(OsString::from);
-        UserCommand::Words([&[self.program.clone()], &self.settings[..], &passes.concat(), &files].concat())
+        UserCommand::Words([std::slice::from_ref(&self.program), &self.settings, &passes.concat(), &files].concat())
     }
 
     pub fn help_command(&self) -> UserCommand {

@@ -75,7 +75,7 @@ pub struct Trial {
 impl Tester<'_> {
     /// The verdict alone, which spares a script's output the trip to disk. Gives `None` if cancelled.
     pub fn verdict(&self, module: &[u8], cancel: &Cancel) -> Result<Option<bool>> {
-        Ok(self.try_module(module, !self.failure.is_scripted(), cancel)?.map(|trial| trial.interesting))
+        Ok(self.try_module(module, self.failure.needs_output(), cancel)?.map(|trial| trial.interesting))
     }
 
     /// Gives `None` if cancelled.

@@ -28,6 +28,7 @@ const ATTEMPTS: u32 = 8;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// Stands for a sandbox's path in a run's output, so that the same failure reads the same in every run.
 const SANDBOX_IN_OUTPUT: &str = "/sandbox";
+const RUNNER_LOST: &str = "the process that watches over a run is killed each time; does the script signal its parent?";
 
 pub struct Setup {
     pub folder: UserFolder,
@@ -125,29 +126,40 @@ impl Executor {
                 Some(launcher) => self.attempt_on_node(launcher, &mut worker, &job, cancel)?,
                 None => self.attempt_here(&mut worker, job, cancel),
             };
-            let run = match attempt {
+            let trouble = match attempt {
                 Attempt::Answered(Status::Ended { ending, elapsed }) => {
-                    Some(collect(&worker.sandbox, request, ending, elapsed))
+                    let run = collect(&worker.sandbox, request, ending, elapsed);
+                    self.has_worked.store(true, Relaxed);
+                    self.release(worker);
+                    return Ok(Some(run));
                 }
-                Attempt::Answered(Status::Cancelled) => None,
-                Attempt::Answered(Status::CannotStart(error)) => {
-                    let cause = why_it_cannot_start(request.command, &self.folder, None).unwrap_or(error);
-                    self.before_next_attempt(&mut attempts, &format!("cannot start the command: {cause}"), cancel)?;
-                    continue;
+                Attempt::Answered(Status::Cancelled) if cancel.is_cancelled() => {
+                    self.release(worker);
+                    break;
                 }
-                Attempt::Lost(why) => {
-                    self.before_next_attempt(&mut attempts, &why, cancel)?;
-                    continue;
-                }
+                Attempt::Answered(Status::Cancelled) => RUNNER_LOST.to_owned(),
+                Attempt::Answered(Status::CannotStart(error)) => self.cannot_start(request.command, &error),
+                Attempt::Lost(why) => why,
             };
-            self.has_worked.fetch_or(run.is_some(), Relaxed);
-            // Shared storage may show a node's changes late, so a sandbox there is not used twice.
-            if self.launcher.is_none() {
-                self.idle_workers().push(worker);
-            }
-            return Ok(run);
+            drop(worker);
+            self.before_next_attempt(&mut attempts, &trouble, cancel)?;
         }
         Ok(None)
+    }
+
+    fn release(&self, worker: Worker) {
+        // Shared storage may show a node's changes late, so a sandbox there is not used twice.
+        if self.launcher.is_none() {
+            self.idle_workers().push(worker);
+        }
+    }
+
+    fn cannot_start(&self, command: &UserCommand, error: &str) -> String {
+        let cause = why_it_cannot_start(command, &self.folder, None).unwrap_or_else(|| {
+            let work_dir = self.work_dir.display();
+            format!("{error}; if it starts by hand, {work_dir} may forbid programs: name another --work-dir")
+        });
+        format!("cannot start the command: {cause}")
     }
 
     /// Pauses, or gives up with `why` as the error.
@@ -203,8 +215,7 @@ impl Executor {
     fn attempt_here(&self, worker: &mut Worker, job: Job, cancel: &Cancel) -> Attempt {
         let status = worker.runner.run(job, cancel);
         self.starts.fetch_add((!matches!(status, Some(Status::CannotStart(_)))).into(), Relaxed);
-        let lost = "the process that watches over a run is killed each time; does the script signal its parent?";
-        status.map_or_else(|| Attempt::Lost(lost.to_owned()), Attempt::Answered)
+        status.map_or_else(|| Attempt::Lost(RUNNER_LOST.to_owned()), Attempt::Answered)
     }
 
     fn attempt_on_node(&self, launcher: &Launcher, worker: &mut Worker, job: &Job, cancel: &Cancel) -> Result<Attempt> {
@@ -225,8 +236,8 @@ impl Executor {
             (Some(status), _) => Attempt::Answered(status),
             _ if cancel.is_cancelled() => Attempt::Answered(Status::Cancelled),
             (None, ending) => Attempt::Lost(format!(
-                "time and again, the launcher {} and left no status of the run. It must wait for the run, and every node must see \
-                 {} and the --work-dir {}\n{}",
+                "time and again, the launcher {} and left no status of the run. It must wait for the run, and \
+                 every node must see {} and the --work-dir {}\n{}",
                 ending.map_or("was stopped".into(), |ending| ending.to_string()),
                 self.executable.display(),
                 self.work_dir.display(),

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::job::Ending;
+use super::platform;
 
 /// Of a longer stream, this much of the start and as much of the end are read.
 const LOG_PART_BYTES: u64 = 32 << 20;
@@ -30,6 +31,14 @@ impl Run {
 /// A log that the command has removed counts as empty.
 pub(super) fn read_log(path: &Path) -> String {
     File::open(path).and_then(|mut file| read_ends(&mut file)).unwrap_or_default()
+}
+
+/// Gives back the disk space of what lies between a log's ends, so that endless output fills no disk.
+pub(super) fn thin_out_log(path: &Path) {
+    let length = path.metadata().map_or(0, |metadata| metadata.len());
+    if length > 2 * LOG_PART_BYTES {
+        platform::free_range(path, LOG_PART_BYTES..length - LOG_PART_BYTES);
+    }
 }
 
 pub(super) fn read_ends(file: &mut File) -> io::Result<String> {

@@ -16,6 +16,7 @@ use anyhow::{Context, Result, bail};
 
 use super::job::{Ending, Job, Order, Status};
 use super::launcher::Mailbox;
+use super::run::thin_out_log;
 use super::{platform, sandbox};
 
 /// The first argument of a runner. The number is the version of the messages and files it exchanges.
@@ -28,7 +29,8 @@ pub(super) const ONCE: &str = "once";
 /// A scheduler signals the processes of a step one by one. If the command was first, its end says
 /// nothing about the candidate, and within this time our own signal has come too.
 const SIGNAL_LAG: Duration = Duration::from_millis(50);
-const MAILBOX_WATCH_INTERVAL: Duration = Duration::from_millis(500);
+/// How often the files of a running job are looked at.
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
 enum Event {
     Order(Order),
@@ -86,7 +88,7 @@ impl Runner {
         let (watched, withdrawn) = (mailbox.clone(), self.sender.clone());
         thread::spawn(move || {
             while watched.holds_job() {
-                thread::sleep(MAILBOX_WATCH_INTERVAL);
+                thread::sleep(WATCH_INTERVAL);
             }
             let _ = withdrawn.send(Event::Quit);
         });
@@ -104,9 +106,9 @@ impl Runner {
             Err(error) => return Status::CannotStart(error.to_string()),
         };
         let (leader, started, ended) = (child.id(), Instant::now(), self.sender.clone());
-        thread::spawn(move || ended.send(Event::Ended(platform::wait_and_reap_orphans(child))));
+        thread::spawn(move || drop(ended.send(Event::Ended(platform::wait_and_reap_orphans(child)))));
 
-        let event = self.next_event(job.timeout);
+        let event = self.watch(job, started);
         let elapsed = started.elapsed();
         if !matches!(event, Some(Event::Ended(_))) {
             self.stop(leader, job.grace);
@@ -116,6 +118,18 @@ impl Runner {
             Some(Event::Ended(ending)) => Status::Ended { ending, elapsed },
             Some(Event::Order(_) | Event::Quit) => Status::Cancelled,
             None => Status::Ended { ending: Ending::TimedOut, elapsed },
+        }
+    }
+
+    /// The first event of a running job, or `None` once its time is up.
+    fn watch(&mut self, job: &Job, started: Instant) -> Option<Event> {
+        loop {
+            let time_left = job.timeout.unwrap_or(Duration::MAX).checked_sub(started.elapsed())?;
+            let slice = if job.logs.is_some() { time_left.min(WATCH_INTERVAL) } else { time_left };
+            if let Some(event) = self.next_event(Some(slice)) {
+                return Some(event);
+            }
+            job.logs.iter().flatten().for_each(|log| thin_out_log(log.as_ref()));
         }
     }
 

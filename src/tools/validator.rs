@@ -9,9 +9,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use crate::cancel::Cancel;
-use crate::process::{Ending, run_tool};
+use crate::process::{Ending, run_tool, shell_line};
 
 const TARGET_ENV: &str = "--target-env";
+/// What the validator says of a file that is no module, if its options let it get that far.
+const JUNK_COMPLAINT: &str = "magic number";
 
 #[derive(Clone, Debug)]
 pub struct Validator {
@@ -50,23 +52,27 @@ impl Validator {
     /// would make every module look invalid.
     pub fn with_options(&self, args: Vec<OsString>, environment: Option<String>) -> Result<Self> {
         let configured = Self { args, environment, ..self.clone() };
-        if !configured.options().is_empty() {
-            // What is said of a file that is no module does not depend on sound options.
-            let complaint = |validator: &Self| validator.check(&[0; 20], &Cancel::new());
-            let plain = Self { args: Vec::new(), environment: None, ..self.clone() };
-            if let (Some(Answer::Invalid(said)), Some(Answer::Invalid(usual))) =
-                (complaint(&configured)?, complaint(&plain)?)
-                && said.split_whitespace().next_back() != usual.split_whitespace().next_back()
-            {
-                bail!(
-                    "the validator does not take the options {}; see `{} --help`. It says: {}",
-                    crate::process::shell_line(&configured.options()),
-                    self.program.display(),
-                    said.lines().next().unwrap_or_default()
-                );
-            }
+        if !configured.options().is_empty()
+            && let Some(complaint) = configured.complaint_about_junk()?.filter(|said| !said.contains(JUNK_COMPLAINT))
+            && (Self { args: Vec::new(), environment: None, ..self.clone() })
+                .complaint_about_junk()?
+                .is_some_and(|said| said.contains(JUNK_COMPLAINT))
+        {
+            bail!(
+                "the validator does not take the options {}; see `{} --help`. It says: {}",
+                shell_line(&configured.options()),
+                self.program.display(),
+                complaint.lines().next().unwrap_or_default()
+            );
         }
         Ok(configured)
+    }
+
+    fn complaint_about_junk(&self) -> Result<Option<String>> {
+        Ok(match self.check(&[0; 20], &Cancel::new())? {
+            Some(Answer::Invalid(complaint)) => Some(complaint),
+            _ => None,
+        })
     }
 
     /// All that stands between the program and the module.

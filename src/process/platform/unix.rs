@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, Metadata, Permissions};
+use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -153,6 +154,18 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.mode() & 0o111 != 0
+}
+
+/// Frees the disk blocks of part of a file, where the system can.
+pub fn free_range(path: &Path, range: Range<u64>) {
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = fs::File::options().write(true).open(path) {
+        use rustix::fs::{FallocateFlags, fallocate};
+        let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        let _ = fallocate(file, flags, range.start, range.end - range.start);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (path, range);
 }
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
+use std::ops::Range;
 use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
@@ -96,6 +97,8 @@ pub fn make_executable(_path: &Path) -> io::Result<()> {
 pub fn is_executable(_metadata: &Metadata) -> bool {
     true
 }
+
+pub fn free_range(_path: &Path, _range: Range<u64>) {}
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     let linked =
