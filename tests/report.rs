@@ -55,7 +55,7 @@ fn a_real_crash_is_reported_and_shows_after_a_move() {
         "spirv-opt --loop-peeling reduced.spv -o out.spv",
         "- `spirv-opt`: `SPIRV-Tools ",
         &format!("from 49608 to {} bytes", module.len()),
-        "SPIR-V 1.0, and valid according to `spirv-val --target-env vulkan1.0`",
+        "SPIR-V 1.0, and valid for `vulkan1.0` according to `spirv-val`",
         "format 1",
     ] {
         assert!(report.contains(part), "{part:?} is not in:\n{report}");

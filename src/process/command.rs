@@ -120,6 +120,11 @@ fn fill(word: &OsStr, input: &OsStr, output: &OsStr) -> OsString {
 
 /// One word for a shell.
 pub fn quote(word: &OsStr) -> OsString {
+    // shlex quotes every `=`, though a word that starts with a dash is no assignment.
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-=_./".contains(byte);
+    if word.as_encoded_bytes().starts_with(b"-") && word.as_encoded_bytes().iter().all(is_plain) {
+        return word.to_owned();
+    }
     let quoted = shlex::bytes::Quoter::new().allow_nul(true).quote(word.as_encoded_bytes());
     platform::os_string(quoted.expect("only a NUL is ever refused").into_owned())
 }

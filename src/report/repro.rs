@@ -13,15 +13,18 @@ use crate::oracle::line::{Line, Varying};
 use crate::pattern::pattern;
 use crate::process::{Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, platform};
 
-/// The script's own words are few and short, since each might be a name in an anonymous module.
+/// The script's own words are few and short, since each might be a name in an anonymous module: even
+/// `mktemp` holds a common one.
 pub fn script(facts: &Facts, packing: &Packing) -> Vec<u8> {
     // A shell line gets its paths as text, so they must not depend on what TMPDIR holds.
-    let template = if matches!(packing.command, UserCommand::ShellLine(_)) { " /tmp/repro.XXXXXX" } else { "" };
+    let is_shell_line = matches!(packing.command, UserCommand::ShellLine(_));
+    let scratch = if is_shell_line { "/tmp" } else { "${TMPDIR:-/tmp}" };
     let mut script = Script::default();
     script.line(format!(
         r#"#!/bin/sh
-# Exits with 0 if the failure shows, with 1 if not. ({FORMAT_NAME} {FORMAT_VERSION})
-dir=$(dirname -- "$0") && tmp=$(mktemp -d{template}) || exit 2
+# Exits with 0 if the bug shows, with 1 if not. ({FORMAT_NAME} {FORMAT_VERSION})
+dir=$(dirname -- "$0") tmp={scratch}/repro.$$
+mkdir -m 700 "$tmp" || exit 2
 trap 'rm -rf "$tmp"' EXIT
 trap 'exit 2' HUP INT TERM
 spv=$tmp/run/{BINARY} out=$tmp/run/{WRITTEN} log=$tmp/log
@@ -51,9 +54,9 @@ try() {{
 
 n=0
 while [ $((n += 1)) -le {} ]; do
-  try && echo 'The failure shows.' && exit 0
+  try && echo 'The bug shows.' && exit 0
 done
-echo "The failure does not show (exit $rc)."
+echo "The bug does not show (exit $rc)."
 exit 1"#,
         u64::from(facts.retries) + 1
     ));

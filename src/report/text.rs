@@ -11,7 +11,7 @@ use super::{ASSEMBLY, BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, REPRO, 
 use crate::cancel::Cancel;
 use crate::oracle::failure::Symptom;
 use crate::pattern::pattern;
-use crate::process::shell_line;
+use crate::process::{Ending, shell_line};
 use crate::tools::assembler::Version;
 use crate::tools::validator::Answer;
 use crate::tools::version;
@@ -54,12 +54,12 @@ fn failure(facts: &Facts, packing: &Packing, script: Option<&Script>) -> String 
     let (what, bytes) = (what.join(" and "), facts.module.len());
     let command = packing.command.typed(Path::new(BINARY), Path::new(WRITTEN));
     let mut text = format!(
-        "# {} {what} on a {bytes}-byte SPIR-V module\n\nTo reproduce it, run this on the module below:\n\n{}",
+        "# {} {what} on a {bytes}-byte SPIR-V module\n\nTo reproduce it, run on the module below:\n\n{}",
         span(&title(&packing.command.words(), script), SPAN_CHARS),
         quote("sh", &command)
     );
     if facts.retries > 0 {
-        text += &format!("\nIt does not fail on every run: try up to {} of them.\n", u64::from(facts.retries) + 1);
+        text += &format!("\nIt is flaky: try up to {} runs.\n", u64::from(facts.retries) + 1);
     }
     if let Some(run) = facts.run {
         let printed = [run.stdout.trim_end(), run.stderr.trim_end()].join("\n");
@@ -78,16 +78,17 @@ fn failure(facts: &Facts, packing: &Packing, script: Option<&Script>) -> String 
         let name = span(&Path::new(FILES).join(&script.place).to_string_lossy(), SPAN_CHARS);
         text += &format!("\nThe script is {name}:\n\n{}", block("", &script.text));
     }
-    text + &format!("\nIn the attached bundle, `{REPRO}` does all this and exits with 0 if the failure shows.\n")
+    text + &format!("\nIn the attached bundle, `{REPRO}` does that and exits with 0 if the bug shows.\n")
 }
 
 fn describe(symptom: &Symptom, facts: &Facts) -> String {
     match symptom {
-        Symptom::ScriptAccepts => "finds a failure".to_owned(),
+        Symptom::ScriptAccepts => "finds a bug".to_owned(),
         Symptom::Prints(pattern) => {
             format!("prints {}", span(&repro::user_pattern(pattern, facts.secrets), SPAN_CHARS))
         }
         Symptom::BadOutput { .. } => "emits invalid SPIR-V".to_owned(),
+        Symptom::Fails { ending: Ending::Exited(status), .. } => format!("exits with {status}"),
         _ => symptom.to_string(),
     }
 }
@@ -141,11 +142,13 @@ fn module(facts: &Facts) -> String {
     );
     let Some((validator, answer)) = facts.validity else { return text + " and was not validated.\n" };
     let name = validator.program.file_name().unwrap_or_default().to_owned();
-    let validator = span(&tool_output(&shell_line(&[vec![name], validator.options()].concat()), facts), SPAN_CHARS);
+    let environment =
+        validator.environment.as_ref().map_or_else(String::new, |name| format!(" for {}", span(name, SPAN_CHARS)));
+    let validator = span(&tool_output(&shell_line(&[vec![name], validator.args.clone()].concat()), facts), SPAN_CHARS);
     text += &match answer {
-        Answer::Valid => format!(", and valid according to {validator}.\n"),
+        Answer::Valid => format!(", and valid{environment} according to {validator}.\n"),
         Answer::Invalid(said) => {
-            format!(", and invalid. {validator} says:\n\n{}", quote("text", &tool_output(said, facts)))
+            format!(", and invalid{environment}. {validator} says:\n\n{}", quote("text", &tool_output(said, facts)))
         }
         Answer::Broken(how) => format!(". On it, {validator} {how}.\n"),
     };

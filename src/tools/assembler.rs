@@ -74,7 +74,7 @@ pub fn assemble(text: &str, version: Version) -> Result<Result<Vec<u8>, Rejectio
 /// may be a string of the input as well. The assembler picks the generator word and the id bound itself, so those two
 /// stand in the header comment only.
 pub fn disassemble(module: &[u8], anonymous: bool) -> Result<String> {
-    let listing = Listing::new(module)?;
+    let listing = Listing::new(module, anonymous)?;
     if !anonymous && let Ok(statements) = listing.statements(&BTreeSet::new(), &[])? {
         let text = listing.header() + &statements.concat();
         if listing.first_difference(&text)?.is_none() {
@@ -105,10 +105,11 @@ struct Listing {
     header: Vec<u32>,
     version: Version,
     instructions: Vec<Vec<u32>>,
+    anonymous: bool,
 }
 
 impl Listing {
-    fn new(module: &[u8]) -> Result<Self> {
+    fn new(module: &[u8], anonymous: bool) -> Result<Self> {
         let mut header = words(module);
         let (Some(version), true) =
             (Version::of(module), header.len() > HEADER_WORDS && module.len().is_multiple_of(4))
@@ -122,7 +123,7 @@ impl Listing {
             instructions.push(instruction.to_vec());
             rest = tail;
         }
-        Ok(Self { header, version, instructions })
+        Ok(Self { header, version, instructions, anonymous })
     }
 
     fn bound(&self) -> u32 {
@@ -131,10 +132,12 @@ impl Listing {
 
     fn header(&self) -> String {
         let (version, generator, bound) = (self.version, self.header[2], self.bound());
-        format!(
-            "; SPIR-V\n; Version: {version}\n; Generator: {generator:#010x}\n; Bound: {bound}\n\
-             ; spirv-as --preserve-numeric-ids --target-env spv{version}\n"
-        )
+        let mut header = format!("; SPIR-V\n; Version: {version}\n; Generator: {generator:#010x}\n; Bound: {bound}\n");
+        // Its words may be names in the input.
+        if !self.anonymous {
+            header += &format!("; spirv-as --preserve-numeric-ids --target-env spv{version}\n");
+        }
+        header
     }
 
     /// One text for each instruction, those in `raw` as plain words; or the index of one that `spirv-dis` refuses.
