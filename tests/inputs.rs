@@ -3,13 +3,13 @@
 mod common;
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use common::{Outcome, Workspace, assemble};
+use common::{Outcome, Workspace, assemble, project_file};
 use regex::RegexBuilder;
 
 fn sample(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs").join(name)
+    project_file("tests/inputs").join(name)
 }
 
 /// The file, and what the message must match, of each row of `forms.tsv` with this expectation.

@@ -188,6 +188,11 @@ pub fn assemble(text: &str, environment: &str) -> Vec<u8> {
     )
 }
 
+/// A path within the checkout.
+pub fn project_file(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
 /// The sorted names in a folder.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned());

@@ -1,0 +1,32 @@
+//! The scripts under `examples/scripts` reduce the real bugs that they were written for.
+
+mod common;
+
+use std::fs;
+
+use common::{Outcome, Workspace, project_file};
+
+#[track_caller]
+fn assert_reduces(script: &str, input: &str) {
+    let workspace = Workspace::new();
+    let script = workspace.executable(script, fs::read(project_file("examples/scripts").join(script)).unwrap());
+    Outcome::of(workspace.command(&script).arg("in.spv")).exits(1);
+    Outcome::of(workspace.shrink_command("-o out.spv").arg(project_file(input)).arg(&script)).exits(0);
+    assert!(workspace.read("out.spv").len() < 500);
+    Outcome::of(workspace.command(&script).arg("out.spv")).exits(0);
+}
+
+#[test]
+fn a_crash() {
+    assert_reduces("crash.sh", "examples/loop-peeling/shader.spv");
+}
+
+#[test]
+fn a_message() {
+    assert_reduces("message.sh", "bench/gather-nonconst-offset/input.spv");
+}
+
+#[test]
+fn invalid_output() {
+    assert_reduces("invalid-output.sh", "bench/partial-unroll-shared-merge/input.spv");
+}
