@@ -37,6 +37,11 @@ pub fn starts_module(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC) && matches!(bytes.get(4..8), Some([0, _, 1, 0]))
 }
 
+/// Whether the last word of `bytes` reads as `OpFunctionEnd`.
+pub fn ends_function(bytes: &[u8], order: ByteOrder) -> bool {
+    bytes.ends_with(&order.apply(&(1 << 16 | spirv::Op::FunctionEnd as u32).to_le_bytes()))
+}
+
 /// Where the last module of some bytes lies, found by walking from instruction to instruction.
 pub struct Extent {
     start: usize,

@@ -57,8 +57,8 @@ fn module_at(lines: &[Line], index: usize) -> Option<Dump> {
     pattern!(
         FIRST_NUMBER,
         r"(?x-u) \b (0?[xX])? 0* (
-            7230203 | 3022307 | 119734787 | 710601003 | 302 | 723 | 203 | 2307 | 1003
-            | (3 | 7) (u8 | [uU])? [\s,:\\-]* ( $ | (0?[xX])? 0* (2 | 23 | 35) )
+            723_?0203 | 3022307 | 119734787 | 710601003 | 302 | 723 | 203 | 2307 | 1003
+            | (3 | 7) (u8 | [uU])? ([\s,:\\-] | \(byte\))* ( $ | (0?[xX])? 0* (2 | 23 | 35) )
         )"
     );
     let line = &lines[index].text;
@@ -131,8 +131,8 @@ impl<'a> Rows<'a> {
     fn new(spelling: Spelling, order: ByteOrder, (margin, row): (&'a str, &'a str)) -> Self {
         let mut bytes = Vec::new();
         let rest = spelling.decode_row(row, usize::MAX, &mut bytes);
-        // The magic number shows as `..#.` or `.#..` among the characters.
-        let has_characters = rest.contains("#.");
+        // Among the characters, the magic number shows as `..#.`, or in some dumps with offsets as a bare `#`.
+        let has_characters = rest.contains("#.") || (row.contains('#') && margin.contains("0000"));
         Self {
             spelling,
             order,
@@ -189,10 +189,16 @@ impl<'a> Rows<'a> {
             }
         }
         let before = self.bytes.len();
-        let end = End::at(match self.has_characters {
+        let mut end = End::at(match self.has_characters {
             true => self.add_up_to_characters(row.trim_start()),
             false => self.spelling.decode_row(row, usize::MAX, &mut self.bytes),
         });
+        // A lone number under a short last row is a count or a status.
+        let is_past_end =
+            before % self.row_bytes.max(1) != 0 && binary::ends_function(&self.bytes[..before], self.order);
+        if is_past_end && (before + 1..before + 4).contains(&self.bytes.len()) {
+            end = Some(End::Foreign);
+        }
         if end == Some(End::Foreign) {
             self.bytes.truncate(before);
         }

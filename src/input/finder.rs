@@ -61,7 +61,7 @@ pub fn modules(lines: &[Line]) -> Vec<Span> {
 /// Each memory model; failing that a capability or a header comment; failing those the text's first line.
 fn anchors(lines: &[Line]) -> Vec<(usize, Frame)> {
     pattern!(MODEL, r"OpMemoryModel\s+\w+\s+\w+");
-    pattern!(OPENING, r"(?-u:\b)Op(Capability|MemoryModel)\s+\w|; SPIR-V\s*$");
+    pattern!(OPENING, r"Op(Capability|MemoryModel)\s+\w|; SPIR-V\s*$");
     let mut anchors: Vec<(usize, Frame)> = Vec::new();
     // How far up the preamble of the last anchor may reach, and whether that anchor is a memory model.
     let (mut covered_from, mut is_above_model) = (usize::MAX, false);

@@ -131,7 +131,11 @@ fn literal_contents<'a>(lines: Vec<Line<'a>>, key: Option<&str>, has_line_ends: 
 
 /// Text with an escape that no language knows stays as it is, for the assembler to object to.
 fn unescape(text: &str) -> String {
-    unescaper::unescape(text).map_or_else(|_| text.to_owned(), |text| COLOUR.replace_all(&text, "").into_owned())
+    let Ok(plain) = unescaper::unescape(text) else { return text.to_owned() };
+    // In C, and in Python's bytes, `\xc3\xbc` is the two bytes of one letter.
+    let bytes: Option<Vec<u8>> = plain.chars().map(|c| u8::try_from(c).ok()).collect();
+    let letters = bytes.filter(|_| text.is_ascii()).and_then(|bytes| String::from_utf8(bytes).ok());
+    COLOUR.replace_all(&letters.unwrap_or(plain), "").into_owned()
 }
 
 fn push_lines(lines: &mut Vec<Line>, number: usize, text: &str) {

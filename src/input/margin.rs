@@ -63,7 +63,10 @@ fn parts(text: &str) -> impl Iterator<Item = (Part, usize)> {
         rest = rest.trim_start();
         let first = rest.chars().next()?;
         let after_word = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
-        let (part, length) = match &rest[..rest.len() - after_word.len()] {
+        let word = &rest[..rest.len() - after_word.len()];
+        // A line number that was copied from a web page touches its instruction.
+        let number = word.split_once("Op").map(|(number, _)| number).filter(|number| number.parse::<u32>().is_ok());
+        let (part, length) = match number.unwrap_or(word) {
             "" => (Part::Mark(first), first.len_utf8()),
             word if word.contains(|c: char| c.is_ascii_digit()) => (Part::Number, word.len()),
             word => (Part::Word, word.len()),

@@ -1,5 +1,7 @@
 //! The ways to write bytes as numbers.
 
+use std::borrow::Cow;
+
 use crate::pattern::pattern;
 
 #[derive(Clone, Copy)]
@@ -24,7 +26,9 @@ impl Spelling {
     }
 
     fn decode(self, token: &str, bytes: &mut Vec<u8>) -> Option<()> {
-        let token = ["u32", "u8", "UL", "ul", "u", "U"].iter().find_map(|end| token.strip_suffix(end)).unwrap_or(token);
+        let token = if token.contains('_') { Cow::Owned(token.replace('_', "")) } else { Cow::Borrowed(token) };
+        let token =
+            ["u32", "u8", "UL", "ul", "u", "U"].iter().find_map(|end| token.strip_suffix(end)).unwrap_or(&token);
         let digits = match ["0x", "0X", "x"].iter().find_map(|prefix| token.strip_prefix(prefix)) {
             Some(digits) if self.has_prefix => digits,
             // C's `%#x` writes zero without a prefix.
@@ -43,7 +47,7 @@ impl Spelling {
 
     /// Decodes the numbers that `text` starts with until there are `limit` bytes, and gives the text after them.
     pub fn decode_row<'a>(self, mut text: &'a str, limit: usize, bytes: &mut Vec<u8>) -> &'a str {
-        pattern!(SEPARATOR, r#"^(?:[\s,"'\\+]|/\*.*?\*/|//.*|#\s.*|(?-u:\b)b["'])*"#);
+        pattern!(SEPARATOR, r#"^(?:[\s,"'\\+]|\(byte\)|/\*.*?\*/|//.*|#\s.*|(?-u:\b)b["'])*"#);
         let start = bytes.len();
         loop {
             let mut rest = &text[SEPARATOR.find(text).map_or(0, |found| found.end())..];
@@ -51,7 +55,8 @@ impl Spelling {
                 rest = rest.strip_prefix(['-', ':']).unwrap_or(rest);
             }
             let sign = usize::from(self.radix == 10 && rest.starts_with('-'));
-            let length = sign + rest[sign..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+            let length =
+                sign + rest[sign..].bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
             let (token, after) = rest.split_at(length);
             let is_full = bytes.len() - start >= limit;
             if is_full || token.is_empty() || after.starts_with('.') || self.decode(token, bytes).is_none() {

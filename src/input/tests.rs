@@ -228,6 +228,10 @@ fn numbers_are_read_in_any_spelling() {
     assert_same(&format!("{all_words:#010X?}"));
     assert_same(&format!("code: {MODULE:#?}"));
     assert_same(&format!("{MODULE:x?}"));
+    assert_same(&words().map(|word| format!("{:#06x}_{:04x}, ", word >> 16, word & 0xffff)).collect::<String>());
+    assert_same(&MODULE.iter().map(|byte| format!("(byte) {byte:#04x}, ")).collect::<String>());
+    let pairs = |row: &[u8]| row.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + "\n";
+    assert_same(&(MODULE.chunks(30).map(pairs).collect::<String>() + "1968\n"));
     assert_same(&words().map(|word| format!("{word:#x}u, /* word */ ")).collect::<String>());
     assert_same(&words().zip(0..).map(|(word, index)| format!("pCode[{index}]: {word:#x}\n")).collect::<String>());
     assert_same(&format!("code = b\"{}\"", MODULE.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>()));
@@ -254,4 +258,16 @@ fn an_opcode_newer_than_the_stated_version_is_kept_with_a_note() {
     let input = read(&TEXT.replace("OpFunctionCall", "OpCopyLogical"));
     assert_eq!(input.module[..8], MODULE[..8]);
     assert!(input.notes[0].contains("newer than"));
+}
+
+#[test]
+fn line_numbers_may_touch_the_instructions() {
+    let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%1 = OpTypeVoid\n";
+    assert_eq!(read(&each_line(text, |n, line| format!("{}{line}", n + 8))).module, read(text).module);
+}
+
+#[test]
+fn escaped_bytes_make_their_letter() {
+    let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpName %1 \"ü\"\n";
+    assert_eq!(read(&format!("b'{}'", text.as_bytes().escape_ascii())).module, read(text).module);
 }
