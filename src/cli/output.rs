@@ -27,7 +27,7 @@ impl Destination {
     /// Checks `name`, which was given to `option`, and leaves nothing behind.
     pub fn check(name: &Path, option: &str, input: &Path) -> Result<Self> {
         let shown = name.display();
-        let input = if input == STANDARD_STREAM {
+        let input = if input == Path::new(STANDARD_STREAM) {
             Some(Handle::stdin())
         } else {
             input.is_file().then(|| Handle::from_path(input))
@@ -37,7 +37,7 @@ impl Destination {
         ensure!(!is_input, "{shown} is the input, which is never changed; give {option} another name");
         let is_folder = name.is_dir() || name.to_string_lossy().ends_with(std::path::is_separator);
         ensure!(!is_folder, "{shown} is a folder; give {option} the name of a file");
-        if name == STANDARD_STREAM || (name.exists() && !name.is_file()) {
+        if name == Path::new(STANDARD_STREAM) || (name.exists() && !name.is_file()) {
             return Ok(Self { name: name.to_owned(), file: None });
         }
         let probe = || -> io::Result<PathBuf> {

@@ -34,7 +34,8 @@ impl Secrets {
         let users = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(std::env::var_os);
         let file = Some(input).filter(|input| *input != Path::new("-"));
         let paths = [home.as_deref().map(Path::as_os_str), home.as_deref().and_then(Path::file_name)];
-        let names = [file.and_then(Path::file_name), file.and_then(Path::file_stem)];
+        let stem = file.and_then(Path::file_stem).filter(|stem| stem.len() >= MIN_BYTES);
+        let names = [file.and_then(Path::file_name), stem];
         let personal = paths.into_iter().chain(names).flatten().map(ToOwned::to_owned).chain(users);
         secrets.extend(personal.map(|name| name.to_string_lossy().into_owned()).filter(|name| name.len() > 1));
         Ok(Self { finder: AhoCorasick::new(secrets)?, home })
