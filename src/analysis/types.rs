@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Capability, Op, StorageClass};
+use spirv::{AddressingModel, Capability, Op, StorageClass};
 
 use super::Analysis;
 use crate::module::{Id, Instruction, Role};
@@ -93,6 +93,8 @@ impl Analysis {
     fn stand_in_types(&self) -> &StandInTypes {
         self.types.stand_ins.get_or_init(|| {
             let mut types = StandInTypes::default();
+            let physical = [AddressingModel::Physical32 as u32, AddressingModel::Physical64 as u32];
+            let is_physical = self.globals_of(Op::MemoryModel).any(|(_, model)| physical.contains(&model.word(0)));
             for (_, ty) in self.global_instructions().filter(|(_, global)| global.is_type()) {
                 let holds = |set: &FxHashSet<Id>, count| ty.ids().take(count).all(|(_, part)| set.contains(&part));
                 let both = |count| (holds(&types.undef, count), holds(&types.null, count));
@@ -103,8 +105,7 @@ impl Analysis {
                     Op::TypeStruct => both(usize::MAX),
                     Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeCooperativeMatrixKHR => both(1),
                     Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                        let physical = self.has_capability(Capability::Addresses);
-                        (physical || ty.word(0) == StorageClass::PhysicalStorageBuffer as u32, physical)
+                        (is_physical || ty.word(0) == StorageClass::PhysicalStorageBuffer as u32, is_physical)
                     }
                     _ => (true, false),
                 };

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::edit::Limits;
+use crate::passes::{PASSES, Pass};
 
 /// How far `Oracle::validate` can be relied on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub struct Settings {
     pub step_limit: Option<u64>,
     /// Counted from the start of `run`.
     pub time_limit: Option<Duration>,
+    /// The table of passes, which only tests replace.
+    pub passes: &'static [Pass],
     pub skipped_passes: Vec<String>,
     pub target_function: Option<u32>,
     pub no_undefined: bool,
@@ -39,6 +42,7 @@ impl Default for Settings {
             jobs: NonZeroUsize::MIN,
             step_limit: None,
             time_limit: None,
+            passes: PASSES,
             skipped_passes: Vec::new(),
             target_function: None,
             no_undefined: false,

@@ -14,7 +14,6 @@ use super::tree::{NodeId, State, Task, Tree};
 use crate::cancel::Cancel;
 use crate::error::Error;
 use crate::oracle::{Oracle, Validity};
-use crate::passes::PASSES;
 
 /// How soon a cancellation or the time limit is noticed.
 const TICK: Duration = Duration::from_millis(25);
@@ -63,7 +62,7 @@ pub fn run<O: Oracle>(
     let pool = pool.map_err(|error| Error::Workers(error.to_string()))?;
     let (messages, inbox) = channel();
     let workers = Workers { oracle, validities: Mutex::default(), messages };
-    let passes = PASSES.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
+    let passes = settings.passes.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
     let mut coordinator = Coordinator {
         workers: &workers,
         settings,
@@ -166,7 +165,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
     fn take_note(&mut self, note: &Note, report: Report<O::Error>) -> Result<(), O::Error> {
         match *note {
             Note::Panicked { pass, ref message } => {
-                report(Progress::PassPanicked { pass: PASSES[pass].name, message })?
+                report(Progress::PassPanicked { pass: self.settings.passes[pass].name, message })?
             }
             Note::Validated { pass, is_accepted, was_expected } => {
                 let stats = &mut self.reduced.passes[pass];

@@ -6,6 +6,9 @@ mod coordinator;
 mod machine;
 mod tree;
 
+#[cfg(test)]
+mod tests;
+
 pub use api::{Progress, Reduced, Settings, Stop, Validation};
 
 use rustc_hash::FxHashSet;

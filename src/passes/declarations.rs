@@ -1,7 +1,7 @@
 //! Decorations, modes, capabilities and extensions. Most of their rules are not in the grammar, so these moves ask.
 
 use rustc_hash::FxHashSet;
-use spirv::{AddressingModel, Capability, MemoryModel, Op};
+use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, StorageClass};
 
 use super::{DELETE, part, part_chance, parts};
 use crate::analysis::{Analysis, with_implied};
@@ -13,6 +13,10 @@ pub fn decorations(module: &Analysis) -> Vec<Edit> {
     for (at, global) in module.global_instructions() {
         if global.decoration().is_some() || global.op == Op::TypeForwardPointer {
             edits.push(DROP_DECORATION.at(at));
+            let places =
+                [Decoration::Location, Decoration::Binding, Decoration::DescriptorSet].map(|place| place as u32);
+            let is_place = global.op == Op::Decorate && places.contains(&global.word(1));
+            edits.extend((is_place && global.word(2) > 0).then(|| FIRST_PLACE.at(at)));
         } else if matches!(global.op, Op::GroupDecorate | Op::GroupMemberDecorate) {
             let groups = parts(global.ids().count() - 1);
             edits.extend(groups.map(|number| DROP_TARGETS.at(at).number(number).chance(part_chance(number, 0.8))));
@@ -55,7 +59,12 @@ pub fn features(module: &Analysis) -> Vec<Edit> {
             Op::Extension => edits.push(DROP_EXTENSION.at(at)),
             Op::ExecutionMode | Op::ExecutionModeId => edits.push(DROP_MODE.at(at)),
             Op::MemoryModel => {
-                edits.extend((global.word(0) != AddressingModel::Logical as u32).then(|| LOGICAL.at(at)));
+                // The validator overlooks these in a logical module.
+                let mut pointers = module.globals_of(Op::TypePointer);
+                let has_addresses = pointers.any(|(_, ty)| ty.word(0) == StorageClass::PhysicalStorageBuffer as u32);
+                edits.extend(
+                    (global.word(0) != AddressingModel::Logical as u32 && !has_addresses).then(|| LOGICAL.at(at)),
+                );
                 edits.extend((global.word(1) == MemoryModel::Vulkan as u32).then(|| PLAIN_MEMORY.at(at)));
             }
             _ => {}
@@ -68,6 +77,11 @@ static DROP_DECORATION: Move = Move::new("drop a decoration", 0.8, Risk::Asks, D
 static DROP_CAPABILITY: Move = Move::new("drop a capability", 0.95, Risk::Asks, DELETE);
 static DROP_EXTENSION: Move = Move::new("drop an extension", 0.95, Risk::Asks, DELETE);
 static DROP_MODE: Move = Move::new("drop a mode", 0.78, Risk::Asks, DELETE);
+
+static FIRST_PLACE: Move = Move::new("use location or binding 0", 0.79, Risk::Asks, |draft, site| {
+    draft.set_operand(site.at, 2, 0);
+    Some(())
+});
 
 static DROP_TARGETS: Move = Move::new("drop targets of a group", 0.8, Risk::Asks, |draft, site| {
     let instruction = &draft.base[site.at];

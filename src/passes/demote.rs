@@ -2,6 +2,7 @@
 
 use spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
 
+use super::entry_points::add_to_interface;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::{Id, Instruction, grammar, id, literal};
@@ -12,12 +13,16 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     let has_atomics = module.body_instructions().any(|(_, each)| grammar::name(each.op).starts_with("Atomic"));
     let mut edits = Vec::new();
     for (at, pointer) in pointers.filter(|(_, each)| each.id.is_some_and(|id| module.is_used(id))) {
-        let Some((class, _)) = pointer.ty.and_then(|ty| module.pointer(ty)) else { continue };
+        let Some((class, pointee)) = pointer.ty.and_then(|ty| module.pointer(ty)) else { continue };
         if class == StorageClass::Function {
             continue;
         }
         let chance = if class == StorageClass::Output { 0.2 } else { 0.5 };
         edits.push(DEMOTE.at(at).chance(chance));
+        let is_plain = pointer.op == Op::Variable && matches!(class, StorageClass::Input | StorageClass::Output);
+        let fits =
+            module.is_plain_number(pointee) || (pointer.op == Op::Variable && class != StorageClass::UniformConstant);
+        edits.extend((!is_plain && fits).then(|| TO_INTERFACE.at(at)));
         if pointer.op == Op::Variable && !matches!(class, StorageClass::Private | StorageClass::Workgroup) {
             edits.push(DEMOTE_AND_STRIP.at(at).chance(chance + 0.05));
             edits.extend(has_atomics.then(|| SHARE.at(at)));
@@ -29,8 +34,18 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 static DEMOTE: Move = Move::new("demote", 0.5, Risk::Asks, |draft, site| demote(draft, site.at, None).map(drop));
 
 static DEMOTE_AND_STRIP: Move = Move::new("demote and drop the layout", 0.55, Risk::Asks, |draft, site| {
-    let pointee = demote(draft, site.at, None)?;
+    let (_, pointee) = demote(draft, site.at, None)?;
     drop_layout(draft, pointee)
+});
+
+/// The smallest memory that an optimizer cannot see through.
+static TO_INTERFACE: Move = Move::new("demote to an input or output", 0.45, Risk::Asks, |draft, site| {
+    let module = draft.base;
+    let mut users = module.derived_pointers(module[site.at].id?).into_iter().flat_map(|pointer| module.users(pointer));
+    let class = if users.any(|(_, user)| user.op == Op::Store) { StorageClass::Output } else { StorageClass::Input };
+    let (variable, pointee) = demote(draft, site.at, Some(class))?;
+    drop_layout(draft, pointee)?;
+    add_to_interface(draft, variable, class)
 });
 
 /// Under Vulkan an atomic needs memory that others see, and a compute shader's is the plainest.
@@ -45,13 +60,13 @@ static SHARE: Move = Move::new("demote to workgroup memory", 0.4, Risk::Asks, |d
             Instruction::statement(Op::ExecutionMode, size),
         );
     }
-    let pointee = demote(draft, site.at, Some(StorageClass::Workgroup))?;
+    let (_, pointee) = demote(draft, site.at, Some(StorageClass::Workgroup))?;
     drop_layout(draft, pointee)
 });
 
 /// Replaces a pointer by a new variable of `class`: by default a local one if one function holds all its uses, and
-/// else a private one. Gives the type pointed to.
-fn demote(draft: &mut Draft, at: usize, class: Option<StorageClass>) -> Option<Id> {
+/// else a private one. Gives the variable and the type that it holds.
+fn demote(draft: &mut Draft, at: usize, class: Option<StorageClass>) -> Option<(Id, Id)> {
     let module = draft.base;
     let (old, ty) = module[at].result()?;
     let (_, pointee) = module.pointer(ty)?;
@@ -74,7 +89,7 @@ fn demote(draft: &mut Draft, at: usize, class: Option<StorageClass>) -> Option<I
     }
     draft.release(old);
     draft.bypass(at, new)?;
-    Some(pointee)
+    Some((new, pointee))
 }
 
 /// Takes from a type what only a resource may have: its decorations, and arrays without a length.

@@ -1,12 +1,12 @@
 //! Entry points: which there are, their stage and their interface lists.
 
-use spirv::{ExecutionModel, Op};
+use spirv::{Decoration, ExecutionModel, Op, StorageClass};
 
 use super::functions::change_signature;
 use super::{DELETE, part, part_chance, parts};
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::Instruction;
+use crate::module::{Id, Instruction};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -31,15 +31,34 @@ pub fn stage(module: &Analysis) -> Vec<Edit> {
     edits
 }
 
-pub fn can_become_vertex(entry: &Instruction) -> bool {
+fn can_become_vertex(entry: &Instruction) -> bool {
     ![ExecutionModel::Vertex as u32, ExecutionModel::Kernel as u32].contains(&entry.word(0))
 }
 
 /// A vertex shader needs no execution mode and no capability but `Shader`.
-pub fn make_vertex(draft: &mut Draft, entry: usize) {
+fn make_vertex(draft: &mut Draft, entry: usize) {
     draft.set_operand(entry, 0, ExecutionModel::Vertex as u32);
     let module = draft.base;
     module.mentioning(module[entry].word(1)).filter(|(_, user)| user.is_mode()).for_each(|(at, _)| draft.delete(at));
+}
+
+/// Gives a new input or output a location. A stage that has no plain ones becomes a vertex shader.
+pub fn add_to_interface(draft: &mut Draft, variable: Id, class: StorageClass) -> Option<()> {
+    /// Room for a matrix or a short array.
+    const SPAN: u32 = 4;
+    let module = draft.base;
+    let (at, entry) = module.globals_of(Op::EntryPoint).next()?;
+    if can_become_vertex(entry) && entry.word(0) != ExecutionModel::Fragment as u32 {
+        make_vertex(draft, at);
+    }
+    // Two such edits would pick the same location, so each claims the entry point.
+    draft.set_operand(at, 1, entry.word(1));
+    let locations = module.globals_of(Op::Decorate).map(|(_, each)| each).filter(|each| {
+        each.decoration() == Some(Decoration::Location as u32) && module.storage_class(each.word(0)) == Some(class)
+    });
+    let free = locations.map(|each| each.word(2).saturating_add(SPAN)).max().unwrap_or(0);
+    draft.new.decorate(variable, Decoration::Location, Some(free));
+    Some(())
 }
 
 /// The positions in the interface list of variables that the entry's own function does not use.

@@ -43,6 +43,7 @@ pub enum Stage {
     Last,
 }
 
+#[derive(Clone, Debug)]
 pub struct Pass {
     pub name: &'static str,
     pub stage: Stage,

@@ -1,9 +1,9 @@
 //! Shorter ways from a value to its load, or to an output.
 
-use spirv::{Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{Op, StorageClass};
 
 use super::MERGE;
-use super::entry_points::{can_become_vertex, make_vertex};
+use super::entry_points::add_to_interface;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
 use crate::module::{Instruction, id};
@@ -50,18 +50,12 @@ static FORWARD: Move = Move::new("forward a store", 0.75, Risk::Safe, |draft, si
     MERGE(draft, site)
 });
 
-/// The smallest way to keep a value alive. A stage with no plain outputs becomes a vertex shader.
+/// The smallest way to keep a value alive.
 static OUTPUT: Move = Move::new("store to a new output", 0.8, Risk::Asks, |draft, site| {
     let module = draft.base;
     let (store, (value, ty)) = (&module[site.at], module[site.other].result()?);
-    let (entry_at, entry) = module.globals_of(Op::EntryPoint).next()?;
-    if can_become_vertex(entry) && entry.word(0) != ExecutionModel::Fragment as u32 {
-        make_vertex(draft, entry_at);
-    }
-    // Two such edits would pick the same location, so each claims the entry point.
-    draft.set_operand(entry_at, 1, entry.word(1));
     let output = draft.new.variable(StorageClass::Output, ty);
-    draft.new.decorate(output, Decoration::Location, Some(free_location(module, site.at)));
+    add_to_interface(draft, output, StorageClass::Output)?;
     draft.replace(site.at, Instruction::statement(Op::Store, [id(output), id(value)]));
     draft.release(store.word(0));
     if value != store.word(1) {
@@ -69,15 +63,3 @@ static OUTPUT: Move = Move::new("store to a new output", 0.8, Risk::Asks, |draft
     }
     Some(())
 });
-
-fn free_location(module: &Analysis, store: usize) -> u32 {
-    /// Room for a matrix or a short array.
-    const SPAN: u32 = 4;
-    let old = module.origin(module[store].word(0));
-    let stays = |variable| variable != old || module.users(old).nth(1).is_some();
-    let locations = module.globals_of(Op::Decorate).map(|(_, each)| each).filter(|each| {
-        let is_output = module.storage_class(each.word(0)) == Some(StorageClass::Output);
-        each.decoration() == Some(Decoration::Location as u32) && is_output && stays(each.word(0))
-    });
-    locations.map(|each| each.word(2).saturating_add(SPAN)).max().unwrap_or(0)
-}

@@ -8,8 +8,8 @@ use super::{Gate, Halt, Machine, Phase, Probe};
 use crate::edit::{Draft, Risk, Sweep};
 use crate::engine::candidate::Candidate;
 use crate::error::Error;
+use crate::passes::Stage;
 use crate::passes::cut::{Style, Units, ids_named_in, rank};
-use crate::passes::{PASSES, Stage};
 use crate::search::{BinaryReduction, Next};
 
 /// With no more units than this, single edits are as quick.
@@ -33,10 +33,6 @@ pub struct Cutting {
     refusals: u32,
 }
 
-fn pass() -> usize {
-    PASSES.iter().take_while(|pass| pass.stage != Stage::Cut).count()
-}
-
 impl Cutting {
     pub(super) fn record(&mut self, probe: &Probe, is_interesting: bool) {
         self.refusals = 0;
@@ -53,6 +49,10 @@ impl Cutting {
 }
 
 impl Machine {
+    fn cut_pass(&self) -> usize {
+        self.settings.passes.iter().take_while(|pass| pass.stage != Stage::Cut).count()
+    }
+
     pub(super) fn start_cutting(&mut self) -> Phase {
         let style = if self.rules.allow_new_resources() { Style::Alive } else { Style::Plain };
         self.cutting_in(style)
@@ -77,9 +77,9 @@ impl Machine {
                 refusals: 0,
             })
         };
-        match (!self.skipped[pass()]).then(|| guarded(start)) {
+        match (!self.skipped[self.cut_pass()]).then(|| guarded(start)) {
             Some(Ok(Some(cutting))) => return Phase::Cut(Box::new(cutting)),
-            Some(Err(message)) => self.skip_broken(pass(), message),
+            Some(Err(message)) => self.skip_broken(self.cut_pass(), message),
             _ => {}
         }
         self.phase_after_cutting()
@@ -109,7 +109,7 @@ impl Machine {
                 Ok(Some(next)) => next,
                 Ok(None) => break None,
                 Err(message) => {
-                    self.skip_broken(pass(), message);
+                    self.skip_broken(self.cut_pass(), message);
                     break None;
                 }
             };
@@ -117,7 +117,7 @@ impl Machine {
                 cutting.accepted.as_ref().is_none_or(|old| old.candidate.digest != candidate.digest)
             };
             let passed = match candidate.filter(|candidate| cutting.window.is_some() || is_new(candidate)) {
-                Some(candidate) => self.validated(candidate, (pass(), true), Risk::Safe, gate)?,
+                Some(candidate) => self.validated(candidate, (self.cut_pass(), true), Risk::Safe, gate)?,
                 None => None,
             };
             if let Some(passed) = passed {
@@ -126,7 +126,7 @@ impl Machine {
                 break Some(self.new_probe(
                     passed,
                     chance,
-                    pass(),
+                    self.cut_pass(),
                     format!("keep {} needed and {kept}", cutting.search.needed.len()),
                 ));
             }

@@ -9,7 +9,6 @@ use crate::engine::candidate::Candidate;
 use crate::error::Error;
 use crate::module::Module;
 use crate::oracle::Validity;
-use crate::passes::PASSES;
 
 /// Asks the validator. It is also where a step learns that nobody waits for it any more.
 pub type Gate<'a> = &'a dyn Fn(Option<&Candidate>) -> Result<Validity, Halt>;
@@ -77,7 +76,7 @@ impl Machine {
         self.notes.push(Note::Validated { pass, is_accepted, was_expected });
         match validity {
             Validity::Invalid(message) if was_expected && is_to_blame && self.settings.fail_on_validation_error => {
-                Err(Error::InvalidCandidate { pass: PASSES[pass].name, message }.into())
+                Err(Error::InvalidCandidate { pass: self.settings.passes[pass].name, message }.into())
             }
             _ => Ok(is_accepted.then_some((candidate, validity))),
         }

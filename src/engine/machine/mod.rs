@@ -20,7 +20,7 @@ use crate::edit::Rules;
 use crate::error::Error;
 use crate::module::Module;
 use crate::oracle::Validity;
-use crate::passes::{PASSES, Stage};
+use crate::passes::Stage;
 use crate::search::Batches;
 use cutting::Cutting;
 use polish::{Proposals, Tried};
@@ -120,7 +120,8 @@ impl Machine {
             best: (candidate.clone(), is_valid),
             round_start: candidate.clone(),
             base: Arc::new(Base { candidate, analysis, is_valid, proposals: Default::default() }),
-            skipped: PASSES
+            skipped: settings
+                .passes
                 .iter()
                 .map(|pass| is_skipped(pass.name) || (pass.stage == Stage::Anonymize && !settings.anonymize))
                 .collect(),

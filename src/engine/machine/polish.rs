@@ -8,7 +8,7 @@ use crate::edit::{Draft, Edit, Risk, Sweep};
 use crate::engine::candidate::Candidate;
 use crate::error::Error;
 use crate::oracle::Validity;
-use crate::passes::{PASSES, Stage};
+use crate::passes::Stage;
 use crate::search::{Batches, Item, Queue};
 
 /// Less likely edits wait for the sweep, which has to try them anyway.
@@ -57,8 +57,12 @@ impl Machine {
             let module = &base.analysis;
             let mut all = Proposals::default();
             let is_wanted = |stage| !self.is_early() || matches!(stage, Stage::Anonymize | Stage::Bold);
-            for (index, pass) in
-                PASSES.iter().enumerate().filter(|(index, pass)| !self.skipped[*index] && is_wanted(pass.stage))
+            for (index, pass) in self
+                .settings
+                .passes
+                .iter()
+                .enumerate()
+                .filter(|(index, pass)| !self.skipped[*index] && is_wanted(pass.stage))
             {
                 match guarded(|| (pass.propose)(module)) {
                     Ok(edits) => all.edits.extend(edits.into_iter().map(|edit| (index, edit))),
@@ -109,9 +113,9 @@ impl Machine {
                 let (pass, _) = proposals.edits[index];
                 let is_due = match self.phase {
                     Phase::Anonymize => true,
-                    Phase::Bold => PASSES[pass].stage == Stage::Bold,
-                    Phase::Last => PASSES[pass].stage == Stage::Last,
-                    _ => PASSES[pass].stage != Stage::Last,
+                    Phase::Bold => self.settings.passes[pass].stage == Stage::Bold,
+                    Phase::Last => self.settings.passes[pass].stage == Stage::Last,
+                    _ => self.settings.passes[pass].stage != Stage::Last,
                 };
                 is_due && !self.skipped[pass] && !self.memory.spent.contains(&items[index].key)
             };
