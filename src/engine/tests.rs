@@ -73,6 +73,7 @@ fn only_a_move_that_should_be_safe_fails_on_a_validation_error() {
     let strict = |settings| Settings {
         validation: Validation::Gate { input_is_valid: true },
         fail_on_validation_error: true,
+        step_limit: Some(2),
         ..settings
     };
     let error = reduce(&strict(with_pass(|_| vec![SAFE.everywhere()])), &WantsSum::default()).unwrap_err();

@@ -9,7 +9,7 @@ use spirv::Op;
 use super::{DELETE, delete_where};
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk, Site};
-use crate::module::{Instruction, Role};
+use crate::module::{Instruction, Role, grammar};
 
 /// Scrambled text is spelt with these alone. No word is, so it can be told from the input's without a record.
 const FILLER: [u8; 3] = *b"QZJ";
@@ -109,8 +109,13 @@ fn shortest(number: usize, _: &[u8]) -> Vec<u8> {
     filler(number, number.max(1).ilog(FILLER.len()) as usize + 1)
 }
 
+/// Line ends stay, since the validator checks the lines and columns of debug records against the source text.
+fn same_length(number: usize, text: &[u8]) -> Vec<u8> {
+    filler(number, text.len()).into_iter().zip(text).map(|(new, old)| if *old == b'\n' { *old } else { new }).collect()
+}
+
 fn same_shape(number: usize, text: &[u8]) -> Vec<u8> {
-    let mut scrambled = filler(number, text.len());
+    let mut scrambled = same_length(number, text);
     // The punctuation of source text would show its structure.
     let mut previous_end = usize::MAX;
     for kept in SHAPE.find_iter(text).filter(|_| !text.trim_ascii_end().contains(&b'\n')) {
@@ -152,8 +157,10 @@ fn scramble_site(draft: &mut Draft, site: Site, make: fn(usize, &[u8]) -> Vec<u8
 /// Everything in one step, so that even a reduction that is cut short is safe.
 static ALL: Move = Move::new("anonymize everything", 0.99, Risk::Blind, |draft, _| {
     let module = draft.base;
-    let is_described =
-        |each: &Instruction| matches!(each.op, Op::Name | Op::MemberName) || super::debug::is_source(each);
+    let is_described = |each: &Instruction| {
+        let is_debug_set = each.op == Op::ExtInstImport && grammar::is_debug_set(&each.first_text());
+        is_debug_set || each.is_line() || matches!(each.op, Op::Name | Op::MemberName) || super::debug::is_source(each)
+    };
     scramble(draft, |text| !is_scrambled(text), shortest, is_described);
     for (at, constant) in module.global_instructions().filter(|(_, global)| characters(module, global).is_some()) {
         draft.replace(at, constant.redefined(Op::ConstantNull, []));
@@ -164,9 +171,8 @@ static ALL: Move = Move::new("anonymize everything", 0.99, Risk::Blind, |draft, 
 static SHORTEST: Move =
     Move::new("scramble and shorten", 0.75, Risk::Blind, |draft, site| scramble_site(draft, site, shortest));
 
-static SAME_LENGTH: Move = Move::new("scramble", 0.44, Risk::Blind, |draft, site| {
-    scramble_site(draft, site, |number, text| filler(number, text.len()))
-});
+static SAME_LENGTH: Move =
+    Move::new("scramble", 0.44, Risk::Blind, |draft, site| scramble_site(draft, site, same_length));
 
 static SAME_SHAPE: Move =
     Move::new("scramble the letters", 0.3, Risk::Blind, |draft, site| scramble_site(draft, site, same_shape));

@@ -2,10 +2,14 @@
 
 use spirv::Op;
 
+use super::renumber::RENUMBER;
 use super::{DELETE, delete_where, part, part_chance, parts};
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
 use crate::module::{Form, Instruction, Role};
+
+/// One of the specification's universal limits.
+const HIGHEST_BOUND: u32 = 4_194_303;
 
 /// Damage blinds the validator and most tools, so unless it is the bug it should go first.
 pub fn mend(module: &Analysis) -> Vec<Edit> {
@@ -14,7 +18,8 @@ pub fn mend(module: &Analysis) -> Vec<Edit> {
     let wanted = [
         (is_cut_off, &CLOSE),
         (has(is_unknown), &DROP_UNKNOWN),
-        (needed_bound(module) > module.module.header.bound, &FIX_BOUND),
+        (!(needed_bound(module)..=HIGHEST_BOUND).contains(&module.module.header.bound), &FIX_BOUND),
+        (needed_bound(module) > HIGHEST_BOUND && !has(Instruction::is_undecoded), &RENUMBER),
     ];
     wanted.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| kind.everywhere()).collect()
 }

@@ -12,7 +12,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     let count = module.globals_of(Op::EntryPoint).count();
     for (at, entry) in module.globals_of(Op::EntryPoint) {
-        edits.push(DROP.at(at).chance(if count > 1 { 0.5 } else { 0.05 }).removing());
+        edits.push(if count > 1 { DROP.at(at).removing() } else { DROP_LAST.at(at) });
         edits.push(DROP_BUT_KEEP_CODE.at(at));
         let Some(function) = module.function(entry.word(1)) else { continue };
         let calls = function.range.clone().filter(|at| module[*at].op == Op::FunctionCall);
@@ -75,7 +75,10 @@ fn superfluous(module: &Analysis, entry: &Instruction) -> Vec<usize> {
 
 static DROP: Move = Move::new("drop an entry point", 0.5, Risk::Asks, DELETE);
 
-static DROP_BUT_KEEP_CODE: Move = Move::new("drop an entry point but not its code", 0.4, Risk::Asks, |draft, site| {
+/// Only a module for linking may have none.
+static DROP_LAST: Move = Move::new("drop the last entry point", 0.05, Risk::Guess, DELETE);
+
+static DROP_BUT_KEEP_CODE: Move = Move::new("drop an entry point but not its code", 0.4, Risk::Guess, |draft, site| {
     draft.keep(draft.base[site.at].word(1));
     DELETE(draft, site)
 });

@@ -14,7 +14,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 }
 
 /// Ids are given out in the order of their first mention. Id 0 stays, as it can only be a fault.
-static RENUMBER: Move = Move::new("renumber", 0.93, Risk::Safe, |draft, _| {
+pub static RENUMBER: Move = Move::new("renumber", 0.93, Risk::Safe, |draft, _| {
     let mut numbers: FxHashMap<Id, Id> = FxHashMap::from_iter([(0, 0)]);
     let mut instructions = draft.base.module.instructions.clone();
     for instruction in &mut instructions {

@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod processes;
+pub mod shaders;
 
 use std::ffi::OsStr;
 use std::fs;

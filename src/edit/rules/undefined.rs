@@ -95,8 +95,15 @@ impl Pair<'_> {
 
     /// A read that no one store covers is allowed only where it was so before and every write is still there.
     fn adds_unset_load(&self) -> bool {
-        let is_own =
-            |pointer| self.new.is_scratch(pointer) || self.new.storage_class(pointer) == Some(StorageClass::Output);
+        // Nobody outside fills a variable that an edit made.
+        let is_new = |pointer| {
+            self.new.definition(self.new.origin(pointer)).is_some_and(|origin| self.earlier(origin).is_none())
+        };
+        let is_own = |pointer| {
+            self.new.is_scratch(pointer)
+                || self.new.storage_class(pointer) == Some(StorageClass::Output)
+                || is_new(pointer)
+        };
         let reads = |module: &Analysis, user: &Instruction| match user.op {
             Op::Load | Op::FunctionCall => pointer_operands(module, user),
             Op::CopyMemory => vec![user.word(1)],

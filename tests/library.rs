@@ -1,0 +1,124 @@
+//! The library's interface, and the search against ideal oracles.
+
+mod common;
+
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use common::shaders::{count, is_valid, lighting, random_opcodes, words};
+use spirv::Op;
+use spirv_shrink::{Cancel, Error, Event, Reducer, Stop};
+
+fn has_division(module: &[u32]) -> bool {
+    count(module, Op::FDiv) > 0
+}
+
+#[test]
+fn the_search_ends_on_a_result_that_an_ideal_oracle_accepts_and_that_shrinks_no_further() {
+    let input = words(&lighting(&[]));
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..6 {
+        let wanted = random_opcodes(&input, &mut random);
+        let is_interesting = |module: &[u32]| wanted.iter().all(|op| count(module, *op) > 0);
+        let reduce = |module| Reducer::new().jobs(2).validator(is_valid).reduce(module, is_interesting).unwrap();
+        let outcome = reduce(&input);
+        assert!(is_interesting(&outcome.module) && is_valid(&outcome.module), "{wanted:?}");
+        assert!(outcome.module.len() <= 110, "{wanted:?} left {} words", outcome.module.len());
+        assert!(outcome.steps <= 100, "{wanted:?} took {} steps", outcome.steps);
+        assert_eq!(reduce(&outcome.module).module, outcome.module, "{wanted:?}");
+    }
+}
+
+#[test]
+fn an_oracle_that_accepts_everything_is_reported_and_leaves_an_empty_shader() {
+    let mut warnings = 0;
+    let reducer = Reducer::new()
+        .validator(is_valid)
+        .on_event(|event| warnings += usize::from(matches!(event, Event::AcceptsEmptyShader)));
+    let outcome = reducer.reduce(&words(&lighting(&["-g"])), |_| true).unwrap();
+    assert_eq!((warnings, size_of_val(&outcome.module[..])), (1, 112));
+}
+
+#[test]
+fn without_a_validator_every_candidate_is_still_valid() {
+    let outcome = Reducer::new().reduce(&words(&lighting(&[])), |module| {
+        assert!(is_valid(module));
+        has_division(module)
+    });
+    assert_eq!(count(&outcome.unwrap().module, Op::Function), 2);
+}
+
+#[test]
+fn events_and_result_are_the_same_for_any_number_of_jobs_and_any_step_limit() {
+    let input = words(&lighting(&[]));
+    for limit in [0, 1, 7, u64::MAX] {
+        let run = |jobs| {
+            let mut events = Vec::new();
+            let reducer =
+                Reducer::new().jobs(jobs).step_limit(limit).on_event(|event| events.push(format!("{event:?}")));
+            let outcome = reducer.reduce(&input, has_division).unwrap();
+            (outcome.module, outcome.stop, outcome.steps, events)
+        };
+        let serial = run(1);
+        assert_eq!(serial, run(16));
+        assert!(if limit == u64::MAX {
+            serial.1 == Stop::Finished
+        } else {
+            (serial.1, serial.2) == (Stop::StepLimit, limit)
+        });
+    }
+}
+
+#[test]
+fn cancelling_and_the_time_limit_give_the_best_so_far() {
+    let input = words(&lighting(&[]));
+    let (cancel, mut best) = (Cancel::new(), Vec::new());
+    let reducer = Reducer::new().cancel_with(&cancel).on_event(|event| {
+        if let Event::Improved { module, .. } = event {
+            best = module.to_vec();
+            cancel.cancel();
+        }
+    });
+    let outcome = reducer.reduce(&input, has_division).unwrap();
+    assert_eq!((outcome.stop, outcome.module), (Stop::Cancelled, best));
+
+    let outcome = Reducer::new().time_limit(Duration::ZERO).reduce(&input, has_division).unwrap();
+    assert_eq!((outcome.stop, outcome.module), (Stop::TimeLimit, input));
+}
+
+#[test]
+fn errors_are_typed() {
+    let input = words(&lighting(&[]));
+    assert!(matches!(Reducer::new().reduce(&[1, 2, 3], |_| true), Err(Error::NotSpirv)));
+    assert!(matches!(Reducer::new().reduce(&input, |_| false), Err(Error::NotInteresting)));
+    assert!(
+        matches!(Reducer::new().skip_pass("tidy").reduce(&input, |_| true), Err(Error::UnknownPass(name)) if name == "tidy")
+    );
+}
+
+#[test]
+fn a_skipped_pass_makes_no_move() {
+    let outcome =
+        Reducer::new().skip_pass("strip-debug").skip_pass("debug").reduce(&words(&lighting(&[])), has_division);
+    assert!(count(&outcome.unwrap().module, Op::Name) > 0);
+}
+
+#[test]
+#[should_panic(expected = "in the oracle")]
+fn a_panic_in_the_oracle_reaches_the_caller() {
+    let calls = AtomicUsize::new(0);
+    let _ = Reducer::new().jobs(4).reduce(&words(&lighting(&[])), |module| {
+        assert!(calls.fetch_add(1, Ordering::Relaxed) < 5, "in the oracle");
+        has_division(module)
+    });
+}
+
+#[test]
+fn the_in_process_example_shrinks_its_failure() {
+    let mut example = Command::new(env!("CARGO"));
+    example.args(["run", "--quiet", "--example", "in_process"]).current_dir(env!("CARGO_MANIFEST_DIR"));
+    let output = String::from_utf8(common::succeed(&mut example)).unwrap();
+    let size: usize = output.split("became ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert!(size < 500 && output.contains("OpFunctionEnd"), "{output}");
+}
