@@ -1,4 +1,23 @@
-//! A test-case reducer for SPIR-V.
+//! A test-case reducer for SPIR-V: it shrinks a module for as long as a closure of yours still sees the failure.
+//!
+//! This is the engine of the `spirv-shrink` program, for fuzzers and test harnesses. It starts no process.
+//!
+//! ```
+//! use spirv_shrink::{Reducer, Stop};
+//!
+//! # let bytes = include_bytes!("../examples/loop-peeling/shader.spv");
+//! let module: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+//! // The first word of an `OpFDiv`. A real oracle would call the code under test.
+//! let fails = |candidate: &[u32]| candidate.contains(&0x0005_0088);
+//!
+//! let outcome = Reducer::new().jobs(2).reduce(&module, fails)?;
+//!
+//! assert_eq!(outcome.stop, Stop::Finished);
+//! assert!(fails(&outcome.module) && outcome.module.len() < module.len() / 100);
+//! # Ok::<(), spirv_shrink::Error>(())
+//! ```
+
+#![deny(missing_docs)]
 
 mod cancel;
 mod error;

@@ -19,14 +19,15 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(module: Module, anonymize: bool) -> Self {
+    pub fn new(module: &Module, anonymize: bool) -> Self {
         let bytes = module.to_bytes();
         let serials = module.instructions.iter().map(|instruction| instruction.serial).collect();
         let header = module.header;
         let secrets = match anonymize {
-            true => {
-                passes::texts(&Analysis::new(module)).iter().filter(|(_, text)| !passes::is_scrambled(text)).count()
-            }
+            true => passes::texts(&Analysis::new(module.clone()))
+                .iter()
+                .filter(|(_, text)| !passes::is_scrambled(text))
+                .count(),
             false => 0,
         };
         let weight = (secrets, bytes.len(), header.bound, header.generator != ASSEMBLER);

@@ -38,20 +38,22 @@ impl Repair<'_> {
         if damage.reshaped.is_empty() && damage.loosened.is_empty() && damage.abandoned.is_empty() {
             return;
         }
-        let ranges = function_ranges(instructions);
-        let mut rest = std::mem::take(instructions).into_iter();
-        let mut done = 0;
-        for range in ranges {
-            instructions.extend(rest.by_ref().take(range.start - done));
-            let code: Vec<Instruction> = rest.by_ref().take(range.len()).collect();
+        // Taken apart from the end, so that a huge function is never held more than twice.
+        let mut pieces = Vec::new();
+        for range in function_ranges(instructions).into_iter().rev() {
             let sets = [&self.damage.reshaped, &self.damage.loosened, &self.damage.abandoned];
-            let mut named =
-                code.iter().filter(|each| matches!(each.op, Op::Function | Op::Label)).filter_map(|each| each.id);
-            let is_damaged = named.any(|id| sets.iter().any(|set| set.contains(&id)));
-            instructions.extend(if is_damaged { self.mend_function(code) } else { code });
-            done = range.end;
+            let named = instructions[range.clone()].iter().filter(|each| matches!(each.op, Op::Function | Op::Label));
+            if named.filter_map(|each| each.id).any(|id| sets.iter().any(|set| set.contains(&id))) {
+                pieces.push(instructions.split_off(range.end));
+                let code = instructions.split_off(range.start);
+                if code.len() > instructions.len() {
+                    instructions.shrink_to_fit();
+                }
+                pieces.push(self.mend_function(code));
+            }
         }
-        instructions.extend(rest);
+        instructions.reserve_exact(pieces.iter().map(Vec::len).sum());
+        instructions.extend(pieces.into_iter().rev().flatten());
     }
 
     fn mend_function(&mut self, mut code: Vec<Instruction>) -> Vec<Instruction> {

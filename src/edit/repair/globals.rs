@@ -14,10 +14,9 @@ impl Repair<'_> {
         if !instructions[..end].iter().any(|global| self.is_changed(global)) {
             return;
         }
-        let mut code = instructions.split_off(end);
-        *instructions = self.ordered(instructions);
-        self.merge_twins(instructions);
-        instructions.append(&mut code);
+        let mut globals = self.ordered(&instructions[..end]);
+        self.merge_twins(&mut globals);
+        instructions.splice(..end, globals);
         self.substitute(instructions);
     }
 

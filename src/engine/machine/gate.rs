@@ -48,7 +48,7 @@ impl Machine {
     }
 
     pub(super) fn within_rules(&self, module: Module) -> Option<Candidate> {
-        self.rules.allow(&self.base.analysis, &module).then(|| Candidate::new(module, self.settings.anonymize))
+        self.rules.allow(&self.base.analysis, &module).then(|| Candidate::new(&module, self.settings.anonymize))
     }
 
     pub(super) fn can_judge(&self, risk: Risk) -> bool {

@@ -99,9 +99,9 @@ impl Machine {
     pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
         let is_valid = settings.validation == Validation::Gate { input_is_valid: true };
         let module = Module::parse(input)?;
-        let candidate = Arc::new(Candidate::new(module.clone(), settings.anonymize));
+        let candidate = Arc::new(Candidate::new(&module, settings.anonymize));
         let analysis = Analysis::new(module);
-        let empty = Arc::new(Candidate::new(empty_shader(&analysis), false));
+        let empty = Arc::new(Candidate::new(&empty_shader(&analysis), false));
         let is_skipped = |name| settings.skipped_passes.iter().any(|skipped| skipped == name);
         Ok(Self {
             probe: Some(Probe {
