@@ -33,6 +33,7 @@ use crate::process::{platform, runner};
 const EXIT_ERROR: u8 = 1;
 const EXIT_TEXT_LEFT: u8 = 3;
 
+/// Runs the program on the arguments of this process.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     if words.get(1).is_some_and(|word| word == runner::SUBCOMMAND) {
