@@ -25,7 +25,7 @@ pub struct Job {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
-    Run(Job),
+    Run(Box<Job>),
     /// Ignored if the job has ended meanwhile.
     Cancel,
 }

@@ -35,7 +35,7 @@ impl RunnerLink {
 
     /// Gives `None` if the runner died.
     pub fn run(&mut self, job: Job, cancel: &Cancel) -> Option<Status> {
-        self.send(&Order::Run(job))?;
+        self.send(&Order::Run(Box::new(job)))?;
         let started = Instant::now();
         while !cancel.is_cancelled() {
             match self.answers.recv_timeout(nap(started.elapsed())) {
