@@ -72,7 +72,13 @@ fn a_script_may_print_any_amount() {
 fn a_script_may_change_or_delete_its_candidate_and_its_whole_sandbox() {
     let workspace = Workspace::new();
     workspace.shrink("in.spv -o expected.spv --step-limit 8 ./check.sh").exits(0);
-    for vandalism in [r#"echo junk >"$1""#, r#"rm "$1""#, r#"rm -rf "${TMPDIR%/tmp}""#] {
+    for vandalism in [
+        r#"echo junk >"$1""#,
+        r#"rm "$1""#,
+        r#"chmod 0 "$1""#,
+        r#"ln -sf "$PWD/check.sh" "$1""#,
+        r#"rm -rf "${TMPDIR%/tmp}""#,
+    ] {
         workspace.script("vandal.sh", &format!("{HAS_FDIV}; verdict=$?; {vandalism}; exit $verdict"));
         workspace.shrink("in.spv -o out.spv --step-limit 8 ./vandal.sh").exits(0).never_says("warning");
         assert_eq!(workspace.read("out.spv"), workspace.read("expected.spv"));
@@ -139,4 +145,11 @@ fn output_without_end_takes_little_disk_and_its_last_line_still_counts() {
     workspace
         .script("flood.sh", &format!("head -c 100000000 /dev/zero\nuntil {is_thin}; do sleep 0.1; done\necho end"));
     workspace.shrink("in.spv -o out.spv --time-limit 0 --timeout 60 --grep 'end$' ./flood.sh").exits(0);
+}
+
+#[test]
+fn a_candidate_that_a_script_keeps_by_a_hard_link_stays_as_it_was() {
+    let workspace = Workspace::new();
+    reduce_with(&workspace, "-j1", r#"[ -e "$OUTSIDE/first" ] || ln "$1" "$OUTSIDE/first""#);
+    assert_eq!(workspace.read(workspace.outside("first")), workspace.read("in.spv"));
 }

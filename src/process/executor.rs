@@ -190,8 +190,7 @@ impl Executor {
                 Worker { runner, sandbox }
             }
         };
-        worker.sandbox.restore(&self.layout).with_context(no_room)?;
-        fs::write(worker.sandbox.input_file(), input).with_context(no_room)?;
+        worker.sandbox.prepare(&self.layout, input).with_context(no_room)?;
         Ok(worker)
     }
 

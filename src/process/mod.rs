@@ -20,7 +20,7 @@ pub use executor::{Executor, Request, Setup};
 pub use folder::UserFolder;
 pub use job::Ending;
 pub use run::Run;
-pub use tool::run_tool;
+pub use tool::{ToolFiles, run_tool};
 
 use std::time::Duration;
 

@@ -41,6 +41,8 @@ enum Event {
 struct Runner {
     sender: Sender<Event>,
     events: Receiver<Event>,
+    /// To the thread that waits for a command to end.
+    waiter: Sender<Child>,
     quitting: bool,
 }
 
@@ -51,7 +53,13 @@ pub fn main(args: &[OsString]) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let on_signal = sender.clone();
     platform::on_termination(move |_| drop(on_signal.send(Event::Quit)))?;
-    let runner = Runner { sender, events, quitting: false };
+    let ((waiter, children), on_end) = (mpsc::channel(), sender.clone());
+    thread::spawn(move || {
+        for child in children {
+            let _ = on_end.send(Event::Ended(platform::wait_and_reap_orphans(child)));
+        }
+    });
+    let runner = Runner { sender, events, waiter, quitting: false };
     match args {
         [mode, root] if mode == SERVE => runner.serve(Path::new(root)),
         [mode, mailbox] if mode == ONCE => runner.once(Mailbox::at(Path::new(mailbox))),
@@ -105,8 +113,8 @@ impl Runner {
             Ok(child) => child,
             Err(error) => return Status::CannotStart(error.to_string()),
         };
-        let (leader, started, ended) = (child.id(), Instant::now(), self.sender.clone());
-        thread::spawn(move || drop(ended.send(Event::Ended(platform::wait_and_reap_orphans(child)))));
+        let (leader, started) = (child.id(), Instant::now());
+        let _ = self.waiter.send(child);
 
         let event = self.watch(job, started);
         let elapsed = started.elapsed();

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::folder::Mirror;
 use super::tree::{self, Entries, Node, Placed};
 
-const NAME_PREFIX: &str = "spirv-shrink-";
+pub const NAME_PREFIX: &str = "spirv-shrink-";
 const MIRROR: &str = "folder";
 const TEMPORARY: &str = "tmp";
 const MODULES: &str = "run";
+const INPUT: &str = "candidate.spv";
 const LOGS: &str = "log";
 
 /// What every sandbox holds at the start of a run.
@@ -22,19 +23,21 @@ pub struct Layout {
 impl Layout {
     /// Runs work in a copy of the user's folder.
     pub fn mirroring(mirror: Mirror) -> Self {
-        let mut entries = empty_folders();
+        let mut entries = own_folders();
         entries.insert(MIRROR.into(), mirror.tree);
         Self { tree: Node::Folder(entries), working_folder: Path::new(MIRROR).join(mirror.working_folder) }
     }
 
     /// Runs work in `folder` itself.
     pub fn sharing(folder: &Path) -> Self {
-        Self { tree: Node::Folder(empty_folders()), working_folder: folder.to_owned() }
+        Self { tree: Node::Folder(own_folders()), working_folder: folder.to_owned() }
     }
 }
 
-fn empty_folders() -> Entries {
-    [TEMPORARY, MODULES, LOGS].into_iter().map(|name| (name.into(), Node::Folder(Entries::new()))).collect()
+fn own_folders() -> Entries {
+    let modules = Entries::from([(INPUT.into(), Node::Scratch)]);
+    let folders = [(TEMPORARY, Entries::new()), (MODULES, modules), (LOGS, Entries::new())];
+    folders.into_iter().map(|(name, entries)| (name.into(), Node::Folder(entries))).collect()
 }
 
 pub struct Sandbox {
@@ -48,9 +51,10 @@ impl Sandbox {
         Ok(Self { root, placed: Placed::default() })
     }
 
-    /// Undoes all that the last run did.
-    pub fn restore(&mut self, layout: &Layout) -> io::Result<()> {
-        layout.tree.restore(&self.root, &mut self.placed).map(drop)
+    /// Undoes all that the last run did, and puts `input` in place for the next.
+    pub fn prepare(&mut self, layout: &Layout, input: &[u8]) -> io::Result<()> {
+        layout.tree.restore(&self.root, &mut self.placed)?;
+        tree::overwrite(&self.input_file(), input)
     }
 
     pub fn root(&self) -> &Path {
@@ -75,7 +79,7 @@ impl Sandbox {
     }
 
     pub fn input_file(&self) -> PathBuf {
-        self.root.join(MODULES).join("candidate.spv")
+        self.root.join(MODULES).join(INPUT)
     }
 
     pub fn output_file(&self) -> PathBuf {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, Metadata, Permissions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -20,6 +20,8 @@ pub enum Node {
     /// A symbolic link with this target.
     Link(PathBuf),
     Folder(Entries),
+    /// A plain file of any content, for its owner to `overwrite`.
+    Scratch,
 }
 
 /// What a node looked like on disk when it was last put right.
@@ -75,6 +77,8 @@ impl Node {
                 }
                 filetime::set_file_mtime(path, FOLDER_DATE)?;
             }
+            Self::Scratch if found.as_ref().is_some_and(is_safe_to_overwrite) => return Ok(false),
+            Self::Scratch => remove(path).and_then(|()| fs::write(path, []))?,
             _ if intact => return Ok(false),
             Self::Copy(source) => remove(path).and_then(|()| copy(source, path))?,
             Self::Link(target) => remove(path).and_then(|()| platform::symlink(target, path))?,
@@ -82,6 +86,18 @@ impl Node {
         placed.stamp = Some(Stamp::of(&fs::symlink_metadata(path)?));
         Ok(true)
     }
+}
+
+fn is_safe_to_overwrite(metadata: &Metadata) -> bool {
+    metadata.is_file() && platform::is_ours_alone(metadata)
+}
+
+/// Replaces the content of a file. On a journalling file system that takes a fraction of the time of
+/// making a new file, or of emptying this one first.
+pub fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+    file.write_all(content)?;
+    file.set_len(content.len() as u64)
 }
 
 /// Makes `path` a folder that holds nothing but `entries`.

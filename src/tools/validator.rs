@@ -1,15 +1,15 @@
 //! Asking the user's `spirv-val` about a module.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use crate::cancel::Cancel;
-use crate::process::{Ending, run_tool, shell_line};
+use crate::process::{Ending, ToolFiles, shell_line};
 
 const TARGET_ENV: &str = "--target-env";
 /// What the validator says of a file that is no module, if its options let it get that far.
@@ -21,8 +21,7 @@ pub struct Validator {
     /// Every option but `environment`.
     pub args: Vec<OsString>,
     pub environment: Option<String>,
-    /// Where the module is put for it to read.
-    scratch: PathBuf,
+    files: Arc<ToolFiles>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,7 +44,8 @@ impl Validator {
             ),
             None => which::which("spirv-val").ok(),
         };
-        Ok(program.map(|program| Self { program, args: Vec::new(), environment: None, scratch: scratch.to_owned() }))
+        let files = Arc::new(ToolFiles::new(scratch));
+        Ok(program.map(|program| Self { program, args: Vec::new(), environment: None, files }))
     }
 
     /// This validator with other options. One that it does not take is an error here, since later it
@@ -100,15 +100,8 @@ impl Validator {
 
     /// Judges little-endian bytes. Gives `None` if cancelled.
     pub fn check(&self, module: &[u8], cancel: &Cancel) -> Result<Option<Answer>> {
-        let file = tempfile::Builder::new().prefix("spirv-shrink-").suffix(".spv").tempfile_in(&self.scratch);
-        let file =
-            (file.and_then(|mut file| file.write_all(module).map(|()| file.into_temp_path()))).with_context(|| {
-                format!("cannot write to {}; name another place with --work-dir", self.scratch.display())
-            })?;
         let patience = patience(module);
-        let ran =
-            run_tool(Command::new(&self.program).args(self.options()).arg(&file), &self.scratch, patience, cancel)
-                .with_context(|| format!("cannot run the validator {}; check --validator", self.program.display()))?;
+        let ran = self.files.run_on(Command::new(&self.program).args(self.options()), module, patience, cancel)?;
         Ok(ran.map(|(ending, output)| match ending {
             Ending::Exited(0) => Answer::Valid,
             Ending::Exited(1..=100) => Answer::Invalid(output.trim().to_owned()),

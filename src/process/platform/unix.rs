@@ -152,6 +152,11 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
+/// Whether the owner can read and write a file, and it has no second name.
+pub fn is_ours_alone(metadata: &Metadata) -> bool {
+    metadata.mode() & 0o600 == 0o600 && metadata.nlink() == 1
+}
+
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.mode() & 0o111 != 0
 }

@@ -94,6 +94,11 @@ pub fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// A second name of a file cannot be seen here, so none is known to be.
+pub fn is_ours_alone(_metadata: &Metadata) -> bool {
+    false
+}
+
 pub fn is_executable(_metadata: &Metadata) -> bool {
     true
 }
