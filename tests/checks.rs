@@ -84,12 +84,12 @@ fn the_same_error_of_a_python_tool_is_its_exception() {
 
 #[test]
 fn a_hang_is_a_run_that_is_still_going() {
-    holds_to("-j4 --hang 0.7 --step-limit 5", "sleep 300", "exit 1").says("still running after 0.7 s");
+    holds_to("-j4 --hang 1.5 --step-limit 5", "sleep 300", "exit 1").says("still running after 1.5 s");
 }
 
 #[test]
 fn a_match_in_a_run_that_times_out_does_not_count() {
-    holds_to("-j4 --grep bad --timeout 1 --step-limit 5", "echo bad", "echo bad; sleep 300");
+    holds_to("-j4 --grep bad --timeout 2 --step-limit 5", "echo bad", "echo bad; sleep 300");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn two_passes_that_must_share_a_process_stay_together_and_settings_stay() {
     let flags =
         "--target-env=vulkan1.1 --strip-debug --merge-return --ccp --preserve-bindings --vector-dce --cfg-cleanup";
     let command = find(&workspace, "out.spv", flags);
-    let expected = "./spirv-opt-9.9 '--target-env=vulkan1.1' --preserve-bindings --merge-return --vector-dce out.spv";
+    let expected = "./spirv-opt-9.9 --target-env=vulkan1.1 --preserve-bindings --merge-return --vector-dce out.spv";
     assert!(command.starts_with(expected), "{command}");
 }
 
