@@ -54,6 +54,13 @@ fn a_crash_keeps_its_panic_though_the_numbers_in_it_change() {
 }
 
 #[test]
+fn a_backtrace_is_no_part_of_a_panic() {
+    let panic = panic("front.rs:10:5", "assertion failed: wide");
+    let traced = panic.replace("note: run again", "  2: core::panicking::assert_failed");
+    holds_to("--crash", &format!("if cmp -s \"$1\" in.spv; then {traced}; else {panic}; fi"), "exit 0");
+}
+
+#[test]
 fn a_crash_keeps_its_exception() {
     let throw =
         |what| format!("echo \"terminate called after throwing an instance of 'E'\n  what():  {what}\" >&2; exit 134");

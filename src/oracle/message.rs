@@ -16,6 +16,8 @@ pattern!(
 pattern!(ERROR, r"(?i)error\b|exception|fatal|panicked|assert");
 pattern!(COMPLAINT, r"(?i)fail|invalid|unsupported|not supported|cannot|unable");
 pattern!(NO_ERROR, r"(?i)^\W*(\S+: )?(warn(ing)?|note|info|debug)\b|\b(0|no) errors");
+// Whether there is a backtrace depends on the environment, so none of its lines may be asked for.
+pattern!(STACK_FRAME, r"^\s*(#\d+ |\d+: \S+$)");
 pattern!(INSTRUCTION, r"^\s+(?:%\S+ = )?(?:(OpExtInst) %\S+ %\S+ (\w+)|(Op\w+))");
 // Where a panic or an exception goes on to say what it is about.
 pattern!(SEQUEL, r"^\s*(what\(\):|Caused by:)");
@@ -39,7 +41,7 @@ pub fn has_last_words(run: &Run) -> bool {
 }
 
 fn is_last_word(line: &str) -> bool {
-    LAST_WORDS.is_match(line) && !NO_ERROR.is_match(line)
+    LAST_WORDS.is_match(line) && !NO_ERROR.is_match(line) && !STACK_FRAME.is_match(line)
 }
 
 /// The first error that a failing tool printed, or failing that, its last line.
