@@ -90,7 +90,7 @@ impl Assembly {
         let mut index = line.clamp(1, self.line_numbers.len()) - 1;
         // The assembler misses an operand only when it meets what follows.
         if message.contains("found the next instruction") || message.contains("found the end of the stream") {
-            let before = (line - 1).min(self.line_numbers.len());
+            let before = line.saturating_sub(1).min(self.line_numbers.len());
             index = self.instruction_lines().take_while(|&index| index < before).last().unwrap_or(index);
         }
         let message: String = message.trim_end_matches('.').chars().take(200).collect();

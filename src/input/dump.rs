@@ -132,7 +132,8 @@ impl<'a> Rows<'a> {
         let mut bytes = Vec::new();
         let rest = spelling.decode_row(row, usize::MAX, &mut bytes);
         // Among the characters, the magic number shows as `..#.`, or in some dumps with offsets as a bare `#`.
-        let has_characters = rest.contains("#.") || (row.contains('#') && margin.contains("0000"));
+        let shows_magic = rest.contains("#.") || (row.contains('#') && margin.contains("0000"));
+        let has_characters = shows_magic && !bytes.is_empty();
         Self {
             spelling,
             order,
@@ -160,7 +161,7 @@ impl<'a> Rows<'a> {
         let is_foreign = end == Some(End::Foreign);
         let goes_on = is_foreign && lines.get(index + 1).is_some_and(|next| self.is_inner_row(&next.text));
         // The magic number and a version alone are a mention.
-        let is_broken = goes_on || (is_foreign && !extent.complete && self.bytes.len() > 8);
+        let is_broken = goes_on || (is_foreign && !extent.complete && self.bytes.len() != 8);
         Dump {
             lines: first..last + 1,
             has_function: extent.has_function || goes_on,
@@ -195,7 +196,7 @@ impl<'a> Rows<'a> {
         });
         // A lone number under a short last row is a count or a status.
         let is_past_end =
-            before % self.row_bytes.max(1) != 0 && binary::ends_function(&self.bytes[..before], self.order);
+            !before.is_multiple_of(self.row_bytes) && binary::ends_function(&self.bytes[..before], self.order);
         if is_past_end && (before + 1..before + 4).contains(&self.bytes.len()) {
             end = Some(End::Foreign);
         }

@@ -248,6 +248,7 @@ fn a_broken_row_of_numbers_is_named() {
         assert_blames(row, &break_row(&hex_rows(), row, |line| line.replacen("0x", "0xg", 1)));
         assert_blames(row, &break_row(&hex_rows(), row, |line| format!("...\n{line}")));
     }
+    assert_blames(2, &format!("title\n{}f\n", MODULE.iter().map(|byte| format!("{byte:02x}")).collect::<String>()));
     let dump = include_str!("../../tests/inputs/dump-xxd.txt");
     assert_blames(3, &break_row(dump, 3, |line| line.replacen("00 ", "0z ", 1)));
     assert_blames(3, &break_row(dump, 3, |_| String::new()).replace("\n\n", "\n"));
