@@ -59,8 +59,8 @@ fn raw_texts(module: &[u8]) -> Vec<Vec<u8>> {
     all.into_iter().map(|(_, text)| text).filter(|text| seen.insert(text.clone())).collect()
 }
 
-fn readable(text: &Vec<u8>) -> String {
-    String::from_utf8_lossy(text).into_owned()
+fn readable(text: impl AsRef<[u8]>) -> String {
+    String::from_utf8_lossy(text.as_ref()).into_owned()
 }
 
 /// Every piece of text in a module, once each; extension and import names aside.

@@ -14,6 +14,7 @@ mod functions;
 mod inline;
 mod instructions;
 mod operands;
+mod promote;
 mod renumber;
 mod stores;
 mod strings;
@@ -72,6 +73,7 @@ pub static PASSES: &[Pass] = {
         pass("instructions", Polish, instructions::delete, "delete an instruction; its users get a stand-in"),
         pass("values", Polish, instructions::bypass, "replace a value by an operand, a neighbour or a constant"),
         pass("stores", Polish, stores::propose, "forward a stored value to its load; store straight to an output"),
+        pass("promote", Polish, promote::propose, "replace a local variable by values and phis"),
         pass("demote", Polish, demote::propose, "turn a resource or interface variable into a private or local one"),
         pass("structs", Polish, structs::propose, "drop struct members; replace an aggregate by its element"),
         pass("types", Polish, types::propose, "shorten arrays, vectors and matrices; narrow and merge types"),

@@ -17,6 +17,8 @@ const FAIR_CHANCE: f64 = 0.14;
 const AGAINST_THE_EVIDENCE: f64 = 0.08;
 /// A batch stops growing after this many modules have been built for it.
 const MOST_BUILDS: usize = 40;
+/// From this size on tools are so slow that a bold cut has to save a twentieth, or wait for the polish.
+const LARGE: usize = 500_000;
 
 #[derive(Default)]
 pub struct Proposals {
@@ -219,17 +221,25 @@ impl Machine {
             }
         };
         let previous = batch.built.as_ref().map_or(&*self.base.candidate, |(candidate, _)| candidate);
-        // Mending a damaged module may have to add to it.
-        let is_progress = |new: &Candidate| {
-            new.is_smaller_than(previous) || (matches!(self.phase, Phase::Bold) && new.digest != previous.digest)
+        let Some(candidate) = candidate.filter(|new| self.is_progress(new, previous)) else {
+            return Ok(Attempt::Refused);
         };
-        let Some(candidate) = candidate.filter(is_progress) else { return Ok(Attempt::Refused) };
         let risk = applied.iter().map(|index| proposals.edits[*index].1.kind.risk).max().unwrap_or(Risk::Safe);
         let Some(built) = self.validated(candidate, (pass, group.len() == 1), risk, gate)? else {
             return Ok(Attempt::Refused);
         };
         *batch = Batch { edits: applied, built: Some(built) };
         Ok(Attempt::Joined)
+    }
+
+    fn is_progress(&self, new: &Candidate, previous: &Candidate) -> bool {
+        let size = self.base.candidate.bytes.len();
+        match self.phase {
+            // Mending a damaged module may have to add to it.
+            Phase::Bold if size < LARGE || !self.base.is_valid => new.digest != previous.digest,
+            Phase::Bold => new.bytes.len() < size / 20 * 19,
+            _ => new.is_smaller_than(previous),
+        }
     }
 
     fn probe_of(&mut self, batch: Batch, chance: f64, proposals: &Proposals, items: &[Item]) -> Option<Probe> {
