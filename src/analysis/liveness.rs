@@ -2,22 +2,11 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use spirv::Op;
 
+use super::Definitions;
 use super::function::function_ranges;
-use crate::module::{Form, Id, Instruction};
-
-/// The index of the first definition of each id.
-pub fn definitions(instructions: &[Instruction]) -> FxHashMap<Id, u32> {
-    let mut found = FxHashMap::with_capacity_and_hasher(instructions.len(), Default::default());
-    for (at, instruction) in (0..).zip(instructions) {
-        if let Some(id) = instruction.id {
-            found.entry(id).or_insert(at);
-        }
-    }
-    found
-}
+use crate::module::{Form, Instruction};
 
 /// Whether an instruction is there only to be used: a global, a function or a local variable.
 pub fn is_declaration(instruction: &Instruction, in_function: bool) -> bool {
@@ -27,7 +16,7 @@ pub fn is_declaration(instruction: &Instruction, in_function: bool) -> bool {
 
 pub struct Marker<'a> {
     instructions: &'a [Instruction],
-    definitions: &'a FxHashMap<Id, u32>,
+    definitions: &'a Definitions,
     functions: Vec<Range<usize>>,
     /// These stay only if something marked needs them. The others stay with the module or with their function.
     collectable: Vec<bool>,
@@ -38,7 +27,7 @@ impl<'a> Marker<'a> {
     /// Marks what is not collectable, and all that it needs. `is_collectable` is told whether it looks into a function.
     pub fn new(
         instructions: &'a [Instruction],
-        definitions: &'a FxHashMap<Id, u32>,
+        definitions: &'a Definitions,
         is_collectable: impl Fn(&Instruction, bool) -> bool,
     ) -> Self {
         let functions = function_ranges(instructions);
@@ -59,7 +48,7 @@ impl<'a> Marker<'a> {
                 continue;
             }
             let instruction = &self.instructions[at];
-            let needed = instruction.needs().filter_map(|id| self.definitions.get(&id)).map(|at| *at as usize);
+            let needed = instruction.needs().filter_map(|id| self.definitions.index_of(id));
             pending.extend(needed.filter(|at| !self.marked[*at]));
             if instruction.op == Op::Function {
                 let range = &self.functions[self.functions.partition_point(|range| range.start < at)];

@@ -2,19 +2,21 @@
 //!
 //! Every question has an answer on a damaged module too.
 
+mod definitions;
 mod dominators;
 mod function;
 mod liveness;
 mod memory;
 mod types;
 
+pub use definitions::Definitions;
 pub use function::{Block, Function, function_ranges};
-pub use liveness::{Marker, definitions, is_declaration};
+pub use liveness::{Marker, is_declaration};
 
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirv::{Decoration, Op};
 
 use crate::module::{Id, Instruction, Module, grammar};
@@ -26,7 +28,7 @@ pub struct Analysis {
     pub globals: Vec<usize>,
     /// The declared capabilities and all that they imply.
     capabilities: FxHashSet<u32>,
-    definitions: FxHashMap<Id, u32>,
+    definitions: Definitions,
     /// `users[user_starts[d]..user_starts[d + 1]]` mention the result of instruction `d`.
     users: Vec<u32>,
     user_starts: Vec<u32>,
@@ -48,7 +50,7 @@ impl Index<usize> for Analysis {
 impl Analysis {
     pub fn new(module: Module) -> Self {
         let instructions = &module.instructions;
-        let definitions = definitions(instructions);
+        let definitions = Definitions::new(instructions);
         let ranges = function_ranges(instructions);
         let gap_starts = [0].into_iter().chain(ranges.iter().map(|range| range.end));
         let gap_ends = ranges.iter().map(|range| range.start).chain([instructions.len()]);
@@ -59,8 +61,8 @@ impl Analysis {
         let mut edges = Vec::new();
         for (user, instruction) in (0..).zip(instructions) {
             for id in instruction.mentions() {
-                match definitions.get(&id) {
-                    Some(definition) => edges.push((*definition, user)),
+                match definitions.index_of(id) {
+                    Some(definition) => edges.push((definition as u32, user)),
                     None => drop(dangling.insert(id)),
                 }
             }
@@ -118,7 +120,7 @@ impl Analysis {
     }
 
     pub fn index_of(&self, id: Id) -> Option<usize> {
-        self.definitions.get(&id).map(|at| *at as usize)
+        self.definitions.index_of(id)
     }
 
     pub fn definition(&self, id: Id) -> Option<&Instruction> {
@@ -130,7 +132,7 @@ impl Analysis {
     }
 
     pub fn is_taken(&self, id: Id) -> bool {
-        self.definitions.contains_key(&id) || self.dangling.contains(&id)
+        self.index_of(id).is_some() || self.dangling.contains(&id)
     }
 
     /// The instructions that mention an id, ascending.

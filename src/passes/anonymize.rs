@@ -155,7 +155,7 @@ fn scramble_site(draft: &mut Draft, site: Site, make: fn(usize, &[u8]) -> Vec<u8
 }
 
 /// Everything in one step, so that even a reduction that is cut short is safe.
-static ALL: Move = Move::new("anonymize everything", 0.99, Risk::Blind, |draft, _| {
+static ALL: Move = Move::new("anonymize everything", 0.99999, Risk::Blind, |draft, _| {
     let module = draft.base;
     let is_described = |each: &Instruction| {
         let is_debug_set = each.op == Op::ExtInstImport && grammar::is_debug_set(&each.first_text());

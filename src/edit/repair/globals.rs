@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use spirv::Op;
 
 use super::Repair;
-use crate::analysis::definitions;
+use crate::analysis::Definitions;
 use crate::module::{Id, Instruction};
 
 impl Repair<'_> {
@@ -26,7 +26,7 @@ impl Repair<'_> {
     }
 
     fn ordered(&self, globals: &[Instruction]) -> Vec<Instruction> {
-        let defined = definitions(globals);
+        let defined = Definitions::new(globals);
         let announced: FxHashSet<Id> =
             globals.iter().filter(|each| each.op == Op::TypeForwardPointer).map(|each| each.word(0)).collect();
         // A forward reference that the input made is either allowed or the very bug.
@@ -45,7 +45,7 @@ impl Repair<'_> {
                 stack.push((at, true));
                 // Sections before the types may name anything.
                 for used in global.needs().filter(|used| global.id.is_some() && !announced.contains(used)) {
-                    let definition = defined.get(&used).map(|at| *at as usize).filter(|at| !seen[*at]);
+                    let definition = defined.index_of(used).filter(|at| !seen[*at]);
                     stack.extend(definition.filter(|_| !was_forward(global, used)).map(|at| (at, false)));
                 }
             }

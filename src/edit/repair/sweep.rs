@@ -4,16 +4,16 @@ use rustc_hash::FxHashSet;
 use spirv::Op;
 
 use super::Repair;
-use crate::analysis::{Marker, definitions, is_declaration};
+use crate::analysis::{Definitions, Marker, is_declaration};
 use crate::edit::Sweep;
 use crate::module::{Id, Instruction};
 
 impl Repair<'_> {
     pub(super) fn sweep_up(&self, instructions: &mut Vec<Instruction>) {
         loop {
-            let defined = definitions(instructions);
+            let defined = Definitions::new(instructions);
             let marked = Marker::new(instructions, &defined, |each, inside| self.may_go(each, inside)).marked;
-            let is_gone = |id: Id| defined.get(&id).map_or_else(|| self.was_defined(id), |at| !marked[*at as usize]);
+            let is_gone = |id: Id| defined.index_of(id).map_or_else(|| self.was_defined(id), |at| !marked[at]);
             let entries: FxHashSet<Id> =
                 instructions.iter().filter(|each| each.op == Op::EntryPoint).map(|entry| entry.word(1)).collect();
             let was_entry = |function| self.base.users(function).any(|(_, user)| user.op == Op::EntryPoint);

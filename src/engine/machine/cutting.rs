@@ -18,6 +18,8 @@ const FEW_UNITS: usize = 10;
 const PATIENCE: u32 = 5;
 /// So many cuts in a row that the rules or the validator refuse will not get better.
 const MOST_REFUSALS: u32 = 60;
+/// A search among more units than this starts afresh on its best cut once that has a sixth of them or less.
+const MANY_UNITS: usize = 3000;
 
 #[derive(Clone)]
 pub struct Cutting {
@@ -34,6 +36,12 @@ pub struct Cutting {
 }
 
 impl Cutting {
+    /// Every cut costs time in proportion to the module that it is made from.
+    fn has_outgrown_its_module(&self) -> bool {
+        let count = self.units.order.len();
+        count > MANY_UNITS && self.search.needed.is_empty() && self.search.enough().count() <= count / 6
+    }
+
     pub(super) fn record(&mut self, probe: &Probe, is_interesting: bool) {
         self.refusals = 0;
         if is_interesting {
@@ -86,6 +94,7 @@ impl Machine {
     }
 
     pub(super) fn end_cutting(&mut self, cutting: Cutting) -> Result<Phase, Error> {
+        let starts_afresh = cutting.has_outgrown_its_module();
         let Some(accepted) = cutting.accepted else {
             // The script may refuse the buffers, as a fixed pipeline would.
             return Ok(if cutting.style == Style::Alive {
@@ -97,6 +106,9 @@ impl Machine {
         self.memory.needed.extend(cutting.search.needed.iter().map(|unit| self.base.analysis[*unit as usize].serial));
         if accepted.candidate.is_smaller_than(&self.base.candidate) {
             self.adopt(accepted.candidate, accepted.is_valid)?;
+            if starts_afresh {
+                return Ok(self.cutting_in(cutting.style));
+            }
         }
         Ok(self.phase_after_cutting())
     }
@@ -139,6 +151,9 @@ impl Machine {
 
     /// The next cut and its chance. The cut itself is `None` if the rules refuse it.
     fn build_next_cut(&self, cutting: &mut Cutting) -> Option<(Option<Candidate>, f64)> {
+        if cutting.has_outgrown_its_module() {
+            return None;
+        }
         let module = &self.base.analysis;
         let Cutting { units, search, .. } = cutting;
         let gives_up = cutting.fruitless >= PATIENCE || cutting.refusals >= MOST_REFUSALS;
