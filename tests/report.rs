@@ -5,7 +5,7 @@ mod common;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, succeed};
+use common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, succeed, tool};
 use pulldown_cmark::{Event, Parser, Tag};
 use walkdir::WalkDir;
 
@@ -221,9 +221,13 @@ fn an_anonymous_bundle_gives_nothing_away() {
     let source = "#version 450\n// Trade secret: the lava look.\nlayout(location = 0) in float heatLevel;\n\
                   layout(location = 0) out float glowAmount;\nvoid main() { glowAmount = 1.0 / heatLevel; }\n";
     workspace.write("volcano.frag", source);
-    let glslang = which::which("glslang").or_else(|_| which::which("glslangValidator"));
-    let glslang = glslang.expect("glslang is not on PATH; run scripts/test, or `apt-get install glslang-tools`");
-    succeed(workspace.command(glslang).args(["-V", "-gVS", "volcano.frag", "-o", "volcano.spv"]));
+    succeed(tool("glslangValidator").current_dir(workspace.folder()).args([
+        "-V",
+        "-gVS",
+        "volcano.frag",
+        "-o",
+        "volcano.spv",
+    ]));
     // It prints what it remembers from the input, as a tool with a cache would.
     let tool = format!(r#"{HAS_FDIV} && echo "error: $(cat "$OUTSIDE/memory") of $USER in $HOME/x: $2" && exit 3"#);
     workspace.write(workspace.outside("memory"), format!("{} in volcano.spv\n{source}", "glowAmount"));

@@ -165,10 +165,10 @@ impl Outcome {
     }
 }
 
-/// One of SPIRV-Tools. A test that lacks it fails; it never skips.
+/// A tool of the Khronos Group. A test that lacks it fails; it never skips.
 pub fn tool(name: &str) -> Command {
     Command::new(which::which(name).unwrap_or_else(|_| {
-        panic!("{name} is not on PATH; run the tests with scripts/test, or `apt-get install spirv-tools`")
+        panic!("{name} is not on PATH; run scripts/test, or `apt-get install spirv-tools spirv-cross glslang-tools`")
     }))
 }
 

@@ -11,7 +11,7 @@ use super::{succeed, tool};
 pub fn lighting(flags: &[&str]) -> Vec<u8> {
     let output = tempfile::NamedTempFile::new().unwrap();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/shaders/lighting.frag");
-    succeed(tool("glslang").arg("-V").args(flags).arg(source).arg("-o").arg(output.path()));
+    succeed(tool("glslangValidator").arg("-V").args(flags).arg(source).arg("-o").arg(output.path()));
     std::fs::read(output).unwrap()
 }
 
