@@ -11,6 +11,7 @@ use same_file::Handle;
 
 use super::console::Console;
 use crate::input::ByteOrder;
+use crate::oracle::state::digest;
 use crate::tools::assembler;
 
 const STANDARD_STREAM: &str = "-";
@@ -88,7 +89,7 @@ fn real_path(name: &Path) -> io::Result<PathBuf> {
 
 /// Always the same name, so that a draft left by a killed reduction goes with the next one.
 fn draft_path(file: &Path) -> PathBuf {
-    let name = crate::oracle::state::digest(file.as_os_str().as_encoded_bytes());
+    let name = digest(file.as_os_str().as_encoded_bytes());
     file.with_file_name(format!(".spirv-shrink-{}", &name[..12]))
 }
 

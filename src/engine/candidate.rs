@@ -5,7 +5,7 @@ use spirv::Op;
 
 use crate::analysis::Analysis;
 use crate::error::Error;
-use crate::module::{ASSEMBLER, Instruction, Module, id, literal, text_operands};
+use crate::module::{ASSEMBLER, Header, Instruction, Module, id, literal, text_operands};
 use crate::passes;
 
 pub type Digest = [u8; 32];
@@ -83,6 +83,6 @@ pub fn empty_shader(input: &Analysis) -> Module {
         Instruction::statement(Op::Return, []),
         Instruction::statement(Op::FunctionEnd, []),
     ];
-    let header = crate::module::Header { bound, schema: 0, ..input.module.header };
+    let header = Header { bound, schema: 0, ..input.module.header };
     Module { header, instructions: declared.chain(rest).collect(), odd_bytes: Vec::new() }
 }

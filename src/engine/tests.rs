@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use spirv::Op;
 
 use super::*;
-use crate::edit::{Move, Risk};
+use crate::edit::{Edit, Make, Move, Risk};
 use crate::oracle::Validity;
 use crate::passes::{Pass, Stage};
 
@@ -35,7 +35,7 @@ impl Oracle for WantsSum {
 }
 
 /// The passes, and a bold one more.
-fn with_pass(propose: fn(&Analysis) -> Vec<crate::edit::Edit>) -> Settings {
+fn with_pass(propose: fn(&Analysis) -> Vec<Edit>) -> Settings {
     let extra = Pass { name: "extra", stage: Stage::Bold, propose, summary: "" };
     Settings { passes: [PASSES, &[extra]].concat().leak(), ..Settings::default() }
 }
@@ -64,7 +64,7 @@ fn a_pass_that_panics_is_reported_once_and_skipped() {
 
 #[test]
 fn only_a_move_that_should_be_safe_fails_on_a_validation_error() {
-    const DROP_VOID: crate::edit::Make = |draft, _| {
+    const DROP_VOID: Make = |draft, _| {
         draft.delete(draft.base.globals_of(Op::TypeVoid).next()?.0);
         Some(())
     };

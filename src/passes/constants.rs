@@ -5,8 +5,8 @@ use spirv::{Decoration, Op};
 
 use super::MERGE;
 use crate::analysis::Analysis;
-use crate::edit::{Edit, Move, Risk};
-use crate::module::{Id, Instruction, literal};
+use crate::edit::{Draft, Edit, Move, Risk};
+use crate::module::{Id, Instruction, Operand, literal};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -59,7 +59,7 @@ fn frozen(constant: &Instruction) -> Option<Op> {
     }
 }
 
-fn redefine(draft: &mut crate::edit::Draft, at: usize, op: Op, words: &[crate::module::Operand]) -> Option<()> {
+fn redefine(draft: &mut Draft, at: usize, op: Op, words: &[Operand]) -> Option<()> {
     let module = draft.base;
     let ids =
         module.decorations(module[at].id?).filter(|(_, each)| each.decoration() == Some(Decoration::SpecId as u32));

@@ -28,7 +28,8 @@ mod tests;
 pub use anonymize::{holds_source_or_path, is_scrambled, texts};
 
 use crate::analysis::Analysis;
-use crate::edit::Edit;
+use crate::edit::{Draft, Edit, Make};
+use crate::module::Instruction;
 
 /// When a pass first gets its turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,16 +110,16 @@ fn part_chance(number: u32, whole: f32) -> f32 {
     if number == 1 { whole } else { whole.min(0.44) * 0.9_f32.powi(number.ilog2() as i32 - 1) }
 }
 
-const DELETE: crate::edit::Make = |draft, site| {
+const DELETE: Make = |draft, site| {
     draft.delete(site.at);
     Some(())
 };
 
 /// Lets the users of one result take that of the other instruction.
-const MERGE: crate::edit::Make = |draft, site| draft.bypass(site.at, draft.base[site.other].id?);
+const MERGE: Make = |draft, site| draft.bypass(site.at, draft.base[site.other].id?);
 
 /// Deletes every instruction that `is_chosen` picks.
-fn delete_where(draft: &mut crate::edit::Draft, is_chosen: impl Fn(&crate::module::Instruction) -> bool) -> Option<()> {
+fn delete_where(draft: &mut Draft, is_chosen: impl Fn(&Instruction) -> bool) -> Option<()> {
     let module = draft.base;
     module.instructions().filter(|(_, each)| is_chosen(each)).for_each(|(at, _)| draft.delete(at));
     Some(())

@@ -11,7 +11,7 @@ use super::{BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, WRITTEN};
 use crate::oracle::failure::{Death, PANIC_STATUS, Symptom};
 use crate::oracle::line::{Line, Varying};
 use crate::pattern::pattern;
-use crate::process::{Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, platform};
+use crate::process::{self, Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, platform};
 
 /// The script's own words are few and short, since each might be a name in an anonymous module: even
 /// `mktemp` holds a common one.
@@ -124,7 +124,7 @@ fn with_paths(word: &OsStr) -> Vec<u8> {
 }
 
 fn quote(text: impl AsRef<[u8]>) -> Vec<u8> {
-    crate::process::quote(&platform::os_string(text.as_ref().to_vec())).into_encoded_bytes()
+    process::quote(&platform::os_string(text.as_ref().to_vec())).into_encoded_bytes()
 }
 
 /// Shell commands that all succeed if the run shows `symptom`.

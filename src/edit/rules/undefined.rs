@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::analysis::{Analysis, Function};
-use crate::module::{Id, Instruction};
+use crate::analysis::{Analysis, Block, Function};
+use crate::module::{Id, Instruction, Role};
 
 pub fn is_added(old: &Analysis, new: &Analysis) -> bool {
     let by_serial: FxHashMap<u32, usize> = old.instructions().map(|(at, each)| (each.serial, at)).collect();
@@ -177,10 +177,8 @@ impl Pair<'_> {
 fn meaning(module: &Analysis, at: usize) -> (Op, Vec<u32>) {
     let instruction = &module[at];
     let operands = instruction.operands.iter().filter_map(|operand| match operand.role {
-        crate::module::Role::Id => {
-            module.definition(operand.word).filter(|used| used.op != Op::Label).map(|used| used.serial)
-        }
-        crate::module::Role::Mask(_) => None,
+        Role::Id => module.definition(operand.word).filter(|used| used.op != Op::Label).map(|used| used.serial),
+        Role::Mask(_) => None,
         _ => Some(operand.word),
     });
     (instruction.op, operands.collect())
@@ -201,9 +199,8 @@ fn exit_tests(module: &Analysis) -> impl Iterator<Item = (u32, Option<usize>)> {
         });
         let cycles = back_edges.map(move |head| {
             let body = head.position..=block.position;
-            let leaves = |inner: &&crate::analysis::Block| {
-                inner.successors.iter().any(|next| !body.contains(&function.blocks[*next].position))
-            };
+            let leaves =
+                |inner: &&Block| inner.successors.iter().any(|next| !body.contains(&function.blocks[*next].position));
             let test = function.order[body.clone()].iter().rev().map(|inner| &function.blocks[*inner]).find(leaves);
             (module[head.range.start].serial, test.and_then(|inner| inner.terminator))
         });

@@ -1,14 +1,13 @@
 //! The prior of the binary reduction: how likely each unit is to be needed, given those that are.
 
 use std::collections::BinaryHeap;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use crate::analysis::Analysis;
 use crate::module::Id;
+use crate::pattern::pattern;
 
 /// How many instructions around the needed ones get a likelihood of their own.
 const HORIZON: usize = 400;
@@ -17,11 +16,10 @@ const FAN_OUT: usize = 6;
 /// The chance that something is needed which no link leads to.
 const UNRELATED: f64 = 0.12;
 
+pattern!(NAMED, r"(?-u)(?:%|\b(?i:id)>? '?)([0-9]+)\b|\b([0-9]+)\[%");
+
 /// The local values and blocks that a tool's output names by number.
 pub fn ids_named_in(module: &Analysis, output: &str) -> Vec<u32> {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)(?:%|\b(?i:id)>? '?)([0-9]+)\b|\b([0-9]+)\[%").expect("the pattern is valid")
-    });
     if output.is_empty() {
         return Vec::new();
     }

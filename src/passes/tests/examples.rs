@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use regex::{Captures, Regex};
 
 use super::*;
-use crate::passes::Stage;
+use crate::passes::{Pass, Stage};
 
 const EXPECTED: &str = "expected.spvasm";
 
@@ -71,7 +71,7 @@ fn each_move_gives_the_module_beside_it() {
 #[test]
 fn each_pass_has_an_example() {
     // Damage cannot be written as assembly, and the binary reduction has no single edits.
-    let is_exempt = |pass: &&crate::passes::Pass| pass.stage == Stage::Cut || ["mend", "raw"].contains(&pass.name);
+    let is_exempt = |pass: &&Pass| pass.stage == Stage::Cut || ["mend", "raw"].contains(&pass.name);
     for pass in PASSES.iter().filter(|pass| !is_exempt(pass)) {
         assert!(inputs().iter().any(|path| name_of(path.parent().unwrap()) == pass.name), "{}", pass.name);
     }
