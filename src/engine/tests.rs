@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use spirv::Op;
 
+use super::tree::{STATES_PER_WORKER, State, Task, Tree};
 use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
 use crate::oracle::Validity;
@@ -87,4 +88,28 @@ fn no_candidate_is_tested_twice() {
     reduce(&Settings::default(), &oracle).unwrap();
     let tested = oracle.tested.into_inner().unwrap();
     assert_eq!(FxHashSet::from_iter(&tested).len(), tested.len());
+}
+
+/// Near the end, many futures ask about the same few candidates, so they never fill the workers.
+#[test]
+fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
+    const WIDTH: usize = 16;
+    let gate: machine::Gate = &|_| Ok(Validity::Valid);
+    let mut machine = Machine::new(SHADER, &Settings::default()).unwrap();
+    let mut most_futures = 0;
+    while let Some(probe) = machine.probe.clone() {
+        let (mut tree, mut futures, mut has_grown) = (Tree::new(machine.clone()), 1, probe.candidate.bytes.len() < 300);
+        while std::mem::take(&mut has_grown) {
+            for task in tree.plan(WIDTH, u64::MAX) {
+                let Task::Expand { parent, machine, verdict } = task else { continue };
+                let child = tree.add_child(parent, verdict, Cancel::new());
+                *tree.state(child).unwrap() = State::Ready(machine.after(verdict, gate).unwrap().into());
+                (futures, has_grown) = (futures + 1, true);
+                assert!(futures <= STATES_PER_WORKER * WIDTH);
+            }
+        }
+        most_futures = most_futures.max(futures);
+        machine = machine.after(has(&probe.candidate.bytes, Op::IAdd), gate).unwrap();
+    }
+    assert_eq!(most_futures, STATES_PER_WORKER * WIDTH, "the limit was never reached");
 }

@@ -10,6 +10,9 @@ use super::machine::Machine;
 use crate::cancel::Cancel;
 use crate::error::Error;
 
+/// Futures that differ only in the order of the same candidates take no worker, so their number needs its own limit.
+pub const STATES_PER_WORKER: usize = 16;
+
 pub type NodeId = u64;
 
 pub enum State {
@@ -107,9 +110,10 @@ impl Tree {
     pub fn plan(&self, width: usize, steps: u64) -> Vec<Task> {
         let mut tasks = Vec::new();
         let mut planned = FxHashSet::default();
-        let mut may_grow = (16 * width).saturating_sub(self.nodes.len()).max(1);
+        let mut may_grow = (STATES_PER_WORKER * width).saturating_sub(self.nodes.len());
         // Positive floats order as their bits do. An unknown state is taken to be as likely to succeed as its parent.
-        let mut heap = BinaryHeap::from([(1.0_f64.to_bits(), Place::Node(self.root), 0.5_f64.to_bits(), steps)]);
+        let certain = 1.0_f64.to_bits();
+        let mut heap = BinaryHeap::from([(certain, Place::Node(self.root), 0.5_f64.to_bits(), steps)]);
         let mut places = 0;
         while let Some((likelihood, place, chance, steps)) = heap.pop().filter(|_| places < width) {
             let (mut chance, mut parent, mut cost) = (f64::from_bits(chance), None, 1);
@@ -132,9 +136,11 @@ impl Tree {
                     State::Pending(_) => {}
                     State::Failed(_) => continue,
                 },
+                // The path itself has to go on, however full the tree is.
+                Place::Child(..) if may_grow == 0 && likelihood != certain => continue,
                 Place::Child(parent, verdict) => {
-                    if let (State::Ready(machine), 1..) = (&self.nodes[&parent].state, may_grow) {
-                        may_grow -= 1;
+                    if let State::Ready(machine) = &self.nodes[&parent].state {
+                        may_grow = may_grow.saturating_sub(1);
                         tasks.push(Task::Expand { parent, machine: machine.clone(), verdict });
                     }
                 }
