@@ -4,7 +4,7 @@ mod common;
 
 use std::process::Stdio;
 
-use common::{HAS_FDIV, SHADER, Workspace, assemble, names_in, wait_until};
+use common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, wait_until};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
 const KILLS: usize = 20;
@@ -97,4 +97,23 @@ fn what_the_command_itself_writes_is_no_change() {
     workspace.script("count.sh", &format!("{COUNT}\ncp \"$1\" o.spv; echo >>\"$2\"\n{HAS_FDIV}"));
     runs_of(&workspace, "in.spv --no-sandbox ./count.sh {} log");
     assert_eq!(runs_of(&workspace, "in.spv --no-sandbox ./count.sh {} log"), 2);
+}
+
+/// What users have stored under these names has to be found by every later release.
+#[test]
+fn the_first_format_keeps_its_names_and_its_records() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", include_bytes!("../bench/ccp-insert-into-null/input.spv"));
+    for (setup, fingerprint) in [
+        ("'exit 0'", "42e267a99f8e8c3080036f73c2ab29d5"),
+        ("--crash -- 'kill -SEGV $$'", "beaa40c32e22fb85381852f5ec12af8f"),
+        ("--same-error --grep bad --timeout 9 -- 'echo error: bad id 7; exit 3'", "5d303089694f0a2d9dd9e9c12e61aab0"),
+        ("--hang 0.1 -- 'while :; do :; done # {}'", "218a14d98789a7262589feffd386c80a"),
+    ] {
+        let records = format!("{} yes\n{} no\n", "a".repeat(64), "b".repeat(64));
+        workspace.write(format!("state/v1-{fingerprint}.verdicts"), records);
+        let line = format!("in.spv -o out.spv --no-validate --step-limit 0 --state state {setup}");
+        // With no programs to find, the fingerprint is the same on every machine.
+        Outcome::of(workspace.shrink_command(&line).env("PATH", "/nowhere")).exits(0).says("with 2 stored verdicts");
+    }
 }
