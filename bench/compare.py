@@ -1,7 +1,7 @@
 """Runs spirv-shrink and spirv-reduce on the same bugs, prints a Markdown table and plots size against script runs.
 
 Both reducers call the same wrapper around a case's test.sh, and every figure comes from that wrapper's log or from
-the output file. Start it through scripts/bench, which gets the tools.
+the output file. Start it through scripts/bench, which gets the tools. `scripts/bench --rounds` counts rounds instead.
 """
 
 import argparse

@@ -7,6 +7,8 @@ mod machine;
 mod tree;
 
 #[cfg(test)]
+mod rounds;
+#[cfg(test)]
 mod tests;
 
 pub use api::{Progress, Reduced, Settings, Stop, Validation};
