@@ -34,7 +34,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
                 edits.push(ONE_CASE.at(end).other(label));
             }
         }
-        let cases = if module[end].op == Op::Switch { module[end].targets().count() - 1 } else { 0 };
+        let cases = if module[end].op == Op::Switch { module[end].targets().skip(1).count() } else { 0 };
         edits.extend(parts(cases).map(|number| DROP_CASES.at(end).number(number).chance(part_chance(number, 0.5))));
     }
     edits
@@ -85,7 +85,7 @@ static ONE_CASE: Move = Move::new("switch with one case", 0.3, Risk::Asks, |draf
 
 static DROP_CASES: Move = Move::new("drop cases", 0.5, Risk::Asks, |draft, site| {
     let switch = &draft.base[site.at];
-    let count = switch.targets().count() - 1;
+    let count = switch.targets().skip(1).count();
     let (words_per_case, chosen) = ((switch.operands.len() - 2).checked_div(count)?, part(count, site.number));
     draft.replace(site.at, switch.without(|at| at >= 2 && chosen.contains(&((at - 2) / words_per_case))));
     Some(())

@@ -18,7 +18,7 @@ pub fn decorations(module: &Analysis) -> Vec<Edit> {
             let is_place = global.op == Op::Decorate && places.contains(&global.word(1));
             edits.extend((is_place && global.word(2) > 0).then(|| FIRST_PLACE.at(at)));
         } else if matches!(global.op, Op::GroupDecorate | Op::GroupMemberDecorate) {
-            let groups = parts(global.ids().count() - 1);
+            let groups = parts(global.ids().skip(1).count());
             edits.extend(groups.map(|number| DROP_TARGETS.at(at).number(number).chance(part_chance(number, 0.8))));
         }
     }

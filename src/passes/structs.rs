@@ -11,13 +11,12 @@ use crate::module::{Id, Instruction, Role};
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (at, ty) in module.global_instructions() {
-        let Some(id) = ty.id else { continue };
         match ty.op {
             Op::TypeStruct => {
-                let unused = unused_members(module, id);
+                let unused = unused_members(module, ty);
                 let groups = parts(unused.len());
                 edits.extend(groups.map(|number| DROP_MEMBERS.at(at).number(number).chance(part_chance(number, 0.8))));
-                edits.extend((ty.operands.len() - unused.len() <= 1 && !ty.operands.is_empty()).then(|| UNWRAP.at(at)));
+                edits.extend((1..=unused.len() + 1).contains(&ty.operands.len()).then(|| UNWRAP.at(at)));
                 edits.extend((!unused.is_empty() && ty.operands.len() > 1).then(|| LEVEL_MEMBERS.at(at)));
             }
             Op::TypeArray | Op::TypeRuntimeArray => edits.push(UNWRAP.at(at)),
@@ -28,9 +27,10 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     edits
 }
 
-fn unused_members(module: &Analysis, ty: Id) -> Vec<u32> {
-    let used: FxHashSet<Option<u32>> = module.steps(ty).iter().map(|step| step.index).collect();
-    (0..module.length(ty).unwrap_or(0)).filter(|member| !used.contains(&Some(*member))).collect()
+/// Takes the instruction, since in a damaged module its id may also stand for a huge array.
+fn unused_members(module: &Analysis, ty: &Instruction) -> Vec<u32> {
+    let used: FxHashSet<Option<u32>> = ty.id.iter().flat_map(|id| module.steps(*id)).map(|step| step.index).collect();
+    (0..ty.operands.len() as u32).filter(|member| !used.contains(&Some(*member))).collect()
 }
 
 pub fn values_of(module: &Analysis, ty: Id) -> impl Iterator<Item = (usize, &Instruction)> {
@@ -51,7 +51,7 @@ pub fn set_index(draft: &mut Draft, at: usize, position: usize, index: u32) -> O
 static DROP_MEMBERS: Move = Move::new("drop members", 0.8, Risk::Asks, |draft, site| {
     let module = draft.base;
     let ty = module[site.at].id?;
-    let unused = unused_members(module, ty);
+    let unused = unused_members(module, &module[site.at]);
     let dropped = &unused[part(unused.len(), site.number)];
     // `Err` holds the number of dropped members before one that stays.
     let find = |member: u32| dropped.binary_search(&member);
@@ -79,7 +79,9 @@ static LEVEL_MEMBERS: Move = Move::new("give unused members a used type", 0.35, 
     let module = draft.base;
     let ty = module[site.at].id?;
     let used = module.element_type(ty, module.steps(ty).first()?.index)?;
-    unused_members(module, ty).into_iter().for_each(|member| draft.set_operand(site.at, member as usize, used));
+    unused_members(module, &module[site.at])
+        .into_iter()
+        .for_each(|member| draft.set_operand(site.at, member as usize, used));
     values_of(module, ty).filter(|(_, value)| value.is_composite()).for_each(|(at, _)| draft.delete(at));
     Some(())
 });

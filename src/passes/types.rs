@@ -10,6 +10,7 @@ use crate::module::{Id, Instruction, literal};
 
 /// Tells `resize` to keep the last elements of constants, not the first.
 const KEEP_LAST: u32 = 1 << 31;
+const LONGEST_VECTOR: usize = 16;
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -91,17 +92,16 @@ fn refit_values(draft: &mut Draft, ty: Id, length: u32, keeps_last: bool) -> Opt
         set_index(draft, step.at, step.position, 0)?;
     }
     for (at, value) in values_of(module, ty) {
+        // An invalid module can claim any length, which must not be spelt out.
+        let length = (length as usize).min(value.operands.len().max(LONGEST_VECTOR));
         if value.op == Op::VectorShuffle {
             draft.replace(
                 at,
                 value.with_operands(value.operands.iter().copied().take(2).chain((0..length).map(|_| literal(0)))),
             );
         } else if value.is_composite() && module.length(ty) == Some(value.operands.len() as u32) {
-            let skipped = if keeps_last { value.operands.len().saturating_sub(length as usize) } else { 0 };
-            draft.replace(
-                at,
-                value.with_operands(value.operands.iter().copied().cycle().skip(skipped).take(length as usize)),
-            );
+            let skipped = if keeps_last { value.operands.len().saturating_sub(length) } else { 0 };
+            draft.replace(at, value.with_operands(value.operands.iter().copied().cycle().skip(skipped).take(length)));
         } else if value.is_composite() {
             draft.delete(at);
         }

@@ -1,8 +1,12 @@
 //! The binary reader, the moves and the repair step on mutated modules. `scripts/fuzz` runs this at length.
 
+use rayon::prelude::*;
+
 use super::*;
 use crate::edit::Limits;
 use crate::passes::cut::{Style, Units, rank};
+
+const MOST_FAILURES: usize = 100;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
@@ -77,19 +81,47 @@ fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
 fn mutated_modules_never_panic() {
     let seeds = seeds();
     let first = setting("SPIRV_SHRINK_FUZZ_SEED", 0);
-    for case in first..first + setting("SPIRV_SHRINK_FUZZ_CASES", 3000) {
-        let mut random = fastrand::Rng::with_seed(case);
+    let panics = |case: &u64| {
+        let mut random = fastrand::Rng::with_seed(*case);
         // The smaller of three, as most faults need few instructions.
         let seed = (0..3).map(|_| &seeds[random.usize(..seeds.len())]).min_by_key(|seed| seed.len()).unwrap();
         let bytes = mutated(seed, &mut random);
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| exercise(&bytes, &mut random)));
-        assert!(outcome.is_ok(), "repeat it with SPIRV_SHRINK_FUZZ_SEED={case}");
-    }
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| exercise(&bytes, &mut random))).is_err()
+    };
+    let cases = first..first + setting("SPIRV_SHRINK_FUZZ_CASES", 3000);
+    let failed: Vec<u64> = cases.into_par_iter().filter(panics).take_any(MOST_FAILURES).collect();
+    assert!(failed.is_empty(), "to repeat one, set SPIRV_SHRINK_FUZZ_SEED to any of {failed:?}");
 }
 
 #[test]
 fn every_module_comes_back_word_for_word() {
     for seed in seeds() {
         assert!(Module::parse(&seed).unwrap().to_bytes() == seed);
+    }
+}
+
+#[test]
+fn a_struct_that_shares_its_id_with_a_huge_array_has_only_its_own_members() {
+    let types = "%1 = OpTypeInt 32 0\n%2 = OpConstant %1 1000000\n%3 = OpTypeArray %1 %2\n%4 = OpTypeStruct %1";
+    for order in [[2, 3], [3, 2]] {
+        let mut module = Module::parse(&assemble(types)).unwrap();
+        module.instructions[3].id = Some(3);
+        module.instructions = [0, 1].into_iter().chain(order).map(|at| module.instructions[at].clone()).collect();
+        let edits = all_edits(&Analysis::new(module));
+        assert_eq!(edits.iter().filter(|edit| edit.kind.name == "drop members").count(), 1);
+    }
+}
+
+#[test]
+fn no_edit_spells_out_a_length_that_the_module_merely_claims() {
+    let module = analyse(&assemble(
+        "OpEntryPoint Vertex %6 \"\"\n%1 = OpTypeInt 32 0\n%2 = OpConstant %1 10000\n%3 = OpTypeArray %1 %2\n\
+         %9 = OpTypeVector %1 2\n%10 = OpTypeVector %1 10000\n%11 = OpConstantComposite %9 %2 %2\n\
+         %4 = OpUndef %3\n%5 = OpTypeFunction %3\n%6 = OpFunction %3 None %5\n%7 = OpLabel\n\
+         %8 = OpVectorShuffle %3 %4 %4 0 1\nOpReturnValue %8\nOpFunctionEnd",
+    ));
+    for edit in all_edits(&module) {
+        let size = applied(&module, &Rules::default(), &[edit], Sweep::Sparing).to_bytes().len();
+        assert!(size < 1000, "{} gives {size} bytes", edit.kind.name);
     }
 }
