@@ -74,7 +74,9 @@ fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
         draft.finish(Sweep::Thorough)
     };
     rules.allow(&module, &result);
-    Module::parse(&result.to_bytes()).unwrap();
+    let written = result.to_bytes();
+    assert!(written.len() < 20 * bytes.len() + 1000, "{} bytes grew to {}", bytes.len(), written.len());
+    Module::parse(&written).unwrap();
 }
 
 #[test]
