@@ -20,7 +20,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter
+from matplotlib.ticker import EngFormatter, NullLocator
 
 BENCH = Path(__file__).resolve().parent
 PLOT_COLUMNS = 4
@@ -89,6 +89,8 @@ def fault_of(case: Path, output: Path) -> str:
         return "not interesting"
     if succeeds("spirv-val", case / "input.spv") and not succeeds("spirv-val", output):
         return "invalid"
+    if output.stat().st_size >= (case / "input.spv").stat().st_size:
+        return "no smaller"
     return ""
 
 
@@ -157,7 +159,7 @@ def plot(comparisons: list[Comparison], path: Path) -> None:
         panel.spines[["top", "right"]].set_visible(False)
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_formatter(EngFormatter(sep=""))
-            axis.set_minor_formatter(NullFormatter())
+            axis.set_minor_locator(NullLocator())
     panels[0].set_ylim(bottom=100)
     for panel in panels[len(comparisons) :]:
         panel.set_visible(False)
