@@ -59,7 +59,9 @@ impl Case {
 
     fn rounds(&mut self, jobs: usize) -> usize {
         let validation = Validation::Gate { input_is_valid: self.gate.input_error.is_none() };
-        let mut tree = Tree::new(Machine::new(&self.input, &Settings { validation, ..Settings::default() }).unwrap());
+        let failure_output = self.gate.input_error.iter().flatten().map(|line| format!("{}\n", line.text)).collect();
+        let settings = Settings { validation, failure_output, ..Settings::default() };
+        let mut tree = Tree::new(Machine::new(&self.input, &settings).unwrap());
         let mut rounds = LONE_RUNS;
         loop {
             while let Some(next) = next_on_path(&mut tree) {
