@@ -27,6 +27,10 @@ mod module;
 
 mod analysis;
 
+mod data;
+
+mod evaluate;
+
 mod edit;
 
 mod passes;
@@ -38,6 +42,8 @@ mod process;
 mod tools;
 
 mod input;
+
+mod vulkan;
 
 mod oracle;
 

@@ -1,9 +1,7 @@
 //! `--launcher`, with stand-ins that misbehave as `srun` can. `scripts/test-slurm` tries the real one.
 
-mod common;
-
-use common::processes::{start, stop, survivors};
-use common::{HAS_FDIV, Workspace, names_in, wait_until};
+use crate::common::processes::{start, stop, survivors};
+use crate::common::{HAS_FDIV, Workspace, names_in, wait_until};
 use rustix::process::Signal;
 
 /// Reduces here and through a launcher that does `body`, in which `$launch` counts from 1.

@@ -1,11 +1,9 @@
 //! The README and the docs say what the program does.
 
-mod common;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use common::{Workspace, project_file, succeed};
+use crate::common::{Workspace, project_file, succeed};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 

@@ -1,11 +1,9 @@
 //! Every form that people bring gives the same result, or a refusal that says what to do.
 
-mod common;
-
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use common::{Outcome, Workspace, assemble, project_file};
+use crate::common::{Outcome, Workspace, assemble, project_file};
 use regex::RegexBuilder;
 
 fn sample(name: &str) -> PathBuf {

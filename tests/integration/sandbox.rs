@@ -1,11 +1,9 @@
 //! What a run sees, and what hostile scripts cannot do.
 
-mod common;
-
 use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
 
-use common::{HAS_FDIV, Outcome, PROGRAM, Workspace, names_in};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, Workspace, names_in};
 
 /// Reduces with a script that first does `body`, which must not call `fail` on any run.
 fn reduce_with(workspace: &Workspace, options: &str, body: &str) -> Outcome {

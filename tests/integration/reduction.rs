@@ -1,8 +1,6 @@
 //! The options that steer a reduction, its output file, and what it tells the user.
 
-mod common;
-
-use common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in};
 
 #[test]
 fn the_step_limit_counts_verdicts_and_is_named() {

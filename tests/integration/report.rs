@@ -1,11 +1,9 @@
 //! The bundle of `--report`: it runs anywhere, keeps text as text, and under `--anonymize` gives nothing away.
 
-mod common;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, succeed, tool};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, succeed, tool};
 use pulldown_cmark::{Event, Parser, Tag};
 use walkdir::WalkDir;
 
@@ -41,7 +39,7 @@ fn assert_repro_judges(workspace: &Workspace) {
 #[test]
 fn a_real_crash_is_reported_and_shows_after_a_move() {
     let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../examples/loop-peeling/shader.spv"));
+    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
     let command = "in.spv -o out.spv --step-limit=12 --report bundle --crash -- spirv-opt --loop-peeling {} -o {out}";
     workspace.shrink(command).exits(0).never_says("does not show");
     assert_eq!(names_in(&workspace.path("bundle")), ["reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]);
@@ -133,7 +131,7 @@ fn repro_retries_a_flaky_failure() {
 #[test]
 fn the_report_has_the_short_command_after_find_pass() {
     let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../examples/loop-peeling/shader.spv"));
+    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
     let command = "--find-pass --crash -- spirv-opt --unify-const --loop-peeling --strip-debug {} -o {out}";
     workspace.shrink(&format!("{QUICK} {command}")).exits(0);
     assert!(workspace.text("bundle/report.md").contains("\nspirv-opt --loop-peeling reduced.spv -o out.spv\n"));

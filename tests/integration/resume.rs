@@ -1,10 +1,8 @@
 //! `--state`: a reduction goes on where it was stopped, and never on a stale verdict.
 
-mod common;
-
 use std::process::Stdio;
 
-use common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, wait_until};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, wait_until};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
 const KILLS: usize = 20;
@@ -103,7 +101,7 @@ fn what_the_command_itself_writes_is_no_change() {
 #[test]
 fn the_first_format_keeps_its_names_and_its_records() {
     let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../bench/ccp-insert-into-null/input.spv"));
+    workspace.write("in.spv", include_bytes!("../../bench/ccp-insert-into-null/input.spv"));
     for (setup, fingerprint) in [
         ("'exit 0'", "42e267a99f8e8c3080036f73c2ab29d5"),
         ("--crash -- 'kill -SEGV $$'", "beaa40c32e22fb85381852f5ec12af8f"),

@@ -1,12 +1,10 @@
 //! The library's interface, and the search against ideal oracles.
 
-mod common;
-
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use common::shaders::{count, is_valid, lighting, random_opcodes, words};
+use crate::common::shaders::{count, is_valid, lighting, random_opcodes, words};
 use spirv::Op;
 use spirv_shrink::{Cancel, Error, Event, Reducer, Stop};
 

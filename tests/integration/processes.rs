@@ -1,9 +1,7 @@
 //! Timeouts, signals and parallel runs: no process outlives its run.
 
-mod common;
-
-use common::processes::{start, stop, survivors};
-use common::{HAS_FDIV, Outcome, PROGRAM, Workspace, names_in, wait_until};
+use crate::common::processes::{start, stop, survivors};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, Workspace, names_in, wait_until};
 use rustix::process::Signal;
 
 /// Leaves four processes that are hard to kill, and goes on once each has told its id.

@@ -1,9 +1,7 @@
 //! Damaged modules, and modules at the limits of the format.
 
-mod common;
-
-use common::shaders::{bytes, words};
-use common::{Outcome, PROGRAM, Workspace, assemble};
+use crate::common::shaders::{bytes, words};
+use crate::common::{Outcome, PROGRAM, Workspace, assemble};
 
 const FDIV: u32 = 0x0005_0088;
 const BOUND: usize = 3;

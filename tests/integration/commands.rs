@@ -1,11 +1,9 @@
 //! The usage line, every way of naming a command, and what is said when one does not work.
 
-mod common;
-
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use common::{HAS_FDIV, Outcome, Workspace, names_in};
+use crate::common::{HAS_FDIV, Outcome, Workspace, names_in};
 
 /// A few verdicts show that a command is started rightly.
 fn reduces_with(workspace: &Workspace, command: &str) {

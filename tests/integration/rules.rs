@@ -1,11 +1,9 @@
 //! `--no-undefined`, `--keep-interface` and `--target-function`, judged by code that shares nothing with the product.
 
-mod common;
-
 use std::collections::{BTreeSet, HashMap};
 
-use common::shaders::{count, ids, is_valid, lighting, load, random_opcodes, words};
-use common::{Workspace, succeed, tool};
+use crate::common::shaders::{count, ids, is_valid, lighting, load, random_opcodes, words};
+use crate::common::{Workspace, succeed, tool};
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rspirv::dr::{Function, Instruction, Operand};

@@ -1,8 +1,5 @@
 //! What the end-to-end tests share: a scratch folder to run the program in, and the tools to judge it by.
 
-// Each test program uses only some of this.
-#![allow(dead_code)]
-
 pub mod processes;
 pub mod shaders;
 

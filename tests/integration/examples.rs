@@ -1,10 +1,8 @@
 //! The scripts under `examples/scripts` reduce the real bugs that they were written for.
 
-mod common;
-
 use std::fs;
 
-use common::{Outcome, Workspace, project_file};
+use crate::common::{Outcome, Workspace, project_file};
 
 #[track_caller]
 fn assert_reduces(script: &str, input: &str) {

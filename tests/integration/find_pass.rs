@@ -1,8 +1,6 @@
 //! `--find-pass`, on the real optimizer. A wrapper plants the crashes, so that any version will do.
 
-mod common;
-
-use common::{Outcome, Workspace};
+use crate::common::{Outcome, Workspace};
 
 /// An optimizer that crashes when the shell condition holds. There, `has X` tells whether the module
 /// has X, `given X` whether the flags match the pattern X, and `-O` counts as the flags that it stands for.

@@ -1,8 +1,6 @@
 //! The validator gate.
 
-mod common;
-
-use common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble};
 
 /// A script that logs what the validator thinks of each module that it is shown.
 fn witness(workspace: &Workspace, validator_args: &str) {

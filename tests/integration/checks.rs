@@ -1,8 +1,6 @@
 //! The built-in checks: each learns the input's failure and does not slide to another.
 
-mod common;
-
-use common::{Outcome, Workspace};
+use crate::common::{Outcome, Workspace};
 
 /// Reduces with a tool that does `own` to a module with an `OpFDiv`, like the input, and `other` to any
 /// other module. Both can use `$size`, which differs from module to module.

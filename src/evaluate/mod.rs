@@ -1,0 +1,1 @@
+//! Runs a module on the processor, by the rules of the specification.

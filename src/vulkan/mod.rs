@@ -1,0 +1,1 @@
+//! A pipeline for a module, on a driver.

@@ -1,0 +1,25 @@
+//! The tests that run the program or use the library from outside, in one binary so that it is linked once.
+
+mod common;
+
+mod anonymize;
+mod checks;
+mod commands;
+mod damage;
+mod drivers;
+mod evaluator;
+mod examples;
+mod find_pass;
+mod inputs;
+mod launcher;
+mod library;
+mod manual;
+mod messages;
+mod processes;
+mod reduction;
+mod report;
+mod resume;
+mod rules;
+mod sandbox;
+mod sites;
+mod validity;
