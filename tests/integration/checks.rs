@@ -128,7 +128,8 @@ fn output_that_only_vulkan_rejects_is_bad_if_the_input_is_for_vulkan() {
 fn the_inputs_relaxations_do_not_apply_to_the_output_but_its_own_do() {
     let workspace = Workspace::new();
     let pointer_variable = "%pointer = OpTypePointer Private %in_float\n%held = OpVariable %pointer Private\n%one =";
-    workspace.write("in.spv", common::assemble(&common::SHADER.replace("%one =", pointer_variable), "spv1.0"));
+    workspace
+        .write("in.spv", crate::common::assemble(&crate::common::SHADER.replace("%one =", pointer_variable), "spv1.0"));
     let line = "in.spv -o out.spv --step-limit 0 --relax-logical-pointer --bad-output cp {} {out}";
     workspace.shrink(line).exits(0).never_says("input is invalid");
     workspace

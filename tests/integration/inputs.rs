@@ -117,7 +117,7 @@ fn input_over_the_limit_is_refused_unread() {
 #[test]
 fn assembly_without_the_assembler_names_the_package() {
     let workspace = Workspace::new();
-    workspace.write("in.spvasm", common::SHADER);
+    workspace.write("in.spvasm", crate::common::SHADER);
     let mut command = workspace.shrink_command("in.spvasm -o out.spv ./check.sh");
     Outcome::of(command.env("PATH", "")).exits(1).says("spirv-as").says("install SPIRV-Tools");
 }
@@ -125,7 +125,7 @@ fn assembly_without_the_assembler_names_the_package() {
 #[test]
 fn assembly_output_gives_the_tested_words_and_can_be_read_again() {
     let workspace = Workspace::new();
-    let odd = common::SHADER.replace("%float 2", "%float !0x7fa00123").replace("\"halve\"", r#""a\\ \"b\"; ü""#);
+    let odd = crate::common::SHADER.replace("%float 2", "%float !0x7fa00123").replace("\"halve\"", r#""a\\ \"b\"; ü""#);
     let input = workspace.write("in.spv", assemble(&odd, "spv1.0"));
     let before = fs::read(&input).unwrap();
     workspace.script("keep.sh", r#"od -An -v -tx4 "$1" | grep -q 7fa00123 && grep -q 'b"; ü' "$1""#);

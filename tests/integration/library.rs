@@ -116,7 +116,7 @@ fn a_panic_in_the_oracle_reaches_the_caller() {
 fn the_in_process_example_shrinks_its_failure() {
     let mut example = Command::new(env!("CARGO"));
     example.args(["run", "--quiet", "--example", "in_process"]).current_dir(env!("CARGO_MANIFEST_DIR"));
-    let output = String::from_utf8(common::succeed(&mut example)).unwrap();
+    let output = String::from_utf8(crate::common::succeed(&mut example)).unwrap();
     let size: usize = output.split("became ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     assert!(size < 500 && output.contains("OpFunctionEnd"), "{output}");
 }

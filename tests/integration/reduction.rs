@@ -147,7 +147,10 @@ fn a_write_that_finds_no_room_is_an_error_that_leaves_the_old_output_whole() {
 #[test]
 fn the_result_can_go_to_standard_output() {
     let workspace = Workspace::new();
-    workspace.write("out.spv", common::succeed(&mut workspace.shrink_command("in.spv -o - --step-limit 8 ./check.sh")));
+    workspace.write(
+        "out.spv",
+        crate::common::succeed(&mut workspace.shrink_command("in.spv -o - --step-limit 8 ./check.sh")),
+    );
     workspace.assert_reduced();
 }
 
