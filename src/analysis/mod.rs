@@ -5,6 +5,7 @@
 mod definitions;
 mod dominators;
 mod function;
+pub mod interface;
 mod liveness;
 mod memory;
 mod types;

@@ -1,0 +1,1 @@
+//! A shader as a pipeline sees it: stages, descriptors, inputs and outputs.
