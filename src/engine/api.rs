@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use super::oracle::Verdict;
 use crate::edit::Limits;
 use crate::passes::{PASSES, Pass};
 
@@ -69,8 +70,8 @@ impl Settings {
 /// Reported on the thread that called `run`, in an order that does not depend on the number of jobs.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
-    /// A verdict was taken on a candidate of `bytes` bytes that `pass` led and `edits` describes.
-    Tested { pass: &'static str, edits: &'a str, bytes: usize, interesting: bool },
+    /// A verdict was taken on a candidate that `pass` led and `edits` describes.
+    Tested { pass: &'static str, edits: &'a str, module: &'a [u8], verdict: Verdict },
     /// There is a new best module, in little-endian bytes.
     Improved { pass: &'static str, module: &'a [u8] },
     /// Even a shader that does nothing is interesting.

@@ -10,10 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::api::{PassStats, Progress, Reduced, Settings, Stop};
 use super::candidate::{Candidate, Digest};
 use super::machine::{Halt, Machine, Note, Probe};
+use super::oracle::{self, Admission, Gates, Oracle, Verdict};
 use super::tree::{NodeId, State, Task, Tree};
 use crate::cancel::Cancel;
 use crate::error::Error;
-use crate::oracle::{Oracle, Validity};
+use crate::oracle::Validity;
 
 /// How soon a cancellation or the time limit is noticed.
 const TICK: Duration = Duration::from_millis(25);
@@ -23,7 +24,7 @@ const BYTES_IN_FLIGHT: usize = 64 << 20;
 pub type Report<'a, E> = &'a mut dyn FnMut(Progress) -> Result<(), E>;
 
 enum Message<E> {
-    Tested(Digest, Option<bool>),
+    Tested(Digest, Option<Verdict>),
     Expanded(NodeId, Result<Box<Machine>, Halt>),
     OracleFailed(E),
     Panicked(Box<dyn std::any::Any + Send>),
@@ -32,6 +33,7 @@ enum Message<E> {
 /// What the workers share.
 struct Workers<'a, O: Oracle> {
     oracle: &'a O,
+    gates: &'a Gates<'a, O::Error>,
     validities: Mutex<FxHashMap<Digest, Validity>>,
     messages: Sender<Message<O::Error>>,
 }
@@ -53,6 +55,7 @@ pub fn run<O: Oracle>(
     input: &[u8],
     first: Machine,
     settings: &Settings,
+    gates: &Gates<O::Error>,
     oracle: &O,
     should_stop: &dyn Fn() -> Option<Stop>,
     report: Report<O::Error>,
@@ -61,7 +64,7 @@ pub fn run<O: Oracle>(
     let pool = ThreadPoolBuilder::new().num_threads(settings.jobs.get().saturating_mul(2)).build();
     let pool = pool.map_err(|error| Error::Workers(error.to_string()))?;
     let (messages, inbox) = channel();
-    let workers = Workers { oracle, validities: Mutex::default(), messages };
+    let workers = Workers { oracle, gates, validities: Mutex::default(), messages };
     let passes = settings.passes.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
     let mut coordinator = Coordinator {
         workers: &workers,
@@ -157,7 +160,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             if self.steps_left() == 0 {
                 return Ok(Some(Stop::StepLimit));
             }
-            let Some(child) = self.tree.child(root, verdict) else { return Ok(None) };
+            let Some(child) = self.tree.child(root, verdict.is_interesting()) else { return Ok(None) };
             self.tree.root = child;
         }
     }
@@ -177,7 +180,8 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         Ok(())
     }
 
-    fn take_verdict(&mut self, probe: &Probe, interesting: bool, report: Report<O::Error>) -> Result<(), O::Error> {
+    fn take_verdict(&mut self, probe: &Probe, verdict: Verdict, report: Report<O::Error>) -> Result<(), O::Error> {
+        let interesting = verdict.is_interesting();
         let Some(pass) = probe.pass else {
             return if interesting { report(Progress::AcceptsEmptyShader) } else { Ok(()) };
         };
@@ -187,7 +191,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             self.reduced.steps += 1;
             stats.runs += 1;
             stats.successes += u64::from(interesting);
-            report(Progress::Tested { pass: stats.name, edits: &probe.description, bytes: module.len(), interesting })?;
+            report(Progress::Tested { pass: stats.name, edits: &probe.description, module, verdict })?;
         }
         if interesting && probe.improves {
             stats.bytes_saved += self.reduced.module.len().saturating_sub(module.len()) as u64;
@@ -242,8 +246,11 @@ impl<'a, O: Oracle> Workers<'a, O> {
     }
 
     fn test(&self, candidate: &Candidate, cancel: &Cancel) -> Message<O::Error> {
-        let verdict = if cancel.is_cancelled() { Ok(None) } else { self.oracle.test(&candidate.bytes, cancel) };
-        verdict.map_or_else(Message::OracleFailed, |verdict| Message::Tested(candidate.digest, verdict))
+        match cancel.check().map_err(Into::into).and_then(|()| self.oracle.test(&candidate.bytes, cancel)) {
+            Ok(verdict) => Message::Tested(candidate.digest, Some(verdict)),
+            Err(oracle::Halt::Cancelled) => Message::Tested(candidate.digest, None),
+            Err(oracle::Halt::Failed(error)) => Message::OracleFailed(error),
+        }
     }
 
     fn expand(&self, machine: &Machine, verdict: bool, cancel: &Cancel) -> Result<Machine, Halt> {
@@ -256,9 +263,17 @@ impl<'a, O: Oracle> Workers<'a, O> {
             if let Some(validity) = known().get(&candidate.digest) {
                 return Ok(validity.clone());
             }
-            let answer =
-                self.oracle.validate(&candidate.bytes, cancel).map_err(|error| self.send(Message::OracleFailed(error)));
-            let validity = answer.ok().flatten().ok_or(Halt::Interrupted)?;
+            let validity =
+                match self.gates.validator.map_or(Ok(Admission::Valid), |gate| gate.admit(&candidate.bytes, cancel)) {
+                    Ok(Admission::Valid) => Validity::Valid,
+                    Ok(Admission::SameError) => Validity::SameError,
+                    Ok(Admission::Refused(message)) => Validity::Invalid(message),
+                    Err(oracle::Halt::Cancelled) => return Err(Halt::Interrupted),
+                    Err(oracle::Halt::Failed(error)) => {
+                        self.send(Message::OracleFailed(error));
+                        return Err(Halt::Interrupted);
+                    }
+                };
             known().insert(candidate.digest, validity.clone());
             Ok(validity)
         })

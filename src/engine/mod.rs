@@ -1,9 +1,11 @@
 //! The phases of a reduction, run speculatively on several workers.
 
-mod api;
+mod adapter;
+pub mod api;
 mod candidate;
 mod coordinator;
 mod machine;
+mod oracle;
 mod tree;
 
 #[cfg(test)]
@@ -11,7 +13,9 @@ mod rounds;
 #[cfg(test)]
 mod tests;
 
-pub use api::{Progress, Reduced, Settings, Stop, Validation};
+pub use adapter::{Progress, run};
+pub use api::{Reduced, Settings, Stop, Validation};
+pub use oracle::{Admission, Gate, Gates, Halt, Oracle, Verdict};
 
 use rustc_hash::FxHashSet;
 
@@ -20,7 +24,6 @@ use crate::cancel::Cancel;
 use crate::edit::Rules;
 use crate::error::Error;
 use crate::module::Module;
-use crate::oracle::Oracle;
 use crate::passes::{self, PASSES};
 use machine::Machine;
 
@@ -44,15 +47,41 @@ pub fn check(input: &[u8], settings: &Settings) -> Result<(), Error> {
 /// Reduces `input`, little-endian bytes that the caller has found interesting.
 ///
 /// An error from `report` ends the reduction. No call to the oracle is under way once this returns.
-pub fn run<O: Oracle>(
+pub fn reduce<O: Oracle>(
     input: &[u8],
     settings: &Settings,
+    gates: &Gates<O::Error>,
     oracle: &O,
     cancel: &Cancel,
-    report: &mut dyn FnMut(Progress) -> Result<(), O::Error>,
+    report: &mut dyn FnMut(api::Progress) -> Result<(), O::Error>,
 ) -> Result<Reduced, O::Error> {
     let should_stop = coordinator::stop_signal(cancel, settings.time_limit);
-    coordinator::run(input, Machine::new(input, settings)?, settings, oracle, &should_stop, report)
+    coordinator::run(input, Machine::new(input, settings)?, settings, gates, oracle, &should_stop, report)
+}
+
+/// What the rules and the gates say of a module that was made from `input` by other means than our edits.
+pub fn admits<E: From<Error>>(
+    input: &[u8],
+    other: &[u8],
+    settings: &Settings,
+    gates: &Gates<E>,
+    cancel: &Cancel,
+) -> Result<Admission, Halt<E>> {
+    let failed = |error: Error| Halt::Failed(error.into());
+    let input = Analysis::new(Module::parse(input).map_err(failed)?);
+    let rules = Rules::new(&input, settings.limits()).map_err(failed)?;
+    if !Module::parse(other).is_ok_and(|other| rules.allow(&input, &other)) {
+        return Ok(Admission::Refused("it breaks a limit that was set on the reduction".to_owned()));
+    }
+    let mut admission = Admission::Valid;
+    for gate in gates.validator.iter().chain(&gates.further) {
+        match gate.admit(other, cancel)? {
+            Admission::Valid => {}
+            Admission::SameError => admission = Admission::SameError,
+            refused @ Admission::Refused(_) => return Ok(refused),
+        }
+    }
+    Ok(admission)
 }
 
 fn raw_texts(module: &[u8]) -> Vec<Vec<u8>> {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::candidate::{Candidate, Digest};
 use super::machine::Machine;
 use super::tree::{NodeId, State, Task, Tree};
-use super::{Settings, Validation};
+use super::{Settings, Validation, Verdict};
 use crate::cancel::Cancel;
 use crate::oracle::Validity;
 use crate::oracle::gate::{Gate, Opening};
@@ -84,7 +84,9 @@ impl Case {
                 (true, _) => {}
                 (false, true) => return rounds,
                 (false, false) => {
-                    tree.verdicts.extend(tests.iter().map(|candidate| (candidate.digest, self.verdict(candidate))));
+                    tree.verdicts.extend(tests.iter().map(|candidate| {
+                        (candidate.digest, if self.verdict(candidate) { Verdict::Interesting } else { Verdict::Passed })
+                    }));
                     rounds += 1;
                 }
             }
@@ -95,7 +97,7 @@ impl Case {
 fn next_on_path(tree: &mut Tree) -> Option<NodeId> {
     let State::Ready(machine) = tree.state(tree.root)? else { return None };
     let digest = machine.probe.as_ref()?.candidate.digest;
-    tree.child(tree.root, *tree.verdicts.get(&digest)?)
+    tree.child(tree.root, tree.verdicts.get(&digest)?.is_interesting())
 }
 
 #[test]

@@ -7,7 +7,7 @@ use spirv::Op;
 use super::tree::{STATES_PER_WORKER, State, Task, Tree};
 use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
-use crate::oracle::Validity;
+use crate::oracle::{Oracle, Validity};
 use crate::passes::{Pass, Stage};
 
 const SHADER: &[u8] = include_bytes!("../../bench/unroll-duplicate-decoration/input.spv");

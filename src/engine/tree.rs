@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidate::{Candidate, Digest};
 use super::machine::Machine;
+use super::oracle::Verdict;
 use crate::cancel::Cancel;
 use crate::error::Error;
 
@@ -36,7 +37,7 @@ pub enum Task {
 
 pub struct Tree {
     /// Every verdict so far, on the path or off it.
-    pub verdicts: FxHashMap<Digest, bool>,
+    pub verdicts: FxHashMap<Digest, Verdict>,
     pub root: NodeId,
     nodes: FxHashMap<NodeId, Node>,
     last_id: NodeId,
@@ -84,7 +85,7 @@ impl Tree {
                 && let Some(probe) = &machine.probe
             {
                 match self.verdicts.get(&probe.candidate.digest) {
-                    Some(verdict) => node.children[usize::from(!verdict)] = None,
+                    Some(verdict) => node.children[usize::from(!verdict.is_interesting())] = None,
                     None => drop(wanted.insert(probe.candidate.digest)),
                 }
             }
@@ -124,7 +125,12 @@ impl Tree {
                         (chance, parent, cost) =
                             (probe.chance.clamp(0.01, 0.99), Some(id), u64::from(probe.pass.is_some()));
                         if let Some(verdict) = self.verdicts.get(&probe.candidate.digest) {
-                            heap.push((likelihood, self.place_after(id, *verdict), chance.to_bits(), steps));
+                            heap.push((
+                                likelihood,
+                                self.place_after(id, verdict.is_interesting()),
+                                chance.to_bits(),
+                                steps,
+                            ));
                             continue;
                         }
                         if steps < cost {

@@ -1,0 +1,72 @@
+//! What the engine asks of its caller: gates that admit a candidate, and an oracle that tests it.
+//!
+//! Both are called from many threads at once. Modules are little-endian bytes.
+
+use crate::cancel::{Cancel, Cancelled};
+use crate::error::Error;
+
+/// What a run on a module showed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Verdict {
+    /// The failure that is being reduced.
+    Interesting,
+    OtherFailure,
+    Passed,
+    TimedOut,
+}
+
+impl Verdict {
+    pub fn is_interesting(self) -> bool {
+        self == Self::Interesting
+    }
+}
+
+/// Why a gate or the oracle has no answer.
+#[derive(Debug)]
+pub enum Halt<E> {
+    /// Its flag was raised, since nobody waits for the answer any more.
+    Cancelled,
+    /// The reduction has to end with this error.
+    Failed(E),
+}
+
+impl<E> From<Cancelled> for Halt<E> {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+/// What a gate says of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Valid,
+    /// Invalid, but with the first error of the input, which was invalid too.
+    SameError,
+    /// Not to be tested, for this reason.
+    Refused(String),
+}
+
+/// Keeps modules from the oracle. It must give the same answer whenever it is asked about the same bytes.
+pub trait Gate<E>: Sync {
+    fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<E>>;
+}
+
+/// The gates that follow the user's rules, in the order in which they are asked.
+pub struct Gates<'a, E> {
+    /// Only a refusal by this one means that a module is invalid.
+    pub validator: Option<&'a dyn Gate<E>>,
+    pub further: Vec<&'a dyn Gate<E>>,
+}
+
+/// Says whether a module shows the failure.
+pub trait Oracle: Sync {
+    type Error: From<Error> + Send;
+
+    /// No more calls than there are jobs are under way at once.
+    fn test(&self, module: &[u8], cancel: &Cancel) -> Result<Verdict, Halt<Self::Error>>;
+
+    /// A verdict from an earlier reduction. It must be quick, since it is asked before every `test`.
+    fn recall(&self, _module: &[u8]) -> Option<Verdict> {
+        None
+    }
+}
