@@ -9,7 +9,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::Rules;
 use crate::analysis::Analysis;
-use crate::module::{Id, Instruction, Module, Operand, id, literal, version};
+use crate::module::{Id, Instruction, Module, Operand, Version, id, literal};
 
 pub struct Declarations<'a> {
     pub(super) base: &'a Analysis,
@@ -138,7 +138,7 @@ impl<'a> Declarations<'a> {
             self.locals.clear();
         }
         let end = instructions.iter().position(|each| each.op == Op::Function).unwrap_or(instructions.len());
-        let lists_all = module.header.version >= version(1, 4);
+        let lists_all = module.header.version() >= Version::new(1, 4);
         let is_listed = |variable: &&Instruction| {
             let is_interface = [StorageClass::Input as u32, StorageClass::Output as u32].contains(&variable.word(0));
             variable.op == Op::Variable && (lists_all || is_interface)

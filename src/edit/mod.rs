@@ -6,7 +6,7 @@ mod draft;
 mod repair;
 mod rules;
 
-pub use draft::{Draft, Sweep};
+pub use draft::{Draft, Sweep, Sweep as Tidying};
 pub use rules::{Limits, Rules};
 
 use std::hash::BuildHasher;
@@ -14,6 +14,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use crate::analysis::Analysis;
+use crate::module::{Instruction, Serial};
 
 /// What is known, before asking, about the validity of an edit's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,6 +89,16 @@ impl Edit {
 
     pub fn removing(self) -> Self {
         Self { removes_site: true, ..self }
+    }
+
+    /// The instruction at the site, unless the edit applies everywhere.
+    pub fn site_instruction<'a>(&self, module: &'a Analysis) -> Option<&'a Instruction> {
+        module.module.instructions.get(self.site.at)
+    }
+
+    /// The instruction without which the failure has to survive, if there is a single one.
+    pub fn removed_serial(&self, module: &Analysis) -> Option<Serial> {
+        if self.removes_site { Some(self.site_instruction(module)?.serial) } else { None }
     }
 
     /// Stays the same while other parts of the module change.

@@ -7,6 +7,23 @@ use super::grammar::{self, Mask};
 
 pub type Id = u32;
 
+/// Names an instruction across edits and renumbering.
+pub type Serial = u32;
+
+/// An operand that is an id, and where it stands among the operands.
+#[derive(Clone, Copy, Debug)]
+pub struct IdOperand {
+    pub position: usize,
+    pub id: Id,
+}
+
+/// A result and its type.
+#[derive(Clone, Copy, Debug)]
+pub struct TypedId {
+    pub id: Id,
+    pub ty: Id,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Id,
@@ -93,6 +110,34 @@ impl Instruction {
     /// The operand at `position`, or 0 if there is none.
     pub fn word(&self, position: usize) -> u32 {
         self.operands.get(position).map_or(0, |operand| operand.word)
+    }
+
+    pub fn operand_words(&self) -> impl Iterator<Item = u32> {
+        self.operands.iter().map(|operand| operand.word)
+    }
+
+    /// The words of the first operands, to be taken apart by name: `let [dividend, divisor] = division.leading()?`.
+    pub fn leading<const N: usize>(&self) -> Option<[u32; N]> {
+        Some(self.operands.first_chunk::<N>()?.map(|operand| operand.word))
+    }
+
+    pub fn typed_id(&self) -> Option<TypedId> {
+        Some(TypedId { id: self.id?, ty: self.ty? })
+    }
+
+    pub fn id_operands(&self) -> impl Iterator<Item = IdOperand> {
+        let ids = self.operands.iter().enumerate().filter(|(_, operand)| operand.role == Role::Id);
+        ids.map(|(position, operand)| IdOperand { position, id: operand.word })
+    }
+
+    /// The operands that are ids. The result type is not among them.
+    pub fn used_ids(&self) -> impl Iterator<Item = Id> {
+        self.id_operands().map(|operand| operand.id)
+    }
+
+    /// The interface list of an entry point.
+    pub fn listed_variables(&self) -> impl Iterator<Item = IdOperand> {
+        self.id_operands().skip(1)
     }
 
     /// The result id and its type.

@@ -2,22 +2,23 @@
 
 mod decode;
 pub mod grammar;
+mod index;
 mod instruction;
 mod text;
+mod version;
+pub mod view;
+pub mod words;
 
-pub use instruction::{Form, Id, Instruction, Operand, Role, id, literal};
+pub use index::{BlockIndex, InstructionIndex, InstructionRange, PerBlock, PerInstruction};
+pub use instruction::{Form, Id, IdOperand, Instruction, Operand, Role, Serial, TypedId, id, literal};
 pub use text::text_operands;
+pub use version::Version;
 
 use crate::error::Error;
-
-const HEADER_WORDS: usize = 5;
+use words::HEADER_WORDS;
 
 /// The generator word that `spirv-as` writes.
 pub const ASSEMBLER: u32 = 7 << 16;
-
-pub const fn version(major: u32, minor: u32) -> u32 {
-    major << 16 | minor << 8
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
@@ -25,6 +26,12 @@ pub struct Header {
     pub generator: u32,
     pub bound: u32,
     pub schema: u32,
+}
+
+impl Header {
+    pub fn version(&self) -> Version {
+        Version::from_word(self.version)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +45,8 @@ pub struct Module {
 impl Module {
     /// Reads little-endian bytes. Only the header has to be sound.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let (words, odd_bytes) = bytes.as_chunks::<4>();
-        let words: Vec<u32> = words.iter().copied().map(u32::from_le_bytes).collect();
+        let words: Vec<u32> = words::to_words(bytes).collect();
+        let odd_bytes = &bytes[4 * words.len()..];
         let Some((&[spirv::MAGIC_NUMBER, version, generator, bound, schema], body)) =
             words.split_first_chunk::<HEADER_WORDS>()
         else {

@@ -7,7 +7,7 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use crate::analysis::{Analysis, Block, Function};
 use crate::edit::Draft;
-use crate::module::{Id, Instruction, Operand, id, literal, version};
+use crate::module::{Id, Instruction, Operand, Version, id, literal};
 
 /// How many elements of an aggregate are written, and how deep.
 const ELEMENTS: u32 = 4;
@@ -100,7 +100,7 @@ impl Ports {
         if !draft.base.has_capability(Capability::Shader) {
             return *self.variables.entry(ty).or_insert_with(|| draft.new.variable(StorageClass::CrossWorkgroup, ty));
         }
-        let (class, block) = match draft.base.module.header.version >= version(1, 3) {
+        let (class, block) = match draft.base.module.header.version() >= Version::new(1, 3) {
             true => (StorageClass::StorageBuffer, Decoration::Block),
             false => (StorageClass::Uniform, Decoration::BufferBlock),
         };
