@@ -45,6 +45,8 @@ mod input;
 
 mod vulkan;
 
+mod failure;
+
 mod oracle;
 
 mod engine;

@@ -68,7 +68,9 @@ pub fn folder(path: &Path, option: &str) -> Result<PathBuf> {
 pub fn validator(args: &Args, work_dir: &Path) -> Result<Option<Validator>> {
     let validity = &args.validity;
     let found = Validator::find(validity.validator.as_deref(), work_dir)?;
-    found.map(|found| found.with_options(validity.validator_args(), validity.target_env.clone())).transpose()
+    found
+        .map(|found| found.with_options(validity.validator_args(), validity.target_env.clone(), &Cancel::new()))
+        .transpose()
 }
 
 pub fn read_input(path: &Path, validator: Option<&Validator>, console: &Console) -> Result<Input> {
@@ -122,7 +124,11 @@ pub fn checks(args: &Args, validator: Option<&Validator>, gate: Option<&Gate>) -
         _ if !wanted.bad_output => None,
         None => bail!("--bad-output needs spirv-val; install SPIRV-Tools, or give --validator"),
         Some(validator) => Some(OutputCheck {
-            validator: validator.with_options(wanted.output_validator_arg.clone(), validator.environment.clone())?,
+            validator: validator.with_options(
+                wanted.output_validator_arg.clone(),
+                validator.environment.clone(),
+                &Cancel::new(),
+            )?,
             input_is_vulkan: gate.is_some_and(|gate| gate.validator.environment != validator.environment),
         }),
     };

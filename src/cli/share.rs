@@ -75,8 +75,8 @@ fn misses_failure(destination: &Destination, findings: &Findings, executor: &Exe
     let command = UserCommand::Words(vec!["sh".into(), destination.path().join(report::REPRO).into()]);
     let attempts = findings.retries.saturating_add(1);
     let timeout = findings.timeout.map(|timeout| timeout.saturating_add(SCRIPT_TIME).saturating_mul(attempts));
-    let run = executor.run(Request { command: &command, input: &[], timeout, capture: false }, cancel);
-    !run.is_ok_and(|run| run.is_none_or(|run| run.ending.is_success()))
+    let run = executor.run(Request { command: &command, files: &[], timeout, watch: Default::default() }, cancel);
+    !cancel.is_cancelled() && !run.is_ok_and(|run| run.ending.is_success())
 }
 
 fn tell(destination: &Destination, contents: &Contents, anonymized: bool, console: &Console) {

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod binary;
+mod case;
 mod dump;
 mod finder;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail, ensure};
 
 pub use binary::ByteOrder;
+pub use case::TestCase;
 
 const MAX_BYTES: u64 = 256 << 20;
 const TOO_LARGE: &str = "it is larger than the limit of 256 MB; cut out the module, or the part of the log that has it";

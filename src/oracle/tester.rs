@@ -51,8 +51,10 @@ impl Invocation<'_> {
 
     /// One run. Gives `None` if cancelled.
     pub fn run(&self, module: &[u8], capture: bool, cancel: &Cancel) -> Result<Option<Run>> {
-        let input = &self.order.apply(module);
-        self.executor.run(Request { command: &self.command, input, timeout: self.timeout, capture }, cancel)
+        let files = &[crate::process::GivenFile { extension: "spv".into(), content: self.order.apply(module) }];
+        let watch = crate::process::Watch { output: capture, stack: false };
+        let run = self.executor.run(Request { command: &self.command, files, timeout: self.timeout, watch }, cancel);
+        run.map(Some).or_else(|error| if cancel.is_cancelled() { Ok(None) } else { Err(error) })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs the user's command on a file, from many threads at once, each run in a sandbox.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ use super::run::{Run, read_log};
 use super::runner_link::RunnerLink;
 use super::sandbox::{Layout, Sandbox};
 use super::{nap, platform};
-use crate::cancel::Cancel;
+use crate::cancel::{Cancel, Cancelled};
 
 /// Until one run has worked, a lost one most likely means a wrong setup, which should be told soon.
 const ATTEMPTS_AT_FIRST: u32 = 3;
@@ -46,11 +47,27 @@ pub struct Setup {
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub command: &'a UserCommand,
-    /// The content of the file that the command is given.
-    pub input: &'a [u8],
+    /// What `{}`, `{2}` and so on stand for.
+    pub files: &'a [GivenFile<'a>],
     pub timeout: Option<Duration>,
-    /// Whether what the command prints and writes is wanted.
-    pub capture: bool,
+    pub watch: Watch,
+}
+
+/// A file that the command is given.
+#[derive(Clone, Debug)]
+pub struct GivenFile<'a> {
+    /// Of its name, without the dot. It may be empty.
+    pub extension: Cow<'a, str>,
+    pub content: Cow<'a, [u8]>,
+}
+
+/// What is wanted of a run beyond its ending.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Watch {
+    /// What the command prints and writes.
+    pub output: bool,
+    /// Where it crashes.
+    pub stack: bool,
 }
 
 pub struct Executor {
@@ -116,11 +133,11 @@ impl Executor {
         self.starts.load(Relaxed)
     }
 
-    /// Gives `None` if the run was cancelled. A run that is lost is repeated, and in the end an error.
-    pub fn run(&self, request: Request, cancel: &Cancel) -> Result<Option<Run>> {
+    /// A run that is lost is repeated, and in the end an error.
+    pub fn run(&self, request: Request, cancel: &Cancel) -> Result<Run> {
         let mut attempts = 0;
         while !cancel.is_cancelled() {
-            let mut worker = self.ready_worker(request.input)?;
+            let mut worker = self.ready_worker(request.files.first().map_or(&[], |file| &file.content))?;
             let job = self.job(&worker.sandbox, request);
             let attempt = match &self.launcher {
                 Some(launcher) => self.attempt_on_node(launcher, &mut worker, &job, cancel)?,
@@ -131,7 +148,7 @@ impl Executor {
                     let run = collect(&worker.sandbox, request, ending, elapsed);
                     self.has_worked.store(true, Relaxed);
                     self.release(worker);
-                    return Ok(Some(run));
+                    return Ok(run);
                 }
                 Attempt::Answered(Status::Cancelled) if cancel.is_cancelled() => {
                     self.release(worker);
@@ -144,7 +161,7 @@ impl Executor {
             drop(worker);
             self.before_next_attempt(&mut attempts, &trouble, cancel)?;
         }
-        Ok(None)
+        Err(Cancelled.into())
     }
 
     fn release(&self, worker: Worker) {
@@ -204,7 +221,7 @@ impl Executor {
             args,
             env: temporary.chain([("PWD", folder.clone())]).map(|(name, path)| (name.into(), path.into())).collect(),
             folder: folder.into(),
-            logs: request.capture.then(|| sandbox.logs().map(OsString::from)),
+            logs: request.watch.output.then(|| sandbox.logs().map(OsString::from)),
             timeout: request.timeout,
             memory_limit: self.memory_limit,
             grace: None,
@@ -248,7 +265,7 @@ impl Executor {
 
 fn collect(sandbox: &Sandbox, request: Request, ending: Ending, elapsed: Duration) -> Run {
     let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None };
-    if request.capture {
+    if request.watch.output {
         let root = sandbox.root().to_string_lossy();
         [run.stdout, run.stderr] = sandbox.logs().map(|log| read_log(&log).replace(&*root, SANDBOX_IN_OUTPUT));
         run.written = Some(sandbox.output_file()).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok());

@@ -2,8 +2,10 @@
 
 mod command;
 mod diagnosis;
+mod excerpt;
 mod executor;
 mod folder;
+mod identity;
 mod job;
 mod launcher;
 pub mod platform;
@@ -16,11 +18,13 @@ mod tree;
 
 pub use command::{INPUT_MARK, OUTPUT_MARK, UserCommand, quote, shell_line};
 pub use diagnosis::why_it_cannot_start;
-pub use executor::{Executor, Request, Setup};
+pub use excerpt::excerpt;
+pub use executor::{Executor, GivenFile, Request, Setup, Watch};
 pub use folder::UserFolder;
+pub use identity::{digest, file_identity, modified, small_file};
 pub use job::Ending;
 pub use run::Run;
-pub use tool::{ToolFiles, run_tool};
+pub use tool::{ToolOutput, ToolRunner};
 
 use std::time::Duration;
 

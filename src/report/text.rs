@@ -122,7 +122,7 @@ fn versions(facts: &Facts, script: Option<&Script>) -> String {
         let Some(name) = Path::new(&word).file_name().and_then(|name| name.to_str()) else { continue };
         if tools.len() < MAX_TOOLS && !tools.contains_key(name) {
             let program = if name == word { word.clone().into() } else { facts.folder.locate(Path::new(&word)) };
-            tools.extend(version::of_known_tool(&program).map(|version| (name.to_owned(), version)));
+            tools.extend(version::of_known_tool(&program, &Cancel::new()).map(|version| (name.to_owned(), version)));
         }
     }
     let mut text = "## Versions\n\n".to_owned();

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use crate::cancel::Cancel;
-use crate::process::{Ending, ToolFiles, shell_line};
+use crate::process::{Ending, ToolRunner, shell_line};
 
 const TARGET_ENV: &str = "--target-env";
 /// What the validator says of a file that is no module, if its options let it get that far.
@@ -21,7 +21,7 @@ pub struct Validator {
     /// Every option but `environment`.
     pub args: Vec<OsString>,
     pub environment: Option<String>,
-    files: Arc<ToolFiles>,
+    runner: Arc<ToolRunner>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,18 +44,19 @@ impl Validator {
             ),
             None => which::which("spirv-val").ok(),
         };
-        let files = Arc::new(ToolFiles::new(scratch));
-        Ok(program.map(|program| Self { program, args: Vec::new(), environment: None, files }))
+        let runner = Arc::new(ToolRunner::new(scratch));
+        Ok(program.map(|program| Self { program, args: Vec::new(), environment: None, runner }))
     }
 
     /// This validator with other options. One that it does not take is an error here, since later it
     /// would make every module look invalid.
-    pub fn with_options(&self, args: Vec<OsString>, environment: Option<String>) -> Result<Self> {
+    pub fn with_options(&self, args: Vec<OsString>, environment: Option<String>, cancel: &Cancel) -> Result<Self> {
         let configured = Self { args, environment, ..self.clone() };
         if !configured.options().is_empty()
-            && let Some(complaint) = configured.complaint_about_junk()?.filter(|said| !said.contains(JUNK_COMPLAINT))
+            && let Some(complaint) =
+                configured.complaint_about_junk(cancel)?.filter(|said| !said.contains(JUNK_COMPLAINT))
             && (Self { args: Vec::new(), environment: None, ..self.clone() })
-                .complaint_about_junk()?
+                .complaint_about_junk(cancel)?
                 .is_some_and(|said| said.contains(JUNK_COMPLAINT))
         {
             bail!(
@@ -68,9 +69,9 @@ impl Validator {
         Ok(configured)
     }
 
-    fn complaint_about_junk(&self) -> Result<Option<String>> {
-        Ok(match self.check(&[0; 20], &Cancel::new())? {
-            Some(Answer::Invalid(complaint)) => Some(complaint),
+    fn complaint_about_junk(&self, cancel: &Cancel) -> Result<Option<String>> {
+        Ok(match self.ask(&[0; 20], cancel)? {
+            Answer::Invalid(complaint) => Some(complaint),
             _ => None,
         })
     }
@@ -98,16 +99,21 @@ impl Validator {
         Some(Self { environment: Some(name.to_owned()), ..self.clone() })
     }
 
-    /// Judges little-endian bytes. Gives `None` if cancelled.
     pub fn check(&self, module: &[u8], cancel: &Cancel) -> Result<Option<Answer>> {
+        self.ask(module, cancel).map(Some).or_else(|error| if cancel.is_cancelled() { Ok(None) } else { Err(error) })
+    }
+
+    /// Judges little-endian bytes.
+    pub fn ask(&self, module: &[u8], cancel: &Cancel) -> Result<Answer> {
         let patience = patience(module);
-        let ran = self.files.run_on(Command::new(&self.program).args(self.options()), module, patience, cancel)?;
-        Ok(ran.map(|(ending, output)| match ending {
+        let output =
+            self.runner.run(Command::new(&self.program).args(self.options()), Some(module), patience, cancel)?;
+        Ok(match output.ending {
             Ending::Exited(0) => Answer::Valid,
-            Ending::Exited(1..=100) => Answer::Invalid(output.trim().to_owned()),
+            Ending::Exited(1..=100) => Answer::Invalid(output.printed().trim().to_owned()),
             Ending::TimedOut => Answer::Broken(format!("hangs (no answer in {} s)", patience.as_secs())),
-            _ => Answer::Broken(format!("crashes (it {ending})")),
-        }))
+            ending => Answer::Broken(format!("crashes (it {ending})")),
+        })
     }
 }
 
