@@ -51,6 +51,15 @@ impl TestCase {
         changed
     }
 
+    pub fn is_whole_file(&self) -> bool {
+        !matches!(self.wrapping, Wrapping::Binaries(_))
+    }
+
+    /// Of the text around the modules of a whole file.
+    pub fn text_digest(&self) -> Option<String> {
+        None
+    }
+
     /// The size of all modules as binaries.
     pub fn bytes(&self) -> usize {
         self.modules.iter().map(|module| module.len()).sum()

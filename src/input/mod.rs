@@ -25,6 +25,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 pub use binary::ByteOrder;
 pub use case::TestCase;
 
+use crate::cancel::Cancel;
+use crate::module::Version;
+
 const MAX_BYTES: u64 = 256 << 20;
 const TOO_LARGE: &str = "it is larger than the limit of 256 MB; cut out the module, or the part of the log that has it";
 
@@ -37,6 +40,64 @@ pub struct Input {
     pub order: ByteOrder,
     /// What was chosen or left out on the way, to tell the user.
     pub notes: Vec<String>,
+}
+
+/// What decides how a file is read.
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    /// The user's choice for assembly that states no version.
+    pub version: Option<Version>,
+    /// The validator with the user's options.
+    pub is_valid: &'a (dyn Fn(&[u8]) -> Result<bool> + Sync),
+    pub target_env: Option<&'a str>,
+    pub cancel: &'a Cancel,
+}
+
+/// The error of a file that holds no module. It says what the file is and what to do with it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoModule(String);
+
+/// A file with at least one module.
+pub struct InputFile {
+    input: Input,
+}
+
+/// A file that is reduced as one test case.
+pub struct WholeFile {
+    pub case: TestCase,
+    pub notes: Vec<String>,
+}
+
+/// Finds the modules in `path`, or in standard input for `-`.
+pub fn open(path: &Path, reading: &Reading) -> Result<InputFile> {
+    Ok(InputFile { input: read(path, &|module| (reading.is_valid)(module).unwrap_or(false))? })
+}
+
+impl InputFile {
+    pub fn count(&self) -> usize {
+        1
+    }
+
+    pub fn place(&self, _index: usize) -> String {
+        "from line 1".to_owned()
+    }
+
+    pub fn module(&self, _index: usize, _reading: &Reading) -> Result<Input> {
+        Ok(Input { module: self.input.module.clone(), order: self.input.order, notes: self.input.notes.clone() })
+    }
+
+    pub fn whole(&self, _reading: &Reading) -> Result<WholeFile> {
+        bail!("a file cannot be reduced whole yet")
+    }
+}
+
+/// Whether `path` is a file that starts as a binary module or as a disassembly does.
+pub fn looks_like_module(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).is_ok()
+        && (ByteOrder::of(&start).is_some() || start == b"; SPIR-V")
 }
 
 /// Reads the module in `path`, or in standard input for `-`.

@@ -1,12 +1,13 @@
 //! `spirv-as` and `spirv-dis`, with the promise that text and words stay the same module.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::{ErrorKind, Seek, Write};
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use crate::cancel::Cancel;
 use crate::pattern::pattern;
 
 const HEADER_WORDS: usize = 5;
@@ -98,6 +99,26 @@ pub fn disassemble(module: &[u8], anonymous: bool) -> Result<String> {
     let text = listing.header() + &listing.instructions.iter().map(|words| listing.raw(words)).collect::<String>();
     ensure!(listing.first_difference(&text)?.is_none(), "no assembly gives this module back; write it as a binary");
     Ok(text)
+}
+
+/// How a listing is written.
+#[derive(Clone, Copy)]
+pub struct ListingStyle<'a> {
+    pub anonymous: bool,
+    /// By the index of the instruction.
+    pub comments: &'a BTreeMap<usize, String>,
+}
+
+impl Default for ListingStyle<'_> {
+    fn default() -> Self {
+        static NONE: BTreeMap<usize, String> = BTreeMap::new();
+        Self { anonymous: false, comments: &NONE }
+    }
+}
+
+pub fn listing(module: &[u8], style: &ListingStyle, cancel: &Cancel) -> Result<String> {
+    cancel.check()?;
+    disassemble(module, style.anonymous)
 }
 
 /// A module cut into instructions, on its way to text.
