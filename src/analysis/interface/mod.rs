@@ -1,1 +1,102 @@
 //! A shader as a pipeline sees it: stages, descriptors, inputs and outputs.
+
+mod constants;
+mod descriptors;
+mod error;
+mod globals;
+mod layout;
+mod scalar;
+mod stage_variables;
+mod static_use;
+
+pub use constants::SpecConstant;
+pub use descriptors::{Binding, Descriptor, ImageType, PushConstants, Resource};
+pub use error::InterfaceError;
+pub use layout::{MatrixLayout, Shape, TypeLayout};
+pub use scalar::{ScalarKind, ScalarType, SpecValue};
+pub use stage_variables::{Slot, SlotPlace, StageVariable};
+
+use std::collections::BTreeMap;
+
+use spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
+
+use crate::module::{Id, Module};
+use constants::Constants;
+use globals::{Globals, operand_words};
+use layout::Layouts;
+use static_use::StaticUse;
+
+/// One entry point, with its specialization constants applied.
+#[derive(Clone, Debug)]
+pub struct Interface {
+    pub name: String,
+    pub function: Id,
+    pub stage: ExecutionModel,
+    /// The operands of each execution mode, with constants in the place of their ids.
+    pub modes: BTreeMap<ExecutionMode, Vec<u32>>,
+    pub workgroup_size: Option<[u32; 3]>,
+    /// All that the module declares, in its order. Several variables may share a binding.
+    pub descriptors: Vec<Descriptor>,
+    pub push_constants: Option<PushConstants>,
+    pub spec_constants: Vec<SpecConstant>,
+    pub inputs: Vec<StageVariable>,
+    pub outputs: Vec<StageVariable>,
+    /// Whether the code handles buffer device addresses, for which no data can be made up.
+    pub uses_addresses: bool,
+}
+
+impl Interface {
+    /// The interface of the entry point with this name, or else of the first.
+    pub fn of(
+        module: &Module,
+        entry: Option<&str>,
+        specializations: &BTreeMap<u32, SpecValue>,
+    ) -> Result<Self, InterfaceError> {
+        let globals = Globals::new(module);
+        let entry_point = globals.entry_point(entry)?;
+        let constants = Constants::new(&globals, specializations);
+        let layouts = Layouts::new(&globals, &constants);
+        let static_use = StaticUse::new(module, &globals, entry_point.function);
+        let modes = execution_modes(&globals, &constants, entry_point.function);
+        let stage_variables = |class| stage_variables::list(&globals, &layouts, &static_use, &entry_point, class);
+        Ok(Self {
+            workgroup_size: constants.workgroup_size(&globals).or_else(|| local_size(&modes)),
+            modes,
+            descriptors: descriptors::list(&globals, &constants, &layouts, &static_use)?,
+            push_constants: descriptors::push_constants(&globals, &layouts, &static_use)?,
+            inputs: stage_variables(StorageClass::Input)?,
+            outputs: stage_variables(StorageClass::Output)?,
+            uses_addresses: static_use.uses_addresses,
+            spec_constants: constants.specializable,
+            name: entry_point.name,
+            function: entry_point.function,
+            stage: entry_point.stage,
+        })
+    }
+
+    pub fn used_descriptors(&self) -> impl Iterator<Item = &Descriptor> {
+        self.descriptors.iter().filter(|descriptor| descriptor.used)
+    }
+}
+
+fn execution_modes(globals: &Globals, constants: &Constants, function: Id) -> BTreeMap<ExecutionMode, Vec<u32>> {
+    let mut modes = BTreeMap::new();
+    for instruction in globals.instructions.iter().filter(|instruction| instruction.is_mode()) {
+        let [target, mode, ref operands @ ..] = operand_words(instruction)[..] else { continue };
+        let Some(mode) = ExecutionMode::from_u32(mode) else { continue };
+        if target != function {
+            continue;
+        }
+        let values = match instruction.op {
+            Op::ExecutionModeId => operands.iter().filter_map(|id| constants.number(*id)).collect(),
+            _ => operands.to_vec(),
+        };
+        modes.insert(mode, values);
+    }
+    modes
+}
+
+fn local_size(modes: &BTreeMap<ExecutionMode, Vec<u32>>) -> Option<[u32; 3]> {
+    let size = modes.get(&ExecutionMode::LocalSize).or_else(|| modes.get(&ExecutionMode::LocalSizeId))?;
+    size[..].try_into().ok()
+}

@@ -1,0 +1,203 @@
+//! The buffers, images, samplers and push constants that a pipeline has to supply.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
+
+use super::constants::Constants;
+use super::error::InterfaceError;
+use super::globals::{GlobalVariable, Globals, operand_words};
+use super::layout::{Layouts, TypeLayout};
+use super::scalar::ScalarType;
+use super::static_use::StaticUse;
+use crate::module::Id;
+
+/// The descriptors in an array that the module gives no length.
+const UNSIZED_COUNT: u32 = 64;
+
+/// Written as `SET.BINDING`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}.{}", self.set, self.binding)
+    }
+}
+
+impl FromStr for Binding {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse =
+            |(set, binding): (&str, &str)| Some(Self { set: set.parse().ok()?, binding: binding.parse().ok()? });
+        text.split_once('.').and_then(parse).ok_or_else(|| format!("{text:?} is not SET.BINDING, such as 0.1"))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Descriptor {
+    pub variable: Id,
+    pub binding: Binding,
+    pub resource: Resource,
+    /// Whether the variable is an array of descriptors.
+    pub arrayed: bool,
+    pub count: u32,
+    /// Whether the entry point's code mentions it.
+    pub used: bool,
+    /// Whether an image or sampler takes part in a depth comparison, which its type does not tell.
+    pub compared: bool,
+    /// Whether an image's texels are the target of atomic operations.
+    pub atomic: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Resource {
+    UniformBuffer(Arc<TypeLayout>),
+    StorageBuffer(Arc<TypeLayout>),
+    Sampler,
+    /// Also texel buffers and input attachments.
+    Image(ImageType),
+    CombinedImageSampler(ImageType),
+    AccelerationStructure,
+}
+
+impl Resource {
+    pub fn buffer_layout(&self) -> Option<&TypeLayout> {
+        match self {
+            Self::UniformBuffer(layout) | Self::StorageBuffer(layout) => Some(layout),
+            _ => None,
+        }
+    }
+
+    pub fn image(&self) -> Option<ImageType> {
+        match self {
+            Self::Image(image) | Self::CombinedImageSampler(image) => Some(*image),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageType {
+    pub scalar: ScalarType,
+    pub dim: Dim,
+    pub layered: bool,
+    pub multisampled: bool,
+    /// Read and written without a sampler.
+    pub storage: bool,
+    pub format: ImageFormat,
+    /// The attachment that a subpass input reads.
+    pub attachment_index: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PushConstants {
+    pub variable: Id,
+    pub layout: Arc<TypeLayout>,
+    pub used: bool,
+}
+
+pub fn list(
+    globals: &Globals,
+    constants: &Constants,
+    layouts: &Layouts,
+    static_use: &StaticUse,
+) -> Result<Vec<Descriptor>, InterfaceError> {
+    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    let mut descriptors = Vec::new();
+    for variable in globals.variables().filter(|v| matches!(v.class, Uniform | UniformConstant | StorageBuffer)) {
+        match describe(globals, constants, layouts, static_use, variable) {
+            Ok(descriptor) => descriptors.push(descriptor),
+            Err(error) if static_use.used.contains(&variable.id) => return Err(error),
+            Err(_) => {}
+        }
+    }
+    Ok(descriptors)
+}
+
+/// The block that the entry point uses, or else the first.
+pub fn push_constants(
+    globals: &Globals,
+    layouts: &Layouts,
+    static_use: &StaticUse,
+) -> Result<Option<PushConstants>, InterfaceError> {
+    let blocks = globals.variables().filter(|variable| variable.class == StorageClass::PushConstant);
+    let Some(block) = blocks.min_by_key(|block| !static_use.used.contains(&block.id)) else { return Ok(None) };
+    let used = static_use.used.contains(&block.id);
+    match layouts.require(block.content, "the push constants") {
+        Ok(layout) => Ok(Some(PushConstants { variable: block.id, layout, used })),
+        Err(error) if used => Err(error),
+        Err(_) => Ok(None),
+    }
+}
+
+fn describe(
+    globals: &Globals,
+    constants: &Constants,
+    layouts: &Layouts,
+    static_use: &StaticUse,
+    variable: GlobalVariable,
+) -> Result<Descriptor, InterfaceError> {
+    const UNKNOWN: InterfaceError = InterfaceError::UnknownLayout("a descriptor");
+    let decoration = |decoration| globals.decoration(variable.id, decoration).ok_or(InterfaceError::Unbound);
+    let binding = Binding { set: decoration(Decoration::DescriptorSet)?, binding: decoration(Decoration::Binding)? };
+    let content = variable.content.ok_or(UNKNOWN)?;
+    let declaration = globals.definition(content).ok_or(UNKNOWN)?;
+    let (element, count) = match (declaration.op, &operand_words(declaration)[..]) {
+        (Op::TypeArray, &[element, length]) => (element, constants.number(length).ok_or(UNKNOWN)?),
+        (Op::TypeRuntimeArray, &[element]) => (element, UNSIZED_COUNT),
+        _ => (content, 1),
+    };
+    let resource = match variable.class {
+        StorageClass::UniformConstant => opaque_resource(globals, variable.id, element).ok_or(UNKNOWN)?,
+        StorageClass::Uniform if globals.decoration(element, Decoration::BufferBlock).is_none() => {
+            Resource::UniformBuffer(layouts.require(Some(element), "a uniform buffer")?)
+        }
+        _ => Resource::StorageBuffer(layouts.require(Some(element), "a storage buffer")?),
+    };
+    Ok(Descriptor {
+        variable: variable.id,
+        binding,
+        resource,
+        arrayed: element != content,
+        count: count.max(1),
+        used: static_use.used.contains(&variable.id),
+        compared: static_use.compared.contains(&variable.id),
+        atomic: static_use.atomic.contains(&variable.id),
+    })
+}
+
+fn opaque_resource(globals: &Globals, variable: Id, ty: Id) -> Option<Resource> {
+    let declaration = globals.definition(ty)?;
+    Some(match (declaration.op, &operand_words(declaration)[..]) {
+        (Op::TypeSampler, _) => Resource::Sampler,
+        (Op::TypeAccelerationStructureKHR, _) => Resource::AccelerationStructure,
+        (Op::TypeSampledImage, &[image]) => Resource::CombinedImageSampler(image_type(globals, variable, image)?),
+        _ => Resource::Image(image_type(globals, variable, ty)?),
+    })
+}
+
+fn image_type(globals: &Globals, variable: Id, ty: Id) -> Option<ImageType> {
+    let declaration = globals.definition(ty)?;
+    let (Op::TypeImage, &[scalar, dim, _depth, arrayed, multisampled, sampled, format, ..]) =
+        (declaration.op, &operand_words(declaration)[..])
+    else {
+        return None;
+    };
+    let dim = Dim::from_u32(dim)?;
+    Some(ImageType {
+        scalar: ScalarType::declared_by(globals.definition(scalar)?)?,
+        dim,
+        layered: arrayed != 0,
+        multisampled: multisampled != 0,
+        storage: sampled == 2 && dim != Dim::DimSubpassData,
+        format: ImageFormat::from_u32(format)?,
+        attachment_index: globals.decoration(variable, Decoration::InputAttachmentIndex),
+    })
+}

@@ -1,0 +1,110 @@
+//! The user's choices about a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::error::DataError;
+use crate::analysis::interface::{Binding, Interface, InterfaceError, MatrixLayout, SpecValue, TypeLayout};
+use crate::module::Module;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DataOptions {
+    /// Picks all data that is not given here. 0 gives zeros.
+    pub seed: u64,
+    pub buffers: BTreeMap<Binding, Vec<u8>>,
+    pub push_constants: Option<Vec<u8>>,
+    pub specializations: BTreeMap<u32, SpecValue>,
+    pub groups: [u32; 3],
+    /// The entry point of the first module.
+    pub entry: Option<String>,
+}
+
+impl Default for DataOptions {
+    fn default() -> Self {
+        Self {
+            seed: 1,
+            buffers: BTreeMap::new(),
+            push_constants: None,
+            specializations: BTreeMap::new(),
+            groups: [1; 3],
+            entry: None,
+        }
+    }
+}
+
+impl DataOptions {
+    pub fn interface(&self, module: &Module) -> Result<Interface, InterfaceError> {
+        Interface::of(module, self.entry.as_deref(), &self.specializations)
+    }
+
+    /// The interfaces of a pipeline's stages. Each module after the first takes part with its first entry point.
+    pub fn interfaces(&self, modules: &[&Module]) -> Result<Vec<Interface>, InterfaceError> {
+        let mut entry = self.entry.as_deref();
+        modules.iter().map(|module| Interface::of(module, entry.take(), &self.specializations)).collect()
+    }
+
+    /// Whether each option has a target in the user's input. A candidate needs no such check: what it lacks is ignored.
+    pub fn check(&self, modules: &[&Module]) -> Result<(), DataError> {
+        let names_nothing = self.buffers.is_empty() && self.push_constants.is_none() && self.specializations.is_empty();
+        if names_nothing && self.entry.is_none() {
+            return Ok(());
+        }
+        let interfaces = self.interfaces(modules)?;
+        self.check_buffers(&interfaces)?;
+        self.check_push_constants(&interfaces)?;
+        self.check_specializations(&interfaces)
+    }
+
+    fn check_buffers(&self, interfaces: &[Interface]) -> Result<(), DataError> {
+        let mut known = BTreeSet::new();
+        for descriptor in interfaces.iter().flat_map(|interface| &interface.descriptors) {
+            let Some(layout) = descriptor.resource.buffer_layout() else { continue };
+            known.insert(descriptor.binding);
+            if let Some(bytes) = self.buffers.get(&descriptor.binding)
+                && descriptor.used
+            {
+                check_length(format!("--buffer {}", descriptor.binding), bytes, layout)?;
+            }
+        }
+        match self.buffers.keys().find(|binding| !known.contains(binding)) {
+            Some(&binding) => Err(DataError::NoSuchBuffer { binding, known: known.into_iter().collect() }),
+            None => Ok(()),
+        }
+    }
+
+    fn check_push_constants(&self, interfaces: &[Interface]) -> Result<(), DataError> {
+        let Some(bytes) = &self.push_constants else { return Ok(()) };
+        let blocks: Vec<_> = interfaces.iter().filter_map(|interface| interface.push_constants.as_ref()).collect();
+        if blocks.is_empty() {
+            return Err(DataError::NoPushConstants);
+        }
+        for block in blocks.iter().filter(|block| block.used) {
+            check_length("--push-constants".into(), bytes, &block.layout)?;
+        }
+        Ok(())
+    }
+
+    fn check_specializations(&self, interfaces: &[Interface]) -> Result<(), DataError> {
+        let mut known = BTreeSet::new();
+        for constant in interfaces.iter().flat_map(|interface| &interface.spec_constants) {
+            known.insert(constant.spec_id);
+            if let Some(&value) = self.specializations.get(&constant.spec_id)
+                && constant.given.is_none()
+            {
+                return Err(DataError::UnfitSpecValue { spec_id: constant.spec_id, value, scalar: constant.scalar });
+            }
+        }
+        match self.specializations.keys().find(|spec_id| !known.contains(spec_id)) {
+            Some(&spec_id) => Err(DataError::NoSuchSpecConstant { spec_id, known: known.into_iter().collect() }),
+            None => Ok(()),
+        }
+    }
+}
+
+fn check_length(option: String, bytes: &[u8], layout: &TypeLayout) -> Result<(), DataError> {
+    // Vulkan has no empty buffer.
+    let needed = layout.size(MatrixLayout::default()).max(1);
+    if (bytes.len() as u64) < needed {
+        return Err(DataError::TooShort { option, given: bytes.len(), needed });
+    }
+    Ok(())
+}
