@@ -4,11 +4,12 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::cancel::Cancel;
-use crate::engine::{self, Progress, Settings, Stop, Validation};
+use crate::engine::api::Progress;
+use crate::engine::{self, Admission, Gate, Gates, Halt, Oracle, Settings, Stop, Validation, Verdict};
 use crate::error::Error;
-use crate::oracle::{Oracle, Validity};
+use crate::module::words::{to_bytes, to_words};
 
-type Judge<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
+type Predicate<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
 type Listener<'a> = Box<dyn FnMut(Event) + 'a>;
 
 /// What a reduction reports as it goes. The order of events does not depend on the number of jobs.
@@ -61,7 +62,7 @@ pub struct Outcome {
 pub struct Reducer<'a> {
     settings: Settings,
     cancel: Cancel,
-    validator: Option<Judge<'a>>,
+    validator: Option<ClosureGate<'a>>,
     listener: Option<Listener<'a>>,
 }
 
@@ -112,7 +113,7 @@ impl<'a> Reducer<'a> {
     /// Without a validator, or with one that rejects the input, only the moves that are sure to keep a module valid
     /// are made. The result is then larger: decorations, capabilities and types stay as they are.
     pub fn validator(mut self, is_valid: impl Fn(&[u32]) -> bool + Sync + 'a) -> Self {
-        self.validator = Some(Box::new(is_valid));
+        self.validator = Some(ClosureGate(Box::new(is_valid)));
         self
     }
 
@@ -137,28 +138,59 @@ impl<'a> Reducer<'a> {
     /// # Panics
     ///
     /// A panic in one of the closures is passed on. Where the failure is a panic, catch it in the oracle.
-    pub fn reduce(mut self, module: &[u32], is_interesting: impl Fn(&[u32]) -> bool + Sync) -> Result<Outcome, Error> {
-        let input: Vec<u8> = module.iter().flat_map(|word| word.to_le_bytes()).collect();
+    pub fn reduce(self, module: &[u32], is_interesting: impl Fn(&[u32]) -> bool + Sync) -> Result<Outcome, Error> {
+        self.try_reduce(module, |candidate| Ok(is_interesting(candidate)))
+    }
+
+    /// As [`reduce`](Self::reduce), for an oracle that can fail to give a verdict.
+    ///
+    /// ```
+    /// # let bytes = include_bytes!("../examples/loop-peeling/shader.spv");
+    /// # let module: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    /// type AnyError = Box<dyn std::error::Error + Send + Sync>;
+    ///
+    /// let result = spirv_shrink::Reducer::new().try_reduce(&module, |_| Err(AnyError::from("the device is lost")));
+    /// assert_eq!(result.unwrap_err().to_string(), "the device is lost");
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of `reduce`, and the oracle's first error on a candidate whose verdict is needed. The best module until
+    /// then was given to [`on_event`](Self::on_event).
+    pub fn try_reduce<E: From<Error> + Send>(
+        mut self,
+        module: &[u32],
+        is_interesting: impl Fn(&[u32]) -> Result<bool, E> + Sync,
+    ) -> Result<Outcome, E> {
+        let input = to_bytes(module.iter().copied());
         engine::check(&input, &self.settings)?;
-        if !is_interesting(module) {
-            return Err(Error::NotInteresting);
+        if !is_interesting(module)? {
+            return Err(Error::NotInteresting.into());
         }
-        let validator = self.validator.filter(|is_valid| is_valid(module));
-        self.settings.validation =
-            if validator.is_some() { Validation::Gate { input_is_valid: true } } else { Validation::Missing };
+        let mut gates = Gates { validator: None, further: Vec::new() };
+        if let Some(validator) = &self.validator
+            && validator.0(module)
+        {
+            gates.validator = Some(validator);
+            self.settings.validation = Validation::Gate { input_is_valid: true };
+        }
         let mut report = |progress: Progress| {
-            self.listener.iter_mut().for_each(|listener| tell(listener, progress));
+            if let Some(listener) = &mut self.listener {
+                tell(listener, progress);
+            }
             Ok(())
         };
-        let reduced =
-            engine::run(&input, &self.settings, &Closures { is_interesting, validator }, &self.cancel, &mut report)?;
+        let oracle = ClosureOracle(is_interesting);
+        let reduced = engine::reduce(&input, &self.settings, &gates, &oracle, &self.cancel, &mut report)?;
         Ok(Outcome { module: words(&reduced.module), stop: reduced.stop, steps: reduced.steps })
     }
 }
 
 fn tell(listener: &mut Listener, progress: Progress) {
     match progress {
-        Progress::Tested { pass, interesting, .. } => listener(Event::Tested { pass, interesting }),
+        Progress::Tested { pass, verdict, .. } => {
+            listener(Event::Tested { pass, interesting: verdict.is_interesting() })
+        }
         Progress::Improved { pass, module } => listener(Event::Improved { pass, module: &words(module) }),
         Progress::AcceptsEmptyShader => listener(Event::AcceptsEmptyShader),
         Progress::PassPanicked { pass, message } => listener(Event::PassPanicked { pass, message }),
@@ -166,23 +198,24 @@ fn tell(listener: &mut Listener, progress: Progress) {
 }
 
 fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    to_words(bytes).collect()
 }
 
-struct Closures<'a, F> {
-    is_interesting: F,
-    validator: Option<Judge<'a>>,
-}
+struct ClosureGate<'a>(Predicate<'a>);
 
-impl<F: Fn(&[u32]) -> bool + Sync> Oracle for Closures<'_, F> {
-    type Error = Error;
-
-    fn validate(&self, module: &[u8], _: &Cancel) -> Result<Option<Validity>, Error> {
-        let is_valid = self.validator.as_ref().is_none_or(|is_valid| is_valid(&words(module)));
-        Ok(Some(if is_valid { Validity::Valid } else { Validity::Invalid(String::new()) }))
+impl<E> Gate<E> for ClosureGate<'_> {
+    fn admit(&self, module: &[u8], _: &Cancel) -> Result<Admission, Halt<E>> {
+        Ok(if self.0(&words(module)) { Admission::Valid } else { Admission::Refused(String::new()) })
     }
+}
 
-    fn test(&self, module: &[u8], _: &Cancel) -> Result<Option<bool>, Error> {
-        Ok(Some((self.is_interesting)(&words(module))))
+struct ClosureOracle<F>(F);
+
+impl<E: From<Error> + Send, F: Fn(&[u32]) -> Result<bool, E> + Sync> Oracle for ClosureOracle<F> {
+    type Error = E;
+
+    fn test(&self, module: &[u8], _: &Cancel) -> Result<Verdict, Halt<E>> {
+        let is_interesting = self.0(&words(module)).map_err(Halt::Failed)?;
+        Ok(if is_interesting { Verdict::Interesting } else { Verdict::Passed })
     }
 }

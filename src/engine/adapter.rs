@@ -1,6 +1,7 @@
 //! The engine's earlier interface, for callers that have not moved to `reduce`.
 
-use super::{Admission, Gate, Gates, Halt, Oracle, Reduced, Settings, Verdict, api};
+use super::api::{self, Reduced, Settings};
+use super::oracle::{Admission, Gate, Gates, Halt, Oracle, Verdict};
 use crate::cancel::Cancel;
 use crate::oracle::{self, Validity};
 
@@ -49,7 +50,7 @@ pub fn run<O: oracle::Oracle>(
 ) -> Result<Reduced, O::Error> {
     let adapter = Adapter(oracle);
     let gates = Gates { validator: Some(&adapter), further: Vec::new() };
-    super::reduce(input, settings, &gates, &adapter, cancel, &mut |progress| {
+    super::coordinator::reduce(input, settings, &gates, &adapter, cancel, &mut |progress| {
         report(match progress {
             api::Progress::Tested { pass, edits, module, verdict } => {
                 Progress::Tested { pass, edits, bytes: module.len(), interesting: verdict.is_interesting() }

@@ -7,7 +7,7 @@ use super::oracle::Verdict;
 use crate::edit::Limits;
 use crate::passes::{PASSES, Pass};
 
-/// How far `Oracle::validate` can be relied on.
+/// How far the validator's gate can be relied on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validation {
     /// Every candidate passes it before it is tested.
@@ -22,7 +22,7 @@ pub enum Validation {
 pub struct Settings {
     pub jobs: NonZeroUsize,
     pub step_limit: Option<u64>,
-    /// Counted from the start of `run`.
+    /// Counted from the start of `reduce`.
     pub time_limit: Option<Duration>,
     /// The table of passes, which only tests replace.
     pub passes: &'static [Pass],
@@ -56,8 +56,20 @@ impl Default for Settings {
     }
 }
 
+/// A place in `Settings::passes` and in `Reduced::passes`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct PassIndex(usize);
+
 impl Settings {
-    pub(super) fn has_gate(&self) -> bool {
+    pub(super) fn pass(&self, index: PassIndex) -> &'static Pass {
+        &self.passes[index.0]
+    }
+
+    pub(super) fn pass_indexes(&self) -> impl Iterator<Item = PassIndex> + use<> {
+        (0..self.passes.len()).map(PassIndex)
+    }
+
+    pub(super) fn has_validator(&self) -> bool {
         matches!(self.validation, Validation::Gate { .. })
     }
 
@@ -67,7 +79,7 @@ impl Settings {
     }
 }
 
-/// Reported on the thread that called `run`, in an order that does not depend on the number of jobs.
+/// Reported on the thread that called `reduce`, in an order that does not depend on the number of jobs.
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
     /// A verdict was taken on a candidate that `pass` led and `edits` describes.
@@ -116,4 +128,10 @@ pub struct Reduced {
     pub steps: u64,
     /// One entry for each pass, in the order of `passes`.
     pub passes: Vec<PassStats>,
+}
+
+impl Reduced {
+    pub(super) fn stats_of(&mut self, pass: PassIndex) -> &mut PassStats {
+        &mut self.passes[pass.0]
+    }
 }

@@ -58,6 +58,22 @@ pub struct Gates<'a, E> {
     pub further: Vec<&'a dyn Gate<E>>,
 }
 
+impl<E> Gates<'_, E> {
+    pub(super) fn validate(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<E>> {
+        self.validator.map_or(Ok(Admission::Valid), |validator| validator.admit(module, cancel))
+    }
+
+    /// The reason of the first of the further gates that refuses the module.
+    pub(super) fn objection(&self, module: &[u8], cancel: &Cancel) -> Result<Option<String>, Halt<E>> {
+        for gate in &self.further {
+            if let Admission::Refused(reason) = gate.admit(module, cancel)? {
+                return Ok(Some(reason));
+            }
+        }
+        Ok(None)
+    }
+}
+
 /// Says whether a module shows the failure.
 pub trait Oracle: Sync {
     type Error: From<Error> + Send;

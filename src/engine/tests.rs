@@ -1,38 +1,66 @@
-//! The engine against oracles in this process.
+//! The engine against gates and oracles in this process.
 
+use std::cell::Cell;
+use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::tree::{STATES_PER_WORKER, State, Task, Tree};
+use super::api::Progress;
+use super::gatekeeper::{GateMemory, StepGates};
+use super::machine::Machine;
+use super::planner::{FUTURES_PER_WORKER, Task, plan};
+use super::tree::{Future, Tree};
 use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
-use crate::oracle::{Oracle, Validity};
 use crate::passes::{Pass, Stage};
 
-const SHADER: &[u8] = include_bytes!("../../bench/unroll-duplicate-decoration/input.spv");
-
-/// Wants an `OpIAdd`, and finds every module valid that has an `OpTypeVoid`.
-#[derive(Default)]
-struct WantsSum {
-    tested: Mutex<Vec<Vec<u8>>>,
-}
+const SHADER: &[u8] = include_bytes!("../../examples/loop-peeling/shader.spv");
 
 fn has(module: &[u8], op: Op) -> bool {
     Module::parse(module).unwrap().instructions.iter().any(|instruction| instruction.op == op)
 }
 
+/// Wants an `OpIAdd`.
+#[derive(Default)]
+struct WantsSum {
+    tested: Mutex<Vec<Vec<u8>>>,
+    stored: FxHashMap<Vec<u8>, Verdict>,
+}
+
 impl Oracle for WantsSum {
     type Error = Error;
 
-    fn validate(&self, module: &[u8], _: &Cancel) -> Result<Option<Validity>, Error> {
-        Ok(Some(if has(module, Op::TypeVoid) { Validity::Valid } else { Validity::Invalid("no void".into()) }))
+    fn test(&self, module: &[u8], _: &Cancel) -> Result<Verdict, Halt<Error>> {
+        self.tested.lock().unwrap().push(module.to_vec());
+        Ok(if has(module, Op::IAdd) { Verdict::Interesting } else { Verdict::Passed })
     }
 
-    fn test(&self, module: &[u8], _: &Cancel) -> Result<Option<bool>, Error> {
-        self.tested.lock().unwrap().push(module.to_vec());
-        Ok(Some(has(module, Op::IAdd)))
+    fn recall(&self, module: &[u8]) -> Option<Verdict> {
+        self.stored.get(module).copied()
     }
+}
+
+/// Refuses a module that lacks the opcode.
+struct Requires(Op);
+
+impl Gate<Error> for Requires {
+    fn admit(&self, module: &[u8], _: &Cancel) -> Result<Admission, Halt<Error>> {
+        Ok(if has(module, self.0) { Admission::Valid } else { Admission::Refused(format!("no {:?}", self.0)) })
+    }
+}
+
+fn no_gates() -> Gates<'static, Error> {
+    Gates { validator: None, further: Vec::new() }
+}
+
+fn void_validator() -> Gates<'static, Error> {
+    Gates { validator: Some(&Requires(Op::TypeVoid)), further: Vec::new() }
+}
+
+fn reduce_quietly(settings: &Settings, gates: &Gates<Error>, oracle: &WantsSum) -> Result<Reduced, Error> {
+    reduce(SHADER, settings, gates, oracle, &Cancel::new(), &mut |_| Ok(()))
 }
 
 /// The passes, and a bold one more.
@@ -41,25 +69,21 @@ fn with_pass(propose: fn(&Analysis) -> Vec<Edit>) -> Settings {
     Settings { passes: [PASSES, &[extra]].concat().leak(), ..Settings::default() }
 }
 
-/// The result, and the panics that were reported.
-fn reduce(settings: &Settings, oracle: &WantsSum) -> Result<(Vec<u8>, Vec<String>), Error> {
-    let mut panics = Vec::new();
-    let reduced = run(SHADER, settings, oracle, &Cancel::new(), &mut |progress| {
-        if let Progress::PassPanicked { pass, message } = progress {
-            panics.push(format!("{pass}: {message}"));
-        }
-        Ok(())
-    })?;
-    Ok((reduced.module, panics))
-}
-
 #[test]
 fn a_pass_that_panics_is_reported_once_and_skipped() {
     static BREAKS: Move = Move::new("breaks", 0.99, Risk::Safe, |_, _| panic!("in the edit"));
-    let (undisturbed, _) = reduce(&Settings::default(), &WantsSum::default()).unwrap();
+    let undisturbed = reduce_quietly(&Settings::default(), &no_gates(), &WantsSum::default()).unwrap();
     let broken = [with_pass(|_| panic!("in the proposal")), with_pass(|_| vec![BREAKS.everywhere()])];
-    for (settings, message) in broken.iter().zip(["extra: in the proposal", "extra: in the edit"]) {
-        assert_eq!(reduce(settings, &WantsSum::default()).unwrap(), (undisturbed.clone(), vec![message.to_owned()]));
+    for (settings, expected) in broken.iter().zip(["extra: in the proposal", "extra: in the edit"]) {
+        let mut panics = Vec::new();
+        let reduced = reduce(SHADER, settings, &no_gates(), &WantsSum::default(), &Cancel::new(), &mut |progress| {
+            if let Progress::PassPanicked { pass, message } = progress {
+                panics.push(format!("{pass}: {message}"));
+            }
+            Ok(())
+        });
+        assert_eq!(reduced.unwrap().module, undisturbed.module);
+        assert_eq!(panics, [expected]);
     }
 }
 
@@ -71,45 +95,85 @@ fn only_a_move_that_should_be_safe_fails_on_a_validation_error() {
     };
     static SAFE: Move = Move::new("drops void", 0.9, Risk::Safe, DROP_VOID);
     static ASKS: Move = Move::new("drops void", 0.9, Risk::Asks, DROP_VOID);
-    let strict = |settings| Settings {
-        validation: Validation::Gate { input_is_valid: true },
-        fail_on_validation_error: true,
-        step_limit: Some(2),
-        ..settings
+    let reduce_strictly = |settings| {
+        let validation = Validation::Gate { input_is_valid: true };
+        let settings = Settings { validation, fail_on_validation_error: true, step_limit: Some(2), ..settings };
+        reduce_quietly(&settings, &void_validator(), &WantsSum::default())
     };
-    let error = reduce(&strict(with_pass(|_| vec![SAFE.everywhere()])), &WantsSum::default()).unwrap_err();
+    let error = reduce_strictly(with_pass(|_| vec![SAFE.everywhere()])).unwrap_err();
     assert!(matches!(error, Error::InvalidCandidate { pass: "extra", .. }), "{error}");
-    assert!(reduce(&strict(with_pass(|_| vec![ASKS.everywhere()])), &WantsSum::default()).is_ok());
+    assert!(reduce_strictly(with_pass(|_| vec![ASKS.everywhere()])).is_ok());
+}
+
+#[test]
+fn a_further_gate_keeps_modules_from_the_oracle_and_calls_none_invalid() {
+    let gates = Gates { validator: Some(&Requires(Op::MemoryModel)), further: vec![&Requires(Op::FDiv)] };
+    let validation = Validation::Gate { input_is_valid: true };
+    let settings = Settings { validation, fail_on_validation_error: true, ..Settings::default() };
+    let oracle = WantsSum::default();
+    let reduced = reduce_quietly(&settings, &gates, &oracle).unwrap();
+    assert!(reduced.module.len() < SHADER.len() / 50);
+    assert!(reduced.passes.iter().all(|pass| pass.unexpectedly_invalid == 0));
+    assert!(oracle.tested.into_inner().unwrap().iter().skip(1).all(|module| has(module, Op::FDiv)));
+}
+
+#[test]
+fn a_module_made_by_other_means_has_to_pass_the_rules_and_every_gate() {
+    let small = reduce_quietly(&Settings::default(), &no_gates(), &WantsSum::default()).unwrap().module;
+    let admission = |settings: &Settings, gates: &Gates<Error>| admits(SHADER, &small, settings, gates, &Cancel::new());
+    assert_eq!(admission(&Settings::default(), &void_validator()).unwrap(), Admission::Valid);
+
+    let picky = Gates { further: vec![&Requires(Op::IAdd), &Requires(Op::FDiv)], ..void_validator() };
+    assert_eq!(admission(&Settings::default(), &picky).unwrap(), Admission::Refused("no FDiv".to_owned()));
+
+    let strict = Settings { keep_interface: true, ..Settings::default() };
+    assert!(matches!(admission(&strict, &no_gates()), Ok(Admission::Refused(_))));
 }
 
 #[test]
 fn no_candidate_is_tested_twice() {
     let oracle = WantsSum::default();
-    reduce(&Settings::default(), &oracle).unwrap();
+    reduce_quietly(&Settings::default(), &no_gates(), &oracle).unwrap();
     let tested = oracle.tested.into_inner().unwrap();
     assert_eq!(FxHashSet::from_iter(&tested).len(), tested.len());
+}
+
+#[test]
+fn a_replay_tests_nothing_however_many_jobs_there_are() {
+    let first = WantsSum::default();
+    let reduced = reduce_quietly(&Settings::default(), &no_gates(), &first).unwrap();
+    let mut replay = WantsSum::default();
+    for module in first.tested.into_inner().unwrap() {
+        let verdict = if has(&module, Op::IAdd) { Verdict::Interesting } else { Verdict::TimedOut };
+        replay.stored.insert(module, verdict);
+    }
+    let settings = Settings { jobs: NonZeroUsize::new(8).unwrap(), ..Settings::default() };
+    assert_eq!(reduce_quietly(&settings, &no_gates(), &replay).unwrap().module, reduced.module);
+    assert_eq!(replay.tested.into_inner().unwrap().len(), 0);
 }
 
 /// Near the end, many futures ask about the same few candidates, so they never fill the workers.
 #[test]
 fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
     const WIDTH: usize = 16;
-    let gate: machine::Gate = &|_| Ok(Validity::Valid);
+    let (memory, cancel) = (GateMemory::default(), Cancel::new());
+    let gates = StepGates { gates: &no_gates(), memory: &memory, cancel: &cancel, error: Cell::new(None) };
     let mut machine = Machine::new(SHADER, &Settings::default()).unwrap();
     let mut most_futures = 0;
     while let Some(probe) = machine.probe.clone() {
-        let (mut tree, mut futures, mut has_grown) = (Tree::new(machine.clone()), 1, probe.candidate.bytes.len() < 300);
+        let mut tree = Tree::new(machine.clone());
+        let mut has_grown = probe.candidate().bytes.len() < 300;
         while std::mem::take(&mut has_grown) {
-            for task in tree.plan(WIDTH, u64::MAX) {
-                let Task::Expand { parent, machine, verdict } = task else { continue };
-                let child = tree.add_child(parent, verdict, Cancel::new());
-                *tree.state(child).unwrap() = State::Ready(machine.after(verdict, gate).unwrap().into());
-                (futures, has_grown) = (futures + 1, true);
-                assert!(futures <= STATES_PER_WORKER * WIDTH);
+            for task in plan(&tree, WIDTH, u64::MAX) {
+                let Task::Expand { fork, machine } = task else { continue };
+                let child = tree.add_child(fork, Cancel::new());
+                tree.settle(child, Future::Ready(machine.after(fork.is_interesting, &gates).unwrap().into()));
+                has_grown = true;
+                assert!(tree.size() <= FUTURES_PER_WORKER * WIDTH);
             }
         }
-        most_futures = most_futures.max(futures);
-        machine = machine.after(has(&probe.candidate.bytes, Op::IAdd), gate).unwrap();
+        most_futures = most_futures.max(tree.size());
+        machine = machine.after(has(&probe.candidate().bytes, Op::IAdd), &gates).unwrap();
     }
-    assert_eq!(most_futures, STATES_PER_WORKER * WIDTH, "the limit was never reached");
+    assert_eq!(most_futures, FUTURES_PER_WORKER * WIDTH, "the limit was never reached");
 }

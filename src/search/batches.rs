@@ -2,17 +2,22 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A batch is filled until its chance would fall below this.
-const BATCH_CHANCE: f64 = 0.42;
-/// Among this many likely edits of one kind, about as many fail as among any larger number.
-const CROWD: f64 = 4.0;
-/// The chance that an edit which failed on an earlier module succeeds now.
-const SECOND_CHANCE: f64 = 0.02;
+use super::tuning::TUNING;
 
+/// An edit as the search sees it.
 #[derive(Clone, Copy, Debug)]
-pub struct Item {
+pub struct Prospect {
+    /// Stays the same from one module to the next.
     pub key: u64,
     pub kind: &'static str,
+    /// Its chance before anything was learnt.
+    pub prior: f64,
+}
+
+/// One of a list of prospects, with its chance by what has been learnt.
+#[derive(Clone, Copy, Debug)]
+pub struct Rated {
+    pub index: usize,
     pub chance: f64,
 }
 
@@ -31,145 +36,178 @@ pub struct Batches {
     failed: FxHashMap<u64, usize>,
     failures: usize,
     /// What remains of a batch that failed: at least one of these is to blame.
-    suspects: Vec<u64>,
+    accused: FxHashSet<u64>,
     tallies: FxHashMap<&'static str, Tally>,
 }
 
-/// The edits to fill the next batch from, best first, as indices with their chances.
+/// The edits to fill the next batch from.
 pub struct Queue {
-    pub items: Vec<(usize, f64)>,
-    /// The chance that all items succeed, if one is known to fail.
+    /// The likeliest come first.
+    pub edits: Vec<Rated>,
+    /// The chance that all of them succeed, if one is known to fail.
     all_succeed: Option<f64>,
 }
 
 impl Queue {
+    fn new(mut edits: Vec<Rated>, all_succeed: Option<f64>) -> Self {
+        edits.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+        Self { edits, all_succeed }
+    }
+
     /// The chance of a batch whose edits have `product` as the product of their chances.
     pub fn chance(&self, product: f64) -> f64 {
         self.all_succeed.map_or(product, |all| ((product - all) / (1.0 - all)).max(0.0))
     }
 
     pub fn has_room(&self, product: f64) -> bool {
-        self.chance(product) >= BATCH_CHANCE
+        self.chance(product) >= TUNING.batch_chance
     }
 }
 
 impl Batches {
     /// Makes long lists of likely edits likelier, since a failure needs few things however many there are.
-    pub fn allow_for_crowds(items: &mut [Item]) {
+    pub fn allow_for_crowds(prospects: &mut [Prospect]) {
         let mut counts: FxHashMap<&str, f64> = FxHashMap::default();
-        items.iter().filter(|item| item.chance >= 0.5).for_each(|item| *counts.entry(item.kind).or_default() += 1.0);
-        for item in items.iter_mut().filter(|item| item.chance >= 0.5) {
-            item.chance = 1.0 - (1.0 - item.chance) * (CROWD / counts[item.kind]).sqrt().min(1.0);
+        for likely in prospects.iter().filter(|prospect| prospect.prior >= 0.5) {
+            *counts.entry(likely.kind).or_default() += 1.0;
+        }
+        for likely in prospects.iter_mut().filter(|prospect| prospect.prior >= 0.5) {
+            likely.prior = 1.0 - (1.0 - likely.prior) * (TUNING.crowd / counts[likely.kind]).sqrt().min(1.0);
         }
     }
 
-    fn chance(&self, item: &Item) -> f64 {
-        if self.failed.contains_key(&item.key) {
-            return SECOND_CHANCE;
+    fn chance(&self, prospect: &Prospect) -> f64 {
+        if self.failed.contains_key(&prospect.key) {
+            return TUNING.second_chance;
         }
-        let tally = self.tallies.get(item.kind).copied().unwrap_or_default();
-        let success = item.chance * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
-        let failure = (1.0 - item.chance) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
+        let tally = self.tallies.get(prospect.kind).copied().unwrap_or_default();
+        let success = prospect.prior * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
+        let failure = (1.0 - prospect.prior) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
         (success / (success + failure)).clamp(0.001, 0.999_999)
     }
 
-    /// The suspects, if there are any; else the open edits that have not failed and have the chance `at_least`.
-    pub fn queue(&mut self, items: &[Item], is_open: impl Fn(usize) -> bool, at_least: f64) -> Queue {
-        let rated = (0..items.len()).filter(|index| is_open(*index)).map(|index| (index, self.chance(&items[index])));
-        let mut rated: Vec<(usize, f64)> =
-            rated.filter(|(index, _)| !self.failed.contains_key(&items[*index].key)).collect();
-        let suspects = FxHashSet::from_iter(&self.suspects);
-        let suspected: Vec<_> =
-            rated.iter().copied().filter(|(index, _)| suspects.contains(&items[*index].key)).collect();
+    fn rate(&self, prospects: &[Prospect], is_open: impl Fn(usize) -> bool) -> Vec<Rated> {
+        let open = (0..prospects.len()).filter(|index| is_open(*index));
+        open.map(|index| Rated { index, chance: self.chance(&prospects[index]) }).collect()
+    }
+
+    /// The accused edits, if there are any; else the open edits that have not failed and have the chance `at_least`.
+    pub fn queue(&mut self, prospects: &[Prospect], is_open: impl Fn(usize) -> bool, at_least: f64) -> Queue {
+        let mut accused = self.rate(prospects, |index| self.accused.contains(&prospects[index].key) && is_open(index));
         // If one has vanished, it may have been the culprit.
-        if suspected.len() != suspects.len() {
-            self.suspects.clear();
-        } else if let [(only, _)] = suspected[..] {
-            self.record(&[items[only]], false);
-            return self.queue(items, is_open, at_least);
+        if accused.len() != self.accused.len() {
+            accused.clear();
+            self.accused.clear();
         }
-        let all_succeed = (!self.suspects.is_empty()).then(|| suspected.iter().map(|(_, chance)| chance).product());
-        match all_succeed {
-            Some(_) => rated = suspected,
-            None => rated.retain(|(_, chance)| *chance >= at_least),
+        match accused[..] {
+            [] => {}
+            [culprit] => self.record(&[prospects[culprit.index]], false),
+            [_, _, ..] => {
+                let all_succeed = accused.iter().map(|edit| edit.chance).product();
+                return Queue::new(accused, Some(all_succeed));
+            }
         }
-        rated.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Queue { items: rated, all_succeed }
+        let mut untried =
+            self.rate(prospects, |index| is_open(index) && !self.failed.contains_key(&prospects[index].key));
+        untried.retain(|edit| edit.chance >= at_least);
+        Queue::new(untried, None)
     }
 
     /// Every open edit, to be tried alone: first those that never were, then those that failed longest ago.
-    pub fn singles(&self, items: &[Item], is_open: impl Fn(usize) -> bool) -> Vec<(usize, f64)> {
-        let mut all: Vec<_> =
-            (0..items.len()).filter(|index| is_open(*index)).map(|index| (index, self.chance(&items[index]))).collect();
-        let failed = |index: usize| self.failed.get(&items[index].key);
-        all.sort_by(|a, b| failed(a.0).cmp(&failed(b.0)).then(b.1.total_cmp(&a.1)));
+    pub fn singles(&self, prospects: &[Prospect], is_open: impl Fn(usize) -> bool) -> Vec<Rated> {
+        let mut all = self.rate(prospects, is_open);
+        let failure = |edit: &Rated| self.failed.get(&prospects[edit.index].key);
+        all.sort_by(|a, b| failure(a).cmp(&failure(b)).then(b.chance.total_cmp(&a.chance)));
         all
     }
 
-    pub fn record(&mut self, batch: &[Item], succeeded: bool) {
+    pub fn record(&mut self, batch: &[Prospect], succeeded: bool) {
+        if !succeeded {
+            self.accused.clear();
+        }
         if !succeeded && batch.len() > 1 {
-            self.suspects = batch.iter().map(|item| item.key).collect();
+            self.accused.extend(batch.iter().map(|edit| edit.key));
             return;
         }
-        let keys: FxHashSet<u64> = batch.iter().map(|item| item.key).collect();
-        self.suspects.retain(|key| succeeded && !keys.contains(key));
-        for item in batch {
-            let was_tried = self.failed.remove(&item.key).is_some();
+        for edit in batch {
+            self.accused.remove(&edit.key);
+            let is_first_try = self.failed.remove(&edit.key).is_none();
+            if is_first_try {
+                self.tallies.entry(edit.kind).or_default().add(edit.prior, succeeded);
+            }
             if !succeeded {
                 self.failures += 1;
-                self.failed.insert(item.key, self.failures);
-            }
-            if !was_tried {
-                let tally = self.tallies.entry(item.kind).or_default();
-                *(if succeeded { &mut tally.successes } else { &mut tally.failures }) += 1.0;
-                tally.expected_successes += item.chance;
-                tally.expected_failures += 1.0 - item.chance;
+                self.failed.insert(edit.key, self.failures);
             }
         }
     }
 }
 
+impl Tally {
+    fn add(&mut self, prior: f64, succeeded: bool) {
+        if succeeded {
+            self.successes += 1.0;
+        } else {
+            self.failures += 1.0;
+        }
+        self.expected_successes += prior;
+        self.expected_failures += 1.0 - prior;
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
-    /// The edits that are left when those in `bad` always fail, and the tries that it took.
-    fn polish(count: u64, chance: f64, bad: &[u64]) -> (Vec<u64>, usize) {
-        let mut items: Vec<Item> = (0..count).map(|key| Item { key, kind: "any", chance }).collect();
-        let mut batches = Batches::default();
-        for tries in 0.. {
-            let queue = batches.queue(&items, |_| true, 0.0);
-            let mut product = 1.0;
-            let fits = |(place, (_, chance)): &(usize, &(usize, f64))| {
-                product *= chance;
-                *place == 0 || queue.has_room(product)
-            };
-            let batch: Vec<Item> =
-                queue.items.iter().enumerate().take_while(fits).map(|(_, (index, _))| items[*index]).collect();
-            if batch.is_empty() {
-                return (items.iter().map(|item| item.key).collect(), tries);
-            }
-            let succeeded = batch.iter().all(|item| !bad.contains(&item.key));
-            batches.record(&batch, succeeded);
-            items.retain(|item| !(succeeded && batch.iter().any(|done| done.key == item.key)));
-        }
-        unreachable!()
+    struct Polished {
+        left: Vec<u64>,
+        tries: usize,
     }
 
-    #[test]
-    fn leaves_exactly_the_edits_that_fail() {
-        let mut random = fastrand::Rng::with_seed(2);
-        for _ in 0..200 {
-            let count = random.u64(1..60);
-            let share = random.f64();
-            let bad: Vec<u64> = (0..count).filter(|_| random.f64() < share).collect();
-            assert_eq!(polish(count, random.f64(), &bad).0, bad);
+    /// Polishes `count` edits, of which those in `bad` always fail.
+    fn polish(count: u64, prior: f64, bad: &[u64]) -> Polished {
+        let mut prospects: Vec<Prospect> = (0..count).map(|key| Prospect { key, kind: "any", prior }).collect();
+        let mut batches = Batches::default();
+        let mut tries = 0;
+        loop {
+            let queue = batches.queue(&prospects, |_| true, 0.0);
+            let mut batch = Vec::new();
+            let mut product = 1.0;
+            for edit in &queue.edits {
+                product *= edit.chance;
+                if !batch.is_empty() && !queue.has_room(product) {
+                    break;
+                }
+                batch.push(prospects[edit.index]);
+            }
+            if batch.is_empty() {
+                return Polished { left: prospects.iter().map(|edit| edit.key).collect(), tries };
+            }
+            tries += 1;
+            let succeeded = batch.iter().all(|edit| !bad.contains(&edit.key));
+            batches.record(&batch, succeeded);
+            if succeeded {
+                prospects.retain(|edit| batch.iter().all(|done| done.key != edit.key));
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::search::seeded(200))]
+
+        #[test]
+        fn leaves_exactly_the_edits_that_fail(fails in prop::collection::vec(any::<bool>(), 1..60), prior in 0.0..1.0) {
+            let count = fails.len() as u64;
+            let bad: Vec<u64> = (0..count).filter(|key| fails[*key as usize]).collect();
+            prop_assert_eq!(polish(count, prior, &bad).left, bad);
         }
     }
 
     #[test]
     fn learns_from_a_wrong_prior() {
-        assert!(polish(1000, 0.3, &[500]).1 < 40);
-        assert!(polish(50, 0.95, &Vec::from_iter(0..50)).1 < 70);
+        assert!(polish(1000, 0.3, &[500]).tries < 40);
+        assert!(polish(50, 0.95, &Vec::from_iter(0..50)).tries < 70);
     }
 }

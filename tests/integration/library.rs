@@ -1,10 +1,16 @@
 //! The library's interface, and the search against ideal oracles.
 
+mod first_release;
+
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use crate::common::shaders::{count, is_valid, lighting, random_opcodes, words};
+use crate::common::shaders::{count, is_valid, lighting, load, words};
+use proptest::sample::subsequence;
+use proptest::test_runner::{Config, RngSeed};
+use proptest::{prop_assert, prop_assert_eq, proptest};
 use spirv::Op;
 use spirv_shrink::{Cancel, Error, Event, Reducer, Stop};
 
@@ -12,20 +18,26 @@ fn has_division(module: &[u32]) -> bool {
     count(module, Op::FDiv) > 0
 }
 
+/// Every opcode in the blocks of a module, once each.
+fn opcodes_in_code(module: &[u32]) -> Vec<Op> {
+    let module = load(module);
+    let code = module.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions);
+    code.map(|instruction| instruction.class.opcode).collect::<BTreeSet<Op>>().into_iter().collect()
+}
+
 #[test]
 fn the_search_ends_on_a_result_that_an_ideal_oracle_accepts_and_that_shrinks_no_further() {
     let input = words(&lighting(&[]));
-    let mut random = fastrand::Rng::with_seed(5);
-    for _ in 0..6 {
-        let wanted = random_opcodes(&input, &mut random);
+    let config = Config { cases: 6, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
+    proptest!(config, |(wanted in subsequence(opcodes_in_code(&input), 1..4))| {
         let is_interesting = |module: &[u32]| wanted.iter().all(|op| count(module, *op) > 0);
         let reduce = |module| Reducer::new().jobs(2).validator(is_valid).reduce(module, is_interesting).unwrap();
         let outcome = reduce(&input);
-        assert!(is_interesting(&outcome.module) && is_valid(&outcome.module), "{wanted:?}");
-        assert!(outcome.module.len() <= 110, "{wanted:?} left {} words", outcome.module.len());
-        assert!(outcome.steps <= 100, "{wanted:?} took {} steps", outcome.steps);
-        assert_eq!(reduce(&outcome.module).module, outcome.module, "{wanted:?}");
-    }
+        prop_assert!(is_interesting(&outcome.module) && is_valid(&outcome.module));
+        prop_assert!(outcome.module.len() <= 110, "{} words are left", outcome.module.len());
+        prop_assert!(outcome.steps <= 100, "it took {} steps", outcome.steps);
+        prop_assert_eq!(&reduce(&outcome.module).module, &outcome.module);
+    });
 }
 
 #[test]
@@ -93,6 +105,36 @@ fn errors_are_typed() {
     assert!(
         matches!(Reducer::new().skip_pass("tidy").reduce(&input, |_| true), Err(Error::UnknownPass(name)) if name == "tidy")
     );
+}
+
+#[derive(Debug)]
+enum HarnessError {
+    Reducer(Error),
+    DeviceLost { words: usize },
+}
+
+impl From<Error> for HarnessError {
+    fn from(error: Error) -> Self {
+        Self::Reducer(error)
+    }
+}
+
+#[test]
+fn an_error_of_the_oracle_ends_the_reduction_and_is_the_same_for_any_number_of_jobs() {
+    let input = words(&lighting(&[]));
+    let fail = |jobs| {
+        let oracle = |module: &[u32]| match module.len() {
+            words @ 50..300 => Err(HarnessError::DeviceLost { words }),
+            _ => Ok(has_division(module)),
+        };
+        match Reducer::new().jobs(jobs).try_reduce(&input, oracle) {
+            Err(HarnessError::DeviceLost { words }) => words,
+            other => panic!("{other:?}"),
+        }
+    };
+    assert_eq!(fail(1), fail(16));
+    let refusal = Reducer::new().try_reduce(&input, |_| Ok(false));
+    assert!(matches!(refusal, Err(HarnessError::Reducer(Error::NotInteresting))));
 }
 
 #[test]

@@ -3,186 +3,198 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::gate::guarded;
-use super::{Gate, Halt, Machine, Phase, Probe};
-use crate::edit::{Draft, Risk, Sweep};
+use super::probe::{Admitted, Probe};
+use super::workbench::{Provenance, Workbench, guarded};
+use crate::analysis::Analysis;
+use crate::edit::{Draft, Risk, Tidying};
+use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
+use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
 use crate::passes::cut::{Style, Units, ids_named_in, rank};
-use crate::search::{BinaryReduction, Next};
-
-/// With no more units than this, single edits are as quick.
-const FEW_UNITS: usize = 10;
-/// A style that has had no success this many tries after its first find does not suit the failure.
-const PATIENCE: u32 = 5;
-/// So many cuts in a row that the rules or the validator refuse will not get better.
-const MOST_REFUSALS: u32 = 60;
-/// A search among more units than this starts afresh on its best cut once that has a sixth of them or less.
-const MANY_UNITS: usize = 3000;
+use crate::search::{BinaryReduction, Bisection, Suspect, TUNING};
 
 #[derive(Clone)]
 pub struct Cutting {
+    pass: PassIndex,
     units: Arc<Units>,
     style: Style,
-    search: BinaryReduction,
-    /// The units in question that the present probe keeps; none once the search is over.
-    window: Option<Range<usize>>,
+    search: BinaryReduction<u32>,
+    /// The cut of the present probe.
+    asked: Option<Cut>,
     /// The styles to try on what the search kept, last first, to get rid of its buffers.
-    plainer: Vec<(Style, f64)>,
-    accepted: Option<Probe>,
+    plainer: Vec<Cut>,
+    /// The latest cut that was interesting.
+    accepted: Option<Admitted>,
+    /// Tries since the first find, while none was interesting.
     fruitless: u32,
+    /// Cuts in a row that the gates refused.
     refusals: u32,
 }
 
+#[derive(Clone)]
+struct Cut {
+    /// The units in question that it keeps; without one it keeps those that the search has ended on.
+    window: Option<Range<usize>>,
+    style: Style,
+    chance: f64,
+}
+
 impl Cutting {
-    /// Every cut costs time in proportion to the module that it is made from.
-    fn has_outgrown_its_module(&self) -> bool {
-        let count = self.units.order.len();
-        count > MANY_UNITS && self.search.needed.is_empty() && self.search.enough().count() <= count / 6
+    /// A search on the base, in the liveliest style that the rules allow, unless single edits are as quick.
+    pub fn start(bench: &mut Workbench) -> Option<Self> {
+        Self::start_in(if bench.rules.allow_new_resources() { Style::Alive } else { Style::Plain }, bench)
     }
 
-    pub(super) fn record(&mut self, probe: &Probe, is_interesting: bool) {
+    fn start_in(style: Style, bench: &mut Workbench) -> Option<Self> {
+        let pass = bench.settings.pass_indexes().find(|index| bench.settings.pass(*index).stage == Stage::Cut)?;
+        if bench.is_skipped(pass) {
+            return None;
+        }
+        guarded(|| Self::new(pass, style, bench)).unwrap_or_else(|message| {
+            bench.skip_broken(pass, message);
+            None
+        })
+    }
+
+    fn new(pass: PassIndex, style: Style, bench: &Workbench) -> Option<Self> {
+        let module = &bench.base.analysis;
+        let units = Units::new(module, &bench.rules);
+        if units.order.len() <= TUNING.few_units {
+            return None;
+        }
+        let named = ids_named_in(module, &bench.lessons.failure_output);
+        let search = BinaryReduction::new(&suspects(module, &named, &units.order, 0.0));
+        let mut plainer = Vec::new();
+        if style == Style::Alive {
+            plainer.push(Cut { window: None, style: Style::Written, chance: TUNING.survives_without_reads });
+            plainer.push(Cut { window: None, style: Style::Plain, chance: TUNING.survives_without_buffers });
+        }
+        let units = Arc::new(units);
+        Some(Self { pass, units, style, search, asked: None, plainer, accepted: None, fruitless: 0, refusals: 0 })
+    }
+
+    pub fn next_probe(&mut self, bench: &mut Workbench, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+        loop {
+            gates.check_wanted()?;
+            let built = guarded(|| {
+                self.asked = self.next_cut(bench);
+                self.build(self.asked.as_ref()?, bench)
+            });
+            let candidate = match built {
+                Ok(candidate) => candidate,
+                Err(message) => {
+                    bench.skip_broken(self.pass, message);
+                    return Ok(None);
+                }
+            };
+            let Some(cut) = self.asked.clone() else { return Ok(None) };
+            let provenance = Provenance { pass: self.pass, is_sole_author: true, risk: Risk::Safe };
+            if let Some(candidate) = candidate
+                && let Some(admitted) = bench.admit(candidate, provenance, gates)?
+            {
+                return Ok(Some(bench.probe(admitted, cut.chance, self.pass, self.describe(&cut))));
+            }
+            // A cut that may not be tested counts as one that is not enough.
+            if let Some(window) = cut.window {
+                self.search.record(window, false);
+            }
+            self.refusals += 1;
+        }
+    }
+
+    /// The next cut of the search or, once that is over, what it kept in a plainer style.
+    fn next_cut(&mut self, bench: &Workbench) -> Option<Cut> {
+        if self.has_outgrown_its_module() {
+            return None;
+        }
+        if self.fruitless < TUNING.patience && self.refusals < TUNING.most_refusals {
+            loop {
+                match self.search.next() {
+                    Bisection::Try { window, chance } => {
+                        return Some(Cut { window: Some(window), style: self.style, chance });
+                    }
+                    Bisection::Found(unit) => self.keep(unit, bench),
+                    Bisection::Done => break,
+                }
+            }
+        }
+        if self.accepted.is_some() { self.plainer.pop() } else { None }
+    }
+
+    /// Keeps a unit that is needed, and ranks those that are still in question by their links to it.
+    fn keep(&mut self, unit: u32, bench: &Workbench) {
+        let module = &bench.base.analysis;
+        let needed = [&self.search.needed[..], &[unit]].concat();
+        let stays = self.units.closure(module, &bench.rules, needed.iter().copied(), self.style);
+        let rest: Vec<u32> = self.search.rest().iter().copied().filter(|unit| !stays[*unit as usize]).collect();
+        self.search.keep(unit, &suspects(module, &needed, &rest, self.search.density()));
+    }
+
+    /// The module of a cut, unless the rules refuse it or a plainer style makes no difference.
+    fn build(&self, cut: &Cut, bench: &Workbench) -> Option<Candidate> {
+        let module = &bench.base.analysis;
+        let stays = match cut.window.clone() {
+            Some(window) => self.units.closure(module, &bench.rules, self.search.chosen(window), cut.style),
+            None => self.units.closure(module, &bench.rules, self.search.enough(), cut.style),
+        };
+        let mut draft = Draft::new(module, &bench.rules);
+        self.units.cut(&mut draft, stays, cut.style);
+        draft.commit();
+        let candidate = bench.within_rules(&draft.finish(Tidying::Thorough))?;
+        let is_known = self.accepted.as_ref().is_some_and(|accepted| accepted.candidate.digest == candidate.digest);
+        if cut.window.is_none() && is_known { None } else { Some(candidate) }
+    }
+
+    fn describe(&self, cut: &Cut) -> String {
+        let needed = self.search.needed.len();
+        match &cut.window {
+            Some(window) => format!("keep {needed} needed and {} more", window.len()),
+            None => format!("keep {needed} needed and no buffers"),
+        }
+    }
+
+    pub fn record(&mut self, probe: &Probe, is_interesting: bool) {
         self.refusals = 0;
         if is_interesting {
-            self.accepted = Some(probe.clone());
+            self.accepted = Some(probe.admitted.clone());
         }
-        match self.window.clone() {
-            Some(window) => self.search.record(window, is_interesting),
-            None if is_interesting => self.plainer.clear(),
-            None => {}
+        if let Some(window) = self.asked.take().and_then(|cut| cut.window) {
+            self.search.record(window, is_interesting);
+        } else if is_interesting {
+            self.plainer.clear();
         }
-        self.fruitless += u32::from(self.accepted.is_none() && !self.search.needed.is_empty());
+        if self.accepted.is_none() && !self.search.needed.is_empty() {
+            self.fruitless += 1;
+        }
+    }
+
+    fn has_outgrown_its_module(&self) -> bool {
+        let count = self.units.order.len();
+        count > TUNING.many_units
+            && self.search.needed.is_empty()
+            && self.search.enough().count() <= count / TUNING.fresh_start_part
+    }
+
+    /// Hands what was found to the bench. Gives the search that should follow this one, if any.
+    pub fn finish(self, bench: &mut Workbench) -> Result<Option<Self>, Error> {
+        let starts_afresh = self.has_outgrown_its_module();
+        let Some(accepted) = self.accepted else {
+            // The script may refuse the buffers, as a fixed pipeline would.
+            return Ok(if self.style == Style::Alive { Self::start_in(Style::Plain, bench) } else { None });
+        };
+        for unit in &self.search.needed {
+            bench.lessons.needed.insert(bench.base.analysis[*unit as usize].serial);
+        }
+        if !accepted.is_smaller_than(&bench.base.admitted) {
+            return Ok(None);
+        }
+        bench.adopt(accepted)?;
+        Ok(if starts_afresh { Self::start_in(self.style, bench) } else { None })
     }
 }
 
-impl Machine {
-    fn cut_pass(&self) -> usize {
-        self.settings.passes.iter().take_while(|pass| pass.stage != Stage::Cut).count()
-    }
-
-    pub(super) fn start_cutting(&mut self) -> Phase {
-        let style = if self.rules.allow_new_resources() { Style::Alive } else { Style::Plain };
-        self.cutting_in(style)
-    }
-
-    fn cutting_in(&mut self, style: Style) -> Phase {
-        let module = &self.base.analysis;
-        let start = || {
-            let units = Some(Units::new(module, &self.rules)).filter(|units| units.order.len() > FEW_UNITS)?;
-            let named = ids_named_in(module, &self.memory.failure_output);
-            let search = BinaryReduction::new(&rank(module, &named, &units.order, 0.0));
-            let plainer =
-                if style == Style::Alive { vec![(Style::Written, 0.6), (Style::Plain, 0.7)] } else { Vec::new() };
-            Some(Cutting {
-                units: Arc::new(units),
-                style,
-                search,
-                window: None,
-                plainer,
-                accepted: None,
-                fruitless: 0,
-                refusals: 0,
-            })
-        };
-        match (!self.skipped[self.cut_pass()]).then(|| guarded(start)) {
-            Some(Ok(Some(cutting))) => return Phase::Cut(Box::new(cutting)),
-            Some(Err(message)) => self.skip_broken(self.cut_pass(), message),
-            _ => {}
-        }
-        self.phase_after_cutting()
-    }
-
-    pub(super) fn end_cutting(&mut self, cutting: Cutting) -> Result<Phase, Error> {
-        let starts_afresh = cutting.has_outgrown_its_module();
-        let Some(accepted) = cutting.accepted else {
-            // The script may refuse the buffers, as a fixed pipeline would.
-            return Ok(if cutting.style == Style::Alive {
-                self.cutting_in(Style::Plain)
-            } else {
-                self.phase_after_cutting()
-            });
-        };
-        self.memory.needed.extend(cutting.search.needed.iter().map(|unit| self.base.analysis[*unit as usize].serial));
-        if accepted.candidate.is_smaller_than(&self.base.candidate) {
-            self.adopt(accepted.candidate, accepted.is_valid)?;
-            if starts_afresh {
-                return Ok(self.cutting_in(cutting.style));
-            }
-        }
-        Ok(self.phase_after_cutting())
-    }
-
-    pub(super) fn next_cut(&mut self, gate: Gate) -> Result<Option<Probe>, Halt> {
-        let Phase::Cut(mut cutting) = std::mem::replace(&mut self.phase, Phase::Done) else { return Ok(None) };
-        let probe = loop {
-            gate(None)?;
-            let (candidate, chance) = match guarded(|| self.build_next_cut(&mut cutting)) {
-                Ok(Some(next)) => next,
-                Ok(None) => break None,
-                Err(message) => {
-                    self.skip_broken(self.cut_pass(), message);
-                    break None;
-                }
-            };
-            let is_new = |candidate: &Candidate| {
-                cutting.accepted.as_ref().is_none_or(|old| old.candidate.digest != candidate.digest)
-            };
-            let passed = match candidate.filter(|candidate| cutting.window.is_some() || is_new(candidate)) {
-                Some(candidate) => self.validated(candidate, (self.cut_pass(), true), Risk::Safe, gate)?,
-                None => None,
-            };
-            if let Some(passed) = passed {
-                let kept =
-                    cutting.window.as_ref().map_or("no buffers".to_owned(), |window| format!("{} more", window.len()));
-                break Some(self.new_probe(
-                    passed,
-                    chance,
-                    self.cut_pass(),
-                    format!("keep {} needed and {kept}", cutting.search.needed.len()),
-                ));
-            }
-            cutting.window.clone().into_iter().for_each(|window| cutting.search.record(window, false));
-            cutting.refusals += 1;
-        };
-        self.phase = Phase::Cut(cutting);
-        Ok(probe)
-    }
-
-    /// The next cut and its chance. The cut itself is `None` if the rules refuse it.
-    fn build_next_cut(&self, cutting: &mut Cutting) -> Option<(Option<Candidate>, f64)> {
-        if cutting.has_outgrown_its_module() {
-            return None;
-        }
-        let module = &self.base.analysis;
-        let Cutting { units, search, .. } = cutting;
-        let gives_up = cutting.fruitless >= PATIENCE || cutting.refusals >= MOST_REFUSALS;
-        let (stays, style, chance) = loop {
-            match if gives_up { Next::Done } else { search.next() } {
-                Next::Try { window, chance } => {
-                    cutting.window = Some(window.clone());
-                    break (
-                        units.closure(module, &self.rules, search.chosen(window), cutting.style),
-                        cutting.style,
-                        chance,
-                    );
-                }
-                Next::Found(unit) => {
-                    let needed = [&search.needed[..], &[unit]].concat();
-                    let stays = units.closure(module, &self.rules, needed.iter().copied(), cutting.style);
-                    let rest: Vec<u32> = search.rest().iter().copied().filter(|unit| !stays[*unit as usize]).collect();
-                    search.keep(unit, &rank(module, &needed, &rest, search.density()));
-                }
-                Next::Done => {
-                    cutting.window = None;
-                    let (style, chance) = cutting.accepted.as_ref().and(cutting.plainer.pop())?;
-                    break (units.closure(module, &self.rules, search.enough(), style), style, chance);
-                }
-            }
-        };
-        let mut draft = Draft::new(module, &self.rules);
-        units.cut(&mut draft, stays, style);
-        draft.commit();
-        Some((self.within_rules(draft.finish(Sweep::Thorough)), chance))
-    }
+fn suspects(module: &Analysis, needed: &[u32], rest: &[u32], density: f64) -> Vec<Suspect<u32>> {
+    rank(module, needed, rest, density).into_iter().map(|(unit, chance)| Suspect { unit, chance }).collect()
 }

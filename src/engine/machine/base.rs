@@ -1,0 +1,62 @@
+//! The module that edits are made to, and the edits that the passes propose for it.
+
+use std::sync::{Arc, OnceLock};
+
+use super::probe::{Admitted, Note};
+use crate::analysis::Analysis;
+use crate::edit::Edit;
+use crate::engine::api::PassIndex;
+use crate::module::Serial;
+use crate::search::Prospect;
+
+pub struct Base {
+    pub admitted: Admitted,
+    pub analysis: Analysis,
+    early_proposals: OnceLock<Arc<Proposals>>,
+    all_proposals: OnceLock<Arc<Proposals>>,
+}
+
+/// Which passes are asked for their edits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Proposers {
+    /// Those that come before the binary reduction, when the module may still be huge.
+    Early,
+    All,
+}
+
+#[derive(Default)]
+pub struct Proposals {
+    pub edits: Vec<Proposal>,
+    /// A note for each pass that panicked instead of proposing.
+    pub panics: Vec<Note>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Proposal {
+    pub pass: PassIndex,
+    pub edit: Edit,
+    pub prospect: Prospect,
+    /// The serial of the instruction that the edit removes.
+    pub removes: Option<Serial>,
+}
+
+impl Base {
+    pub fn new(admitted: Admitted, analysis: Analysis) -> Self {
+        Self { admitted, analysis, early_proposals: OnceLock::new(), all_proposals: OnceLock::new() }
+    }
+
+    /// The proposals, which all futures of this module share. The first to ask has to `collect` them.
+    pub fn proposals(&self, proposers: Proposers, collect: impl FnOnce() -> Proposals) -> Arc<Proposals> {
+        let cell = match proposers {
+            Proposers::Early => &self.early_proposals,
+            Proposers::All => &self.all_proposals,
+        };
+        Arc::clone(cell.get_or_init(|| Arc::new(collect())))
+    }
+
+    pub fn proposal(&self, pass: PassIndex, edit: Edit) -> Proposal {
+        let prospect = Prospect { key: edit.key(&self.analysis), kind: edit.kind.name, prior: edit.chance.into() };
+        let removes = edit.removed_serial(&self.analysis);
+        Proposal { pass, edit, prospect, removes }
+    }
+}

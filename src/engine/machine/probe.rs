@@ -1,0 +1,54 @@
+//! What a state of the machine shows to the outside.
+
+use std::sync::Arc;
+
+use crate::engine::api::PassIndex;
+use crate::engine::candidate::Candidate;
+
+/// A candidate that has passed the gates.
+#[derive(Clone)]
+pub struct Admitted {
+    pub candidate: Arc<Candidate>,
+    /// A validator has found no error at all in it.
+    pub is_valid: bool,
+}
+
+impl Admitted {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.candidate.digest == other.candidate.digest
+    }
+
+    pub fn is_smaller_than(&self, other: &Self) -> bool {
+        self.candidate.is_smaller_than(&other.candidate)
+    }
+}
+
+/// A candidate that the machine wants a verdict on.
+#[derive(Clone)]
+pub struct Probe {
+    pub admitted: Admitted,
+    pub chance: f64,
+    /// The pass that led it; none for the shader that does nothing.
+    pub pass: Option<PassIndex>,
+    pub description: String,
+    /// It is the best so far if it is interesting.
+    pub improves: bool,
+}
+
+impl Probe {
+    pub fn candidate(&self) -> &Arc<Candidate> {
+        &self.admitted.candidate
+    }
+
+    /// Whether it counts towards the step limit.
+    pub fn is_step(&self) -> bool {
+        self.pass.is_some()
+    }
+}
+
+/// Something that happened on the way from one state to the next.
+#[derive(Clone)]
+pub enum Note {
+    Validated { pass: PassIndex, is_accepted: bool, was_expected: bool },
+    Panicked { pass: PassIndex, message: String },
+}

@@ -1,0 +1,204 @@
+//! What all phases share: the module, what has been learnt of it, and the way from an edited module to a probe.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::base::{Base, Proposal, Proposals, Proposers};
+use super::probe::{Admitted, Note, Probe};
+use crate::analysis::Analysis;
+use crate::edit::{Edit, Risk, Rules};
+use crate::engine::api::{PassIndex, Settings, Validation};
+use crate::engine::candidate::Candidate;
+use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use crate::engine::oracle::{Admission, Halt};
+use crate::error::Error;
+use crate::module::{Module, Serial};
+use crate::passes::Stage;
+use crate::search::{Batches, Prospect, TUNING};
+
+#[derive(Clone)]
+pub struct Workbench {
+    pub settings: Arc<Settings>,
+    pub rules: Arc<Rules>,
+    pub base: Arc<Base>,
+    /// The smallest module that was interesting. The base lags behind it while a binary reduction goes on.
+    pub best: Admitted,
+    pub lessons: Lessons,
+    pub notes: Vec<Note>,
+    skipped: FxHashSet<PassIndex>,
+    next_serial: Serial,
+}
+
+/// What a round has learnt.
+#[derive(Clone, Default)]
+pub struct Lessons {
+    /// Known to the first round only, since ids change.
+    pub failure_output: Arc<str>,
+    pub batches: Batches,
+    /// The serials of instructions that the failure seems to need.
+    pub needed: FxHashSet<Serial>,
+}
+
+/// Where a candidate comes from.
+#[derive(Clone, Copy)]
+pub struct Provenance {
+    pub pass: PassIndex,
+    /// No other pass can be at fault if the candidate is invalid.
+    pub is_sole_author: bool,
+    pub risk: Risk,
+}
+
+/// The result of `work`, or the message of its panic.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        text.unwrap_or("no message").to_owned()
+    })
+}
+
+impl Workbench {
+    pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
+        let module = Module::parse(input)?;
+        let admitted = Admitted {
+            candidate: Arc::new(Candidate::new(&module, settings.anonymize)),
+            is_valid: settings.validation == Validation::Gate { input_is_valid: true },
+        };
+        let analysis = Analysis::new(module);
+        let is_skipped = |index: &PassIndex| {
+            let pass = settings.pass(*index);
+            let is_unwanted = pass.stage == Stage::Anonymize && !settings.anonymize;
+            is_unwanted || settings.skipped_passes.iter().any(|name| name == pass.name)
+        };
+        Ok(Self {
+            settings: Arc::new(settings.clone()),
+            rules: Arc::new(Rules::new(&analysis, settings.limits())?),
+            next_serial: analysis.module.instructions.len() as Serial,
+            best: admitted.clone(),
+            base: Arc::new(Base::new(admitted, analysis)),
+            lessons: Lessons { failure_output: settings.failure_output.as_str().into(), ..Lessons::default() },
+            notes: Vec::new(),
+            skipped: settings.pass_indexes().filter(is_skipped).collect(),
+        })
+    }
+
+    /// Makes `admitted` the module that edits are made to.
+    pub fn adopt(&mut self, admitted: Admitted) -> Result<(), Error> {
+        if !Arc::ptr_eq(&admitted.candidate, &self.base.admitted.candidate) {
+            let analysis = admitted.candidate.analyse(&mut self.next_serial)?;
+            self.base = Arc::new(Base::new(admitted, analysis));
+        }
+        Ok(())
+    }
+
+    pub fn is_skipped(&self, pass: PassIndex) -> bool {
+        self.skipped.contains(&pass)
+    }
+
+    /// Switches off a pass that has panicked.
+    pub fn skip_broken(&mut self, pass: PassIndex, message: String) {
+        if self.skipped.insert(pass) {
+            self.notes.push(Note::Panicked { pass, message });
+        }
+    }
+
+    /// The edits that may be made to the base.
+    pub fn proposals(&mut self, proposers: Proposers) -> Arc<Proposals> {
+        let proposals = self.base.proposals(proposers, || self.collect_proposals(proposers));
+        for note in &proposals.panics {
+            if let Note::Panicked { pass, message } = note {
+                self.skip_broken(*pass, message.clone());
+            }
+        }
+        proposals
+    }
+
+    fn collect_proposals(&self, proposers: Proposers) -> Proposals {
+        let mut proposals = Proposals::default();
+        let mut keys = FxHashSet::default();
+        for index in self.settings.pass_indexes() {
+            let pass = self.settings.pass(index);
+            let is_early = matches!(pass.stage, Stage::Anonymize | Stage::Bold);
+            if self.is_skipped(index) || (proposers == Proposers::Early && !is_early) {
+                continue;
+            }
+            let edits = guarded(|| (pass.propose)(&self.base.analysis)).unwrap_or_else(|message| {
+                proposals.panics.push(Note::Panicked { pass: index, message });
+                Vec::new()
+            });
+            for edit in edits.into_iter().filter(|edit| self.may_try(edit)) {
+                let proposal = self.base.proposal(index, edit);
+                if keys.insert(proposal.prospect.key) {
+                    proposals.edits.push(proposal);
+                }
+            }
+        }
+        proposals
+    }
+
+    fn may_try(&self, edit: &Edit) -> bool {
+        let can_be_judged = match self.settings.validation {
+            Validation::Gate { .. } => edit.kind.risk < Risk::Guess || self.base.admitted.is_valid,
+            Validation::Missing => edit.kind.risk <= Risk::Blind,
+            Validation::Waived => true,
+        };
+        let site = edit.site_instruction(&self.base.analysis);
+        can_be_judged && !site.is_some_and(|site| self.rules.is_frozen(site))
+    }
+
+    /// The proposals as the search sees them, with priors that allow for what is known of their sites.
+    pub fn prospects(&self, proposals: &Proposals) -> Vec<Prospect> {
+        let weigh = |proposal: &Proposal| {
+            let mut prospect = proposal.prospect;
+            if proposal.removes.is_some_and(|serial| self.lessons.needed.contains(&serial)) {
+                prospect.prior *= TUNING.against_the_evidence;
+            }
+            prospect
+        };
+        let mut prospects: Vec<Prospect> = proposals.edits.iter().map(weigh).collect();
+        Batches::allow_for_crowds(&mut prospects);
+        prospects
+    }
+
+    /// The first gate: the user's rules.
+    pub fn within_rules(&self, module: &Module) -> Option<Candidate> {
+        self.rules.allow(&self.base.analysis, module).then(|| Candidate::new(module, self.settings.anonymize))
+    }
+
+    /// The other gates: the validator, and then the further ones. Gives the candidate if the script may see it.
+    pub fn admit(
+        &mut self,
+        candidate: Candidate,
+        provenance: Provenance,
+        gates: &dyn Gatekeeper,
+    ) -> Stepped<Option<Admitted>> {
+        let mut is_valid = false;
+        if self.settings.has_validator() {
+            let Provenance { pass, is_sole_author, risk } = provenance;
+            let admission = gates.validate(&candidate)?;
+            is_valid = admission == Admission::Valid;
+            let is_accepted = is_valid || (admission == Admission::SameError && risk < Risk::Guess);
+            let was_expected = risk == Risk::Safe && self.base.admitted.is_valid;
+            self.notes.push(Note::Validated { pass, is_accepted, was_expected });
+            if let Admission::Refused(message) = admission
+                && was_expected
+                && is_sole_author
+                && self.settings.fail_on_validation_error
+            {
+                return Err(Halt::Failed(Error::InvalidCandidate { pass: self.settings.pass(pass).name, message }));
+            }
+            if !is_accepted {
+                return Ok(None);
+            }
+        }
+        if !gates.passes_further_gates(&candidate)? {
+            return Ok(None);
+        }
+        Ok(Some(Admitted { candidate: Arc::new(candidate), is_valid }))
+    }
+
+    pub fn probe(&self, admitted: Admitted, chance: f64, pass: PassIndex, description: String) -> Probe {
+        Probe { improves: admitted.is_smaller_than(&self.best), admitted, chance, pass: Some(pass), description }
+    }
+}
