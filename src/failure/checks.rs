@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::bad_output::OutputCheck;
 use super::crash::Crash;
+use super::driver;
 use super::grep::Prints;
 use super::hang::Hang;
 use super::line::Line;
 use super::same_error::SameError;
 use super::script::ScriptAccepts;
 use super::symptom::{Audience, Evidence, Lack, Symptom};
+use crate::data::DataOptions;
 use crate::process::{Ending, Run, Watch};
 
 /// With no check at all, the command is a script.
@@ -30,6 +32,8 @@ pub struct Checks {
     pub wrong_result: bool,
     /// The command is our own `--run --vulkan`. With no check, whatever goes wrong in it is the failure.
     pub on_driver: bool,
+    /// What a shader runs on, where results are compared.
+    pub data: DataOptions,
 }
 
 /// A run shows the failure if it shows every symptom.
@@ -58,16 +62,30 @@ impl Checks {
 
     /// What has to be kept of each run for these checks to judge it.
     pub fn watch(&self) -> Watch {
-        Watch { output: self.reads_output(), stack: self.crash }
+        let wants_crash = self.crash || self.takes_whatever_shows();
+        Watch { output: self.reads_output(), stack: wants_crash && self.crash_frames != Some(0) }
     }
 
     fn reads_output(&self) -> bool {
-        let has_text_check = self.crash || self.same_error || !self.grep.is_empty();
-        has_text_check || self.bad_output.is_some() || self.wrong_result || self.on_driver
+        self.has_check_of_output() || self.on_driver
+    }
+
+    fn has_check_of_output(&self) -> bool {
+        self.crash || self.same_error || !self.grep.is_empty() || self.bad_output.is_some() || self.wrong_result
+    }
+
+    /// Whether a run on a driver decides by itself which check applies.
+    fn takes_whatever_shows(&self) -> bool {
+        self.on_driver && !self.has_check_of_output() && self.hang.is_none()
     }
 
     pub fn learn(self: &Arc<Self>, evidence: Evidence) -> Result<Result<Failure, Lack>> {
         let run = evidence.run;
+        if self.on_driver
+            && let Some(lack) = driver::why_it_was_not_tried(run)
+        {
+            return Ok(Err(lack));
+        }
         let mut lessons = Vec::new();
         if let Some(time) = self.hang {
             lessons.push(Hang::learn(time, run));
@@ -85,6 +103,9 @@ impl Checks {
         }
         if let Some(check) = &self.bad_output {
             lessons.push(check.learn(evidence)?);
+        }
+        if self.takes_whatever_shows() {
+            lessons.push(Crash::learn(run).or_else(|_| SameError::learn(run)));
         }
         if lessons.is_empty() {
             lessons.push(ScriptAccepts::learn(run));
@@ -106,6 +127,9 @@ impl Failure {
     pub fn judge(&self, evidence: Evidence) -> Result<Judgement> {
         if evidence.run.ending == Ending::TimedOut && self.checks.hang.is_none() {
             return Ok(Judgement::TimedOut);
+        }
+        if self.checks.on_driver && driver::why_it_was_not_tried(evidence.run).is_some() {
+            return Ok(Judgement::NoFailure);
         }
         for symptom in self.symptoms() {
             if !symptom.shows_in(evidence)? {
@@ -141,7 +165,7 @@ impl Failure {
 
     /// Whether the failure is a wrong result, which only a defined module can show.
     pub fn is_wrong_result(&self) -> bool {
-        self.checks.wrong_result
+        self.symptoms.iter().any(|symptom| symptom.is_wrong_result())
     }
 
     /// What the first format of `--state` hashed for these checks, had they learnt from `first_run`.

@@ -8,7 +8,7 @@ use super::{message, shell};
 use crate::process::{Ending, Run, platform};
 
 /// The exit status of a Rust program that panicked.
-const PANIC_STATUS: i32 = 101;
+pub const PANIC_STATUS: i32 = 101;
 
 #[derive(Debug)]
 pub struct Crash {

@@ -5,6 +5,7 @@
 mod bad_output;
 mod checks;
 mod crash;
+mod driver;
 mod grep;
 mod hang;
 pub mod line;

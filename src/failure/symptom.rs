@@ -85,6 +85,11 @@ pub trait Symptom: Debug + Send + Sync {
         Vec::new()
     }
 
+    /// Whether this is a wrong result, which only a defined module can show.
+    fn is_wrong_result(&self) -> bool {
+        false
+    }
+
     /// What was learnt from the output.
     fn lines(&self) -> &[Line] {
         &[]

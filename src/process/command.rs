@@ -2,17 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path};
-use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex};
+use bstr::ByteSlice;
 
 use super::folder::UserFolder;
+use super::marks::{INPUT_MARK, OUTPUT_MARK, WordPart, file_mark, word_parts};
 use super::platform;
-
-/// Stands for the candidate's path.
-pub const INPUT_MARK: &str = "{}";
-/// Stands for a fresh path that the command may write to.
-pub const OUTPUT_MARK: &str = "{out}";
 
 /// Either way, `{}` stands somewhere in the command: it is added at the end if the user gave none.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,10 +37,38 @@ impl UserCommand {
         Self::Words(words)
     }
 
-    pub fn writes_output(&self) -> bool {
+    /// This command for runs with `count` files beyond the first. Those that no mark names follow the last `{}`.
+    pub fn with_further_files(&self, count: usize) -> Self {
+        let names = |file| {
+            let holds_mark =
+                |word: &OsString| word_parts(word.as_encoded_bytes(), 1 + count).contains(&WordPart::File(file));
+            self.marked_words().iter().any(holds_mark)
+        };
+        let missing = (1..=count).filter(|&file| !names(file)).map(file_mark);
         match self {
-            Self::Words(words) => words[1..].iter().any(|word| contains(word, OUTPUT_MARK)),
-            Self::ShellLine(line) => contains(line, OUTPUT_MARK),
+            Self::Words(words) => {
+                let place = words.iter().rposition(|word| contains(word, INPUT_MARK)).map_or(words.len(), |it| it + 1);
+                let mut words = words.clone();
+                words.splice(place..place, missing.map(OsString::from));
+                Self::Words(words)
+            }
+            Self::ShellLine(line) => {
+                let (head, tail) = line.as_encoded_bytes().split_at(end_of_input_mark(line.as_encoded_bytes()));
+                let marks: String = missing.map(|mark| format!(" {mark}")).collect();
+                Self::ShellLine(platform::os_string([head, marks.as_bytes(), tail].concat()))
+            }
+        }
+    }
+
+    pub fn writes_output(&self) -> bool {
+        self.marked_words().iter().any(|word| contains(word, OUTPUT_MARK))
+    }
+
+    /// The words in which marks count.
+    fn marked_words(&self) -> &[OsString] {
+        match self {
+            Self::Words(words) => &words[1..],
+            Self::ShellLine(line) => std::slice::from_ref(line),
         }
     }
 
@@ -60,28 +83,26 @@ impl UserCommand {
     }
 
     /// The program and arguments of a run on these paths.
-    pub fn with_paths(&self, input: &Path, output: &Path) -> (OsString, Vec<OsString>) {
+    pub(super) fn with_paths(&self, inputs: &[&Path], output: &Path) -> Vec<OsString> {
         match self {
             Self::Words(words) => {
-                let args = words[1..].iter().map(|word| fill(word, input.as_os_str(), output.as_os_str()));
-                (words[0].clone(), args.collect())
+                let args = words[1..].iter().map(|word| fill(word, inputs, output, OsStr::to_owned));
+                [words[0].clone()].into_iter().chain(args).collect()
             }
-            Self::ShellLine(line) => {
-                let line = fill(line, &quote(input.as_os_str()), &quote(output.as_os_str()));
-                (platform::SHELL.into(), vec!["-c".into(), line])
-            }
+            Self::ShellLine(line) => vec![platform::SHELL.into(), "-c".into(), fill(line, inputs, output, quote)],
         }
     }
 
-    /// The line to type into a shell for a run on these paths.
+    /// The line to type into a shell for a run on one file.
     pub fn typed(&self, input: &Path, output: &Path) -> String {
-        let (program, mut args) = self.with_paths(input, output);
+        self.typed_for(&[input], output)
+    }
+
+    /// The line to type into a shell for a run on these paths.
+    pub fn typed_for(&self, inputs: &[&Path], output: &Path) -> String {
         match self {
-            Self::Words(_) => {
-                args.insert(0, program);
-                shell_line(&args)
-            }
-            Self::ShellLine(_) => args[1].to_string_lossy().into_owned(),
+            Self::Words(_) => shell_line(&self.with_paths(inputs, output)),
+            Self::ShellLine(line) => fill(line, inputs, output, quote).to_string_lossy().into_owned(),
         }
     }
 }
@@ -111,11 +132,30 @@ fn contains(word: &OsStr, mark: &str) -> bool {
     word.to_string_lossy().contains(mark)
 }
 
-/// One sweep, so that a mark within a path stays as it is.
-fn fill(word: &OsStr, input: &OsStr, output: &OsStr) -> OsString {
-    static MARKS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{(out)?\}").expect("a valid pattern"));
-    let path = |mark: &Captures| if mark.get(1).is_some() { output } else { input }.as_encoded_bytes();
-    platform::os_string(MARKS.replace_all(word.as_encoded_bytes(), path).into_owned())
+/// Where the last `{}` of a shell line ends, with the quotes that stand right around it.
+fn end_of_input_mark(line: &[u8]) -> usize {
+    let Some(start) = line.rfind(INPUT_MARK) else { return line.len() };
+    let end = start + INPUT_MARK.len();
+    match (line[..start].last(), line.get(end)) {
+        (Some(b'"'), Some(b'"')) | (Some(b'\''), Some(b'\'')) => end + 1,
+        _ => end,
+    }
+}
+
+/// Puts paths, as `spell` writes them, in the place of the marks. A mark within a path stays as it is.
+fn fill(word: &OsStr, inputs: &[&Path], output: &Path, spell: fn(&OsStr) -> OsString) -> OsString {
+    let mut filled = Vec::new();
+    for part in word_parts(word.as_encoded_bytes(), inputs.len()) {
+        match part {
+            WordPart::Text(text) => filled.extend(text),
+            WordPart::File(file) => match inputs.get(file) {
+                Some(path) => filled.extend(spell(path.as_os_str()).as_encoded_bytes()),
+                None => filled.extend(file_mark(file).as_bytes()),
+            },
+            WordPart::Output => filled.extend(spell(output.as_os_str()).as_encoded_bytes()),
+        }
+    }
+    platform::os_string(filled)
 }
 
 /// One word for a shell.
@@ -127,4 +167,33 @@ pub fn quote(word: &OsStr) -> OsString {
     }
     let quoted = shlex::bytes::Quoter::new().allow_nul(true).quote(word.as_encoded_bytes());
     platform::os_string(quoted.expect("only a NUL is ever refused").into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn typed(command: &UserCommand, inputs: &[&str]) -> String {
+        let inputs: Vec<&Path> = inputs.iter().map(Path::new).collect();
+        command.with_further_files(inputs.len() - 1).typed_for(&inputs, Path::new("o"))
+    }
+
+    fn words(text: &str) -> UserCommand {
+        UserCommand::Words(text.split(' ').map(OsString::from).collect())
+    }
+
+    #[test]
+    fn further_files_follow_the_first_unless_a_mark_names_them() {
+        assert_eq!(typed(&words("link {} -o {out}"), &["a", "b", "c"]), "link a b c -o o");
+        assert_eq!(typed(&words("link --lib={2} {} -o {out}"), &["a", "b", "c"]), "link --lib=b a c -o o");
+        let line = UserCommand::ShellLine(r#"val {} && link "{}" | wc"#.into());
+        assert_eq!(typed(&line, &["a", "b c"]), r#"val a && link "a" 'b c' | wc"#);
+    }
+
+    #[test]
+    fn braces_that_name_no_file_stay() {
+        let line = UserCommand::ShellLine("grep -E 'x{3}' ${2} {}".into());
+        assert_eq!(typed(&line, &["{out}"]), "grep -E 'x{3}' ${2} '{out}'");
+        assert_eq!(typed(&line, &["a", "b"]), "grep -E 'x{3}' ${2} a b");
+    }
 }

@@ -1,6 +1,5 @@
 //! Runs the user's command on a file, from many threads at once, each run in a sandbox.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,8 +17,8 @@ use super::job::{Ending, Job, Status};
 use super::launcher::{Launcher, Mailbox};
 use super::run::{Run, read_log};
 use super::runner_link::RunnerLink;
-use super::sandbox::{Layout, Sandbox};
-use super::{nap, platform};
+use super::sandbox::{GivenFile, Sandbox, SandboxPlan};
+use super::{nap, own_program, platform};
 use crate::cancel::{Cancel, Cancelled};
 
 /// Until one run has worked, a lost one most likely means a wrong setup, which should be told soon.
@@ -53,14 +52,6 @@ pub struct Request<'a> {
     pub watch: Watch,
 }
 
-/// A file that the command is given.
-#[derive(Clone, Debug)]
-pub struct GivenFile<'a> {
-    /// Of its name, without the dot. It may be empty.
-    pub extension: Cow<'a, str>,
-    pub content: Cow<'a, [u8]>,
-}
-
 /// What is wanted of a run beyond its ending.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Watch {
@@ -72,12 +63,11 @@ pub struct Watch {
 
 pub struct Executor {
     folder: UserFolder,
-    layout: Layout,
+    plan: SandboxPlan,
     linked: Vec<OsString>,
     work_dir: PathBuf,
     launcher: Option<Launcher>,
     memory_limit: Option<u64>,
-    executable: PathBuf,
     idle: Mutex<Vec<Worker>>,
     starts: AtomicU64,
     has_worked: AtomicBool,
@@ -97,22 +87,23 @@ enum Attempt {
 
 impl Executor {
     pub fn new(setup: Setup) -> Result<Self> {
-        let (layout, linked) = if setup.private {
+        // Asked now, while its file is still there.
+        own_program::own_program()?;
+        let (plan, linked) = if setup.private {
             let mut mirror = setup.folder.mirror(&setup.excluded)?;
             let linked = std::mem::take(&mut mirror.linked);
-            (Layout::mirroring(mirror), linked)
+            (SandboxPlan::mirroring(mirror), linked)
         } else {
-            (Layout::sharing(setup.folder.path()), Vec::new())
+            (SandboxPlan::sharing(setup.folder.path()), Vec::new())
         };
         let launcher = setup.launcher.split_first();
         Ok(Self {
             folder: setup.folder,
-            layout,
+            plan,
             linked,
             work_dir: setup.work_dir,
             launcher: launcher.map(|(program, args)| Launcher { program: program.clone(), args: args.to_vec() }),
             memory_limit: setup.memory_limit,
-            executable: std::env::current_exe().context("cannot find our own executable, which starts each run")?,
             idle: Mutex::default(),
             starts: AtomicU64::new(0),
             has_worked: AtomicBool::new(false),
@@ -137,8 +128,8 @@ impl Executor {
     pub fn run(&self, request: Request, cancel: &Cancel) -> Result<Run> {
         let mut attempts = 0;
         while !cancel.is_cancelled() {
-            let mut worker = self.ready_worker(request.files.first().map_or(&[], |file| &file.content))?;
-            let job = self.job(&worker.sandbox, request);
+            let mut worker = self.ready_worker(request.files)?;
+            let job = self.job(&worker.sandbox, request)?;
             let attempt = match &self.launcher {
                 Some(launcher) => self.attempt_on_node(launcher, &mut worker, &job, cancel)?,
                 None => self.attempt_here(&mut worker, job, cancel),
@@ -194,7 +185,7 @@ impl Executor {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ready_worker(&self, input: &[u8]) -> Result<Worker> {
+    fn ready_worker(&self, files: &[GivenFile]) -> Result<Worker> {
         let no_room =
             || format!("cannot fill a sandbox in {}; name another place with --work-dir", self.work_dir.display());
         let idle = self.idle_workers().pop();
@@ -202,22 +193,31 @@ impl Executor {
             Some(worker) => worker,
             None => {
                 let sandbox = Sandbox::create(&self.work_dir).with_context(no_room)?;
-                let runner = RunnerLink::start(&self.executable, sandbox.root())
+                let runner = RunnerLink::start(own_program::on_this_machine()?, sandbox.root())
                     .context("cannot start a process to watch over a run; ask for fewer jobs")?;
                 Worker { runner, sandbox }
             }
         };
-        worker.sandbox.prepare(&self.layout, input).with_context(no_room)?;
+        worker.sandbox.prepare(&self.plan, files).with_context(no_room)?;
         Ok(worker)
     }
 
-    fn job(&self, sandbox: &Sandbox, request: Request) -> Job {
-        let folder = sandbox.working_folder(&self.layout);
-        let (program, args) = request.command.with_paths(&sandbox.input_file(), &sandbox.output_file());
-        let is_bare = Path::new(&program).parent() == Some(Path::new(""));
+    fn job(&self, sandbox: &Sandbox, request: Request) -> Result<Job> {
+        let folder = sandbox.working_folder(&self.plan);
+        let given = sandbox.given_files();
+        let given: Vec<&Path> = given.iter().map(PathBuf::as_path).collect();
+        let mut args = request.command.with_paths(&given, &sandbox.output_file());
+        let program = PathBuf::from(args.remove(0));
+        let program = if program.parent() == Some(Path::new("")) {
+            program
+        } else if self.launcher.is_none() && program == own_program::own_program()? {
+            own_program::on_this_machine()?.to_owned()
+        } else {
+            folder.join(program).components().collect()
+        };
         let temporary = platform::TEMPORARY_FOLDER_VARIABLES.iter().map(|&name| (name, sandbox.temporary_folder()));
-        Job {
-            program: if is_bare { program } else { folder.join(program).components().collect::<PathBuf>().into() },
+        Ok(Job {
+            program: program.into(),
             args,
             env: temporary.chain([("PWD", folder.clone())]).map(|(name, path)| (name.into(), path.into())).collect(),
             folder: folder.into(),
@@ -225,7 +225,7 @@ impl Executor {
             timeout: request.timeout,
             memory_limit: self.memory_limit,
             grace: None,
-        }
+        })
     }
 
     fn attempt_here(&self, worker: &mut Worker, job: Job, cancel: &Cancel) -> Attempt {
@@ -235,9 +235,10 @@ impl Executor {
     }
 
     fn attempt_on_node(&self, launcher: &Launcher, worker: &mut Worker, job: &Job, cancel: &Cancel) -> Result<Attempt> {
+        let executable = own_program::on_any_machine()?;
         let mailbox = Mailbox::at(&worker.sandbox.log_folder());
         mailbox.post(job).with_context(|| format!("cannot write to {}", self.work_dir.display()))?;
-        let launch = worker.runner.run(launcher.job(&self.executable, &mailbox, self.folder.path()), cancel);
+        let launch = worker.runner.run(launcher.job(executable, &mailbox, self.folder.path()), cancel);
         let launcher_ending = match launch {
             Some(Status::CannotStart(error)) => {
                 bail!("cannot start the launcher {}: {error}; check --launcher", launcher.program.display())
@@ -255,7 +256,7 @@ impl Executor {
                 "time and again, the launcher {} and left no status of the run. It must wait for the run, and \
                  every node must see {} and the --work-dir {}\n{}",
                 ending.map_or("was stopped".into(), |ending| ending.to_string()),
-                self.executable.display(),
+                executable.display(),
                 self.work_dir.display(),
                 mailbox.launcher_output().lines().take(20).collect::<Vec<_>>().join("\n"),
             )),

@@ -2,28 +2,33 @@
 
 mod command;
 mod diagnosis;
-mod excerpt;
 mod executor;
 mod folder;
 mod identity;
 mod job;
 mod launcher;
+mod marks;
+mod own_program;
 pub mod platform;
 mod run;
 pub mod runner;
 mod runner_link;
 mod sandbox;
+mod text;
 mod tool;
 mod tree;
 
-pub use command::{INPUT_MARK, OUTPUT_MARK, UserCommand, quote, shell_line};
+pub use command::{UserCommand, quote, shell_line};
 pub use diagnosis::why_it_cannot_start;
-pub use excerpt::excerpt;
-pub use executor::{Executor, GivenFile, Request, Setup, Watch};
+pub use executor::{Executor, Request, Setup, Watch};
 pub use folder::UserFolder;
 pub use identity::{digest, file_identity, modified, small_file};
 pub use job::Ending;
+pub use marks::{INPUT_MARK, OUTPUT_MARK, WordPart, word_parts};
+pub use own_program::own_program;
 pub use run::Run;
+pub use sandbox::GivenFile;
+pub use text::{COLOUR_CODE, excerpt, is_text, text_head, without_colours};
 pub use tool::{ToolOutput, ToolRunner};
 
 use std::time::Duration;

@@ -1,5 +1,6 @@
 //! The private folders of one worker, put right again before each run.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,17 +11,32 @@ pub const NAME_PREFIX: &str = "spirv-shrink-";
 const MIRROR: &str = "folder";
 const TEMPORARY: &str = "tmp";
 const MODULES: &str = "run";
-const INPUT: &str = "candidate.spv";
 const LOGS: &str = "log";
 
+/// A file that the command is given.
+#[derive(Clone, Debug)]
+pub struct GivenFile<'a> {
+    /// Of its name, without the dot. It may be empty.
+    pub extension: Cow<'a, str>,
+    pub content: Cow<'a, [u8]>,
+}
+
+impl GivenFile<'_> {
+    /// Its name as the file at `index` of a run: `candidate.spv`, `candidate.2.spv` and so on.
+    fn name(&self, index: usize) -> String {
+        let stem = if index == 0 { "candidate".to_owned() } else { format!("candidate.{}", index + 1) };
+        if self.extension.is_empty() { stem } else { format!("{stem}.{}", self.extension) }
+    }
+}
+
 /// What every sandbox holds at the start of a run.
-pub struct Layout {
+pub struct SandboxPlan {
     tree: Node,
     /// Relative to the sandbox, or absolute for a folder outside it.
     working_folder: PathBuf,
 }
 
-impl Layout {
+impl SandboxPlan {
     /// Runs work in a copy of the user's folder.
     pub fn mirroring(mirror: Mirror) -> Self {
         let mut entries = own_folders();
@@ -35,34 +51,47 @@ impl Layout {
 }
 
 fn own_folders() -> Entries {
-    let modules = Entries::from([(INPUT.into(), Node::Scratch)]);
-    let folders = [(TEMPORARY, Entries::new()), (MODULES, modules), (LOGS, Entries::new())];
-    folders.into_iter().map(|(name, entries)| (name.into(), Node::Folder(entries))).collect()
+    let empty = || Node::Folder(Entries::new());
+    Entries::from([(TEMPORARY.into(), empty()), (MODULES.into(), Node::Reserved), (LOGS.into(), empty())])
 }
 
 pub struct Sandbox {
     root: PathBuf,
     placed: Placed,
+    /// The names of the given files, in order.
+    given: Vec<String>,
+    /// For the folder that holds those.
+    given_placed: Placed,
 }
 
 impl Sandbox {
     pub fn create(work_dir: &Path) -> io::Result<Self> {
         let root = tempfile::Builder::new().prefix(NAME_PREFIX).tempdir_in(work_dir)?.keep();
-        Ok(Self { root, placed: Placed::default() })
+        Ok(Self { root, placed: Placed::default(), given: Vec::new(), given_placed: Placed::default() })
     }
 
-    /// Undoes all that the last run did, and puts `input` in place for the next.
-    pub fn prepare(&mut self, layout: &Layout, input: &[u8]) -> io::Result<()> {
-        layout.tree.restore(&self.root, &mut self.placed)?;
-        tree::overwrite(&self.input_file(), input)
+    /// Undoes all that the last run did, and puts `files` in place for the next.
+    pub fn prepare(&mut self, plan: &SandboxPlan, files: &[GivenFile]) -> io::Result<()> {
+        plan.tree.restore(&self.root, &mut self.placed)?;
+        let names: Vec<String> = files.iter().enumerate().map(|(index, file)| file.name(index)).collect();
+        if names != self.given {
+            self.given = names;
+            self.given_placed = Placed::default();
+        }
+        let folder = Node::Folder(self.given.iter().map(|name| (name.into(), Node::Scratch)).collect());
+        folder.restore(&self.root.join(MODULES), &mut self.given_placed)?;
+        for (path, file) in self.given_files().iter().zip(files) {
+            tree::overwrite(path, &file.content)?;
+        }
+        Ok(())
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    pub fn working_folder(&self, layout: &Layout) -> PathBuf {
-        self.root.join(&layout.working_folder)
+    pub fn working_folder(&self, plan: &SandboxPlan) -> PathBuf {
+        self.root.join(&plan.working_folder)
     }
 
     pub fn temporary_folder(&self) -> PathBuf {
@@ -78,8 +107,8 @@ impl Sandbox {
         ["stdout", "stderr"].map(|name| self.log_folder().join(name))
     }
 
-    pub fn input_file(&self) -> PathBuf {
-        self.root.join(MODULES).join(INPUT)
+    pub fn given_files(&self) -> Vec<PathBuf> {
+        self.given.iter().map(|name| self.root.join(MODULES).join(name)).collect()
     }
 
     pub fn output_file(&self) -> PathBuf {

@@ -22,6 +22,8 @@ pub enum Node {
     Folder(Entries),
     /// A plain file of any content, for its owner to `overwrite`.
     Scratch,
+    /// Whatever is there, or nothing: its owner puts it right.
+    Reserved,
 }
 
 /// What a node looked like on disk when it was last put right.
@@ -77,6 +79,7 @@ impl Node {
                 }
                 filetime::set_file_mtime(path, FOLDER_DATE)?;
             }
+            Self::Reserved => return Ok(false),
             Self::Scratch if found.as_ref().is_some_and(is_safe_to_overwrite) => return Ok(false),
             Self::Scratch => remove(path).and_then(|()| fs::write(path, []))?,
             _ if intact => return Ok(false),

@@ -1,0 +1,37 @@
+//! Starting this very program again, even after an upgrade has removed its file.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, bail};
+
+/// On Linux this names the program of whichever process opens it, whether or not its file still has a name.
+const RUNNING_IMAGE: &str = "/proc/self/exe";
+
+/// The path that this program had when it was first asked for.
+///
+/// As the program of a command, it starts this very program for as long as the system allows: the executor sees to that.
+pub fn own_program() -> Result<&'static Path> {
+    static PATH: OnceLock<Option<PathBuf>> = OnceLock::new();
+    let path = PATH.get_or_init(|| std::env::current_exe().ok());
+    path.as_deref().context("cannot find our own executable, which starts each run")
+}
+
+/// The path by which this process, or a runner of its own, starts this program now.
+pub(super) fn on_this_machine() -> Result<&'static Path> {
+    let image = Path::new(RUNNING_IMAGE);
+    // The usual path is better while it holds, since it gives the process its usual name.
+    if image.exists() && !same_file::is_same_file(own_program()?, image).unwrap_or(false) {
+        return Ok(image);
+    }
+    on_any_machine()
+}
+
+/// The path by which a node of a cluster starts this program.
+pub(super) fn on_any_machine() -> Result<&'static Path> {
+    let path = own_program()?;
+    if !path.exists() {
+        bail!("our own executable {} was removed, and each run needs it; put it back and start again", path.display());
+    }
+    Ok(path)
+}
