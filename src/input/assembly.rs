@@ -2,12 +2,14 @@
 
 use anyhow::{Result, anyhow};
 
-use super::finder::Span;
-use super::lines::Line;
+use super::binary::ByteOrder;
+use super::finder::ModuleLines;
+use super::lines::TextLine;
+use super::reading::{Input, Reading};
 use super::statement::{Quoting, Statement, ends_literal};
-use super::{ByteOrder, Input};
+use crate::module::Version;
 use crate::pattern::pattern;
-use crate::tools::assembler::{self, Rejection, Version};
+use crate::tools::assembler::{self, Rejection};
 
 /// A module's text with nothing around it.
 pub struct Assembly {
@@ -16,11 +18,45 @@ pub struct Assembly {
     line_numbers: Vec<usize>,
     stated_version: Option<Version>,
     ends_inside_function: bool,
+    written: Option<WrittenLines>,
+}
+
+/// The lines from the first instruction of a module to its last, where they have no margin.
+pub struct WrittenLines {
+    /// In the user's file, as is `last`.
+    pub first: usize,
+    pub last: usize,
+    /// All of them, with nothing between.
+    pub text: String,
+    /// Whether the first line starts with other text, such as the opening of a literal.
+    pub has_lead_in: bool,
+    /// Whether the last line ends with other text.
+    pub has_lead_out: bool,
+}
+
+impl WrittenLines {
+    fn of(lines: &[TextLine], span: &ModuleLines) -> Option<Self> {
+        let has_lead_in = span.lead_in > 0;
+        let comments = lines.iter().take_while(|line| Statement::of(&line.text) == Statement::Empty).count();
+        let lines = &lines[comments..];
+        let (first, last) = (lines.first()?, lines.last()?);
+        if !span.margins.left.is_empty() {
+            return None;
+        }
+        let text = lines.iter().map(|line| &*line.text).collect();
+        Some(Self { first: first.number, last: last.number, text, has_lead_in, has_lead_out: ends_literal(&last.text) })
+    }
+}
+
+/// A module, and what there is to say about its version.
+struct Assembled {
+    module: Vec<u8>,
+    note: Option<String>,
 }
 
 impl Assembly {
-    pub fn cut(lines: &[Line], span: &Span) -> Self {
-        pattern!(VERSION, r"^\s*;\s*Version:\s*(\d+)\.(\d+)");
+    pub fn cut(lines: &[TextLine], span: &ModuleLines) -> Self {
+        pattern!(VERSION, r"^\s*;\s*Version:\s*(\d+\.\d+)");
 
         let lines = &lines[span.lines.clone()];
         let indent = indent(lines, span);
@@ -29,64 +65,98 @@ impl Assembly {
         let (mut text, mut line_numbers, mut stated_version) = (String::new(), Vec::new(), None);
         let mut quoting = Quoting::default();
         for (index, line) in lines.iter().enumerate() {
-            let whole = line.text.strip_suffix('\r').filter(|_| is_crlf).unwrap_or(&line.text);
+            let whole = if is_crlf { line.text.strip_suffix('\r').unwrap_or(&line.text) } else { &line.text };
             let body = if quoting.in_string {
-                span.frame.string_body(whole).map_or(whole, |body| dedent(body, indent))
+                span.margins.string_body(whole).map_or(whole, |body| dedent(body, indent))
             } else {
                 line_numbers.push(line.number);
-                let body = span.frame.body(whole);
+                let body = span.margins.body(whole);
                 let body = body.get(if index == 0 { span.lead_in } else { 0 }..).unwrap_or(body);
-                let version = VERSION.captures(body);
-                stated_version = stated_version.or_else(|| {
-                    version.and_then(|version| Some(Version(version[1].parse().ok()?, version[2].parse().ok()?)))
-                });
+                if stated_version.is_none() {
+                    stated_version = VERSION.captures(body).and_then(|version| version[1].parse().ok());
+                }
                 if ends_literal(body) { "OpFunctionEnd" } else { body }
             };
             text += &quoting.pass(body);
             text.push('\n');
         }
-        Self { text, line_numbers, stated_version, ends_inside_function: span.ends_inside_function }
+        let written = WrittenLines::of(lines, span);
+        Self { text, line_numbers, stated_version, ends_inside_function: span.ends_inside_function, written }
     }
 
-    pub fn assemble(&self, is_valid: &dyn Fn(&[u8]) -> bool) -> Result<Input> {
-        let (module, note) = match self.stated_version {
-            Some(version) => self.assemble_under(version)?,
-            None => {
-                let (module, choice) = self.assemble_under_any_version(is_valid)?;
-                (module, Some(format!("the assembly has no `; Version:` comment; taking SPIR-V {choice}")))
-            }
+    /// The line in the user's file of the first instruction.
+    pub fn first_line(&self) -> usize {
+        self.line_numbers[self.instruction_lines().next().unwrap_or(0)]
+    }
+
+    pub fn written(&self) -> Option<&WrittenLines> {
+        self.written.as_ref()
+    }
+
+    pub fn assemble(&self, reading: &Reading) -> Result<Input> {
+        let Assembled { module, note } = match (reading.version, self.stated_version) {
+            (Some(chosen), _) => self.under(chosen, reading)?,
+            (None, Some(stated)) => self.under_stated_or_target(stated, reading)?,
+            (None, None) => self.under_lowest_valid(reading)?,
         };
-        let cut_short = self.ends_inside_function.then(|| "the assembly ends inside a function; is it whole?".into());
-        Ok(Input { module, order: ByteOrder::Little, notes: note.into_iter().chain(cut_short).collect() })
+        let mut notes = Vec::from_iter(note);
+        if self.ends_inside_function {
+            notes.push("the assembly ends inside a function; is it whole?".to_owned());
+        }
+        Ok(Input { module, order: ByteOrder::Little, notes })
     }
 
     /// An opcode that is too new for the module's version may be the very bug, so it is kept.
-    fn assemble_under(&self, version: Version) -> Result<(Vec<u8>, Option<String>)> {
-        if let Ok(module) = assembler::assemble(&self.text, version)? {
-            return Ok((module, None));
+    fn under(&self, version: Version, reading: &Reading) -> Result<Assembled> {
+        if let Ok(module) = assembler::assemble(&self.text, version, reading.cancel)? {
+            return Ok(Assembled { module, note: None });
         }
-        let mut module = self.assemble_under_newest()?;
+        let mut module = self.under_newest(reading)?;
         version.stamp(&mut module);
-        let note = format!("the assembly has instructions newer than its `; Version: {version}`, which is kept");
-        Ok((module, Some(note)))
+        let note = format!("the assembly has instructions newer than its version, {version}, which is kept");
+        Ok(Assembled { module, note: Some(note) })
     }
 
-    fn assemble_under_any_version(&self, is_valid: &dyn Fn(&[u8]) -> bool) -> Result<(Vec<u8>, String)> {
+    /// A comment goes stale when people edit the text below it.
+    fn under_stated_or_target(&self, stated: Version, reading: &Reading) -> Result<Assembled> {
+        let as_stated = self.under(stated, reading)?;
+        if let Some(target) = reading.version_of_target()
+            && target != stated
+            && !(reading.is_valid)(&as_stated.module)?
+            && let Some(module) = self.valid_under(target, reading)?
+        {
+            let note = format!(
+                "--target-env rejects the assembly as SPIR-V {stated}, which its comment states; taking SPIR-V {target}"
+            );
+            return Ok(Assembled { module, note: Some(note) });
+        }
+        Ok(as_stated)
+    }
+
+    fn under_lowest_valid(&self, reading: &Reading) -> Result<Assembled> {
+        let note = |choice| Some(format!("the assembly has no `; Version:` comment; taking SPIR-V {choice}"));
         for version in Version::all() {
-            if let Some(module) = assembler::assemble(&self.text, version)?.ok().filter(|module| is_valid(module)) {
-                return Ok((module, format!("{version}, the lowest under which it is valid")));
+            if let Some(module) = self.valid_under(version, reading)? {
+                return Ok(Assembled { module, note: note(format!("{version}, the lowest under which it is valid")) });
             }
         }
         let choice = format!("{}, as spirv-as does, since no version is known to make it valid", Version::NEWEST);
-        Ok((self.assemble_under_newest()?, choice))
+        Ok(Assembled { module: self.under_newest(reading)?, note: note(choice) })
     }
 
-    fn assemble_under_newest(&self) -> Result<Vec<u8>> {
-        assembler::assemble(&self.text, Version::NEWEST)?.map_err(|rejection| self.blame(rejection))
+    fn valid_under(&self, version: Version, reading: &Reading) -> Result<Option<Vec<u8>>> {
+        Ok(match assembler::assemble(&self.text, version, reading.cancel)? {
+            Ok(module) if (reading.is_valid)(&module)? => Some(module),
+            _ => None,
+        })
     }
 
-    fn blame(&self, Rejection { line, message }: Rejection) -> anyhow::Error {
-        let Some(line) = line else { return anyhow!("{message}") };
+    fn under_newest(&self, reading: &Reading) -> Result<Vec<u8>> {
+        assembler::assemble(&self.text, Version::NEWEST, reading.cancel)?.map_err(|rejection| self.blame(rejection))
+    }
+
+    fn blame(&self, Rejection { position, message }: Rejection) -> anyhow::Error {
+        let Some(line) = position else { return anyhow!("{message}") };
         let mut index = line.clamp(1, self.line_numbers.len()) - 1;
         // The assembler misses an operand only when it meets what follows.
         if message.contains("found the next instruction") || message.contains("found the end of the stream") {
@@ -113,13 +183,13 @@ impl Assembly {
 }
 
 /// The white space that all lines share after their margin, which is no part of a string that runs over several.
-fn indent(lines: &[Line], span: &Span) -> usize {
+fn indent(lines: &[TextLine], span: &ModuleLines) -> usize {
     // A disassembler indents instructions by itself, but never its header comment.
     let has_header = lines.iter().take(8).any(|line| line.text.contains("; SPIR-V"));
-    if span.frame.left.is_empty() && !has_header {
+    if span.margins.left.is_empty() && !has_header {
         return 0;
     }
-    let bodies = lines.iter().filter_map(|line| span.frame.string_body(&line.text));
+    let bodies = lines.iter().filter_map(|line| span.margins.string_body(&line.text));
     let widths = bodies.filter_map(|body| body.chars().position(|c| !c.is_whitespace()));
     widths.min().unwrap_or(0)
 }

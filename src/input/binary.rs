@@ -1,12 +1,13 @@
-//! Modules as bytes: byte order, padding, and several in a row.
+//! Modules as bytes: byte order, padding, several in a row, and among other data.
 
 use std::borrow::Cow;
 
-use anyhow::{Result, ensure};
+use memchr::memmem;
+use spirv::Op;
 
-use super::Input;
+use crate::module::grammar;
+use crate::module::words::{HEADER_BYTES, LeadWord};
 
-pub const HEADER_BYTES: usize = 20;
 const MAGIC: [u8; 4] = spirv::MAGIC_NUMBER.to_le_bytes();
 
 /// The order of the bytes in each word of a binary.
@@ -17,9 +18,11 @@ pub enum ByteOrder {
 }
 
 impl ByteOrder {
+    const BOTH: [Self; 2] = [Self::Little, Self::Big];
+
     /// The order of the magic number that `bytes` start with.
     pub(super) fn of(bytes: &[u8]) -> Option<Self> {
-        [Self::Little, Self::Big].into_iter().find(|order| bytes.starts_with(&order.apply(&MAGIC)))
+        Self::BOTH.into_iter().find(|order| order.word(bytes, 0) == Some(spirv::MAGIC_NUMBER))
     }
 
     /// Turns little-endian bytes into this order, or back. Bytes after the last whole word stay as they are.
@@ -30,68 +33,134 @@ impl ByteOrder {
         }
         bytes
     }
+
+    fn word(self, bytes: &[u8], offset: usize) -> Option<u32> {
+        let word = *bytes.get(offset..)?.first_chunk()?;
+        Some(if self == Self::Big { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) })
+    }
 }
 
-/// Whether little-endian bytes start with the magic number and a version 1.x, which no mere mention of the number does.
+/// A module that was cut out of some bytes.
+pub struct BinaryModule {
+    pub offset: usize,
+    /// Little-endian.
+    pub bytes: Vec<u8>,
+    pub order: ByteOrder,
+    /// The zero bytes after it that were left out.
+    pub padding: usize,
+    /// Whether it holds the end of a function.
+    pub has_function: bool,
+    /// Whether it ends where a module can, and not inside an instruction or a function.
+    pub is_whole: bool,
+}
+
+/// Whether `bytes` start with the magic number and a version 1.x, which no mere mention of the number does.
 pub fn starts_module(bytes: &[u8]) -> bool {
-    bytes.starts_with(&MAGIC) && matches!(bytes.get(4..8), Some([0, _, 1, 0]))
+    let version = ByteOrder::of(bytes).and_then(|order| order.word(bytes, 4));
+    matches!(version.map(u32::to_le_bytes), Some([0, _, 1, 0]))
 }
 
 /// Whether the last word of `bytes` reads as `OpFunctionEnd`.
 pub fn ends_function(bytes: &[u8], order: ByteOrder) -> bool {
-    bytes.ends_with(&order.apply(&(1 << 16 | spirv::Op::FunctionEnd as u32).to_le_bytes()))
+    let last = bytes.len().checked_sub(4).and_then(|offset| order.word(bytes, offset));
+    last.map(LeadWord::of) == Some(LeadWord { opcode: Op::FunctionEnd as u16, word_count: 1 })
 }
 
-/// Where the last module of some bytes lies, found by walking from instruction to instruction.
-pub struct Extent {
-    start: usize,
-    end: usize,
-    modules: usize,
-    /// Whether it holds the end of a function.
-    pub has_function: bool,
-    /// Whether its last instruction is whole and ends a function.
-    pub complete: bool,
+/// Bytes that start as a module are modules to their end, however damaged. Any others are a container.
+pub fn modules(bytes: &[u8]) -> Vec<BinaryModule> {
+    let Some(order) = ByteOrder::of(bytes) else { return embedded(bytes) };
+    let mut modules = Vec::new();
+    let mut offset = 0;
+    while offset < bytes.len() {
+        let module = up_to_next_module(bytes, offset, ByteOrder::of(&bytes[offset..]).unwrap_or(order));
+        offset += module.bytes.len() + module.padding;
+        modules.push(module);
+    }
+    modules
 }
 
-pub fn extent(bytes: &[u8]) -> Extent {
-    let mut extent = Extent { start: 0, end: bytes.len(), modules: 1, has_function: false, complete: false };
-    let mut at = HEADER_BYTES;
-    while at < bytes.len() {
-        let zeros = bytes[at..].iter().take_while(|&&byte| byte == 0).count();
-        if at + zeros == bytes.len() {
-            return Extent { end: at, ..extent };
-        }
-        if starts_module(&bytes[at + zeros..]) {
-            let (start, modules) = (at + zeros, extent.modules + 1);
-            extent = Extent { start, modules, has_function: false, complete: false, ..extent };
-            at = start + HEADER_BYTES;
-            continue;
-        }
-        extent.complete = false;
-        let Some(&[opcode_low, opcode_high, count_low, count_high]) = bytes.get(at..at + 4) else { break };
-        let count = usize::from(u16::from_le_bytes([count_low, count_high]));
-        if count == 0 {
+/// Walks from instruction to instruction until only zeros are left before the end or the next module.
+fn up_to_next_module(all: &[u8], offset: usize, order: ByteOrder) -> BinaryModule {
+    let bytes = &all[offset..];
+    let (mut end, mut padding) = (HEADER_BYTES, 0);
+    let (mut has_function, mut is_whole) = (false, false);
+    while end < bytes.len() {
+        let zeros = bytes[end..].iter().take_while(|&&byte| byte == 0).count();
+        if end + zeros == bytes.len() || starts_module(&bytes[end + zeros..]) {
+            padding = zeros;
             break;
         }
-        at += count * 4;
-        extent.complete = u16::from_le_bytes([opcode_low, opcode_high]) == spirv::Op::FunctionEnd as u16;
-        extent.has_function |= extent.complete;
+        let Some(lead) = order.word(bytes, end).map(LeadWord::of).filter(|lead| lead.word_count > 0) else {
+            (end, is_whole) = (bytes.len(), false);
+            break;
+        };
+        end += 4 * lead.word_count;
+        is_whole = lead.opcode == Op::FunctionEnd as u16;
+        has_function |= is_whole;
     }
-    extent
+    let bytes = order.apply(&bytes[..end.min(bytes.len())]).into_owned();
+    BinaryModule { offset, bytes, order, padding, has_function, is_whole }
 }
 
-/// Takes the last module of a binary. Damage is passed on: it may be the very thing to reduce.
-pub fn read(bytes: &[u8], order: ByteOrder) -> Result<Input> {
-    let bytes = order.apply(bytes);
-    let Extent { start, end, modules, .. } = extent(&bytes);
-    let length = end - start;
-    ensure!(length >= HEADER_BYTES, "it ends inside the SPIR-V header, after {length} bytes; get the whole file");
-    let mut notes = Vec::new();
-    if modules > 1 {
-        notes.push(format!("the input holds {modules} modules; taking the last, from byte {start}"));
+/// The modules among other data. Nothing tells their lengths, so each reaches as far as its words make sense.
+pub fn embedded(bytes: &[u8]) -> Vec<BinaryModule> {
+    let mut starts = Vec::new();
+    for order in ByteOrder::BOTH {
+        let magic = order.apply(&MAGIC);
+        starts.extend(memmem::find_iter(bytes, &magic).filter(|&offset| starts_module(&bytes[offset..])));
     }
-    if end < bytes.len() {
-        notes.push(format!("leaving out {} bytes of zero padding after the module", bytes.len() - end));
+    starts.sort_unstable();
+    let limits = starts.iter().skip(1).copied().chain([bytes.len()]);
+    starts.iter().zip(limits).filter_map(|(&offset, limit)| while_it_makes_sense(&bytes[..limit], offset)).collect()
+}
+
+/// Gives none where no memory model follows the header: a program that reads SPIR-V holds the magic number too.
+fn while_it_makes_sense(all: &[u8], offset: usize) -> Option<BinaryModule> {
+    let bytes = &all[offset..];
+    let order = ByteOrder::of(bytes)?;
+    let (mut walked, mut end) = (HEADER_BYTES, HEADER_BYTES);
+    let (mut has_model, mut has_function, mut in_function) = (false, false, false);
+    // An unknown opcode may be other data, or newer than our grammar. The end of a function after it proves the latter.
+    let mut is_in_doubt = false;
+    while let Some(lead) = order.word(bytes, walked).map(LeadWord::of) {
+        walked += 4 * lead.word_count;
+        let op = grammar::lookup(lead.opcode.into()).map(|entry| entry.opcode);
+        let is_between_functions = has_function && !in_function;
+        if lead.word_count == 0 || walked > bytes.len() || (is_between_functions && !may_follow_function(op, lead)) {
+            break;
+        }
+        match op {
+            None | Some(Op::Nop) => is_in_doubt = true,
+            Some(Op::MemoryModel) => has_model = true,
+            Some(Op::Function | Op::GraphARM) => in_function = true,
+            Some(Op::FunctionEnd | Op::GraphEndARM) => (has_function, in_function, is_in_doubt) = (true, false, false),
+            Some(_) => {}
+        }
+        if !is_in_doubt {
+            end = walked;
+        }
     }
-    Ok(Input { module: bytes[start..end].to_vec(), order, notes })
+    if !has_model || end == HEADER_BYTES {
+        return None;
+    }
+    let is_whole = !in_function && (has_function || end == bytes.len());
+    Some(BinaryModule {
+        offset,
+        bytes: order.apply(&bytes[..end]).into_owned(),
+        order,
+        padding: 0,
+        has_function,
+        is_whole,
+    })
+}
+
+fn may_follow_function(op: Option<Op>, lead: LeadWord) -> bool {
+    match op {
+        Some(Op::Function) => lead.word_count == 5,
+        Some(Op::Line) => lead.word_count == 4,
+        Some(Op::NoLine) => lead.word_count == 1,
+        Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => lead.word_count >= 5,
+        Some(Op::GraphEntryPointARM | Op::GraphARM) => true,
+        _ => false,
+    }
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::binary::ByteOrder;
+use super::template::TextTemplate;
 use crate::cancel::Cancel;
+use crate::module::Version;
 use crate::process::GivenFile;
 
 /// All that the command is given in one run. Clones share their modules.
@@ -22,6 +24,8 @@ pub struct TestCase {
 enum Wrapping {
     /// Each is a binary of its own, in the byte order that it came in.
     Binaries(Vec<ByteOrder>),
+    /// All are assembly within one text.
+    Text(Arc<TextTemplate>),
 }
 
 impl TestCase {
@@ -29,9 +33,13 @@ impl TestCase {
         Self { modules: vec![module.into()], wrapping: Wrapping::Binaries(vec![order]) }
     }
 
-    /// Adds a further module, as a binary of its own.
+    pub(super) fn in_text(template: TextTemplate) -> Self {
+        Self { modules: template.original_modules(), wrapping: Wrapping::Text(Arc::new(template)) }
+    }
+
+    /// Adds a further module, as a binary of its own. A whole file takes none.
     pub fn push(&mut self, module: Vec<u8>, order: ByteOrder) {
-        let Wrapping::Binaries(orders) = &mut self.wrapping;
+        let Wrapping::Binaries(orders) = &mut self.wrapping else { panic!("a whole file takes no further module") };
         orders.push(order);
         self.modules.push(module.into());
     }
@@ -51,13 +59,21 @@ impl TestCase {
         changed
     }
 
+    /// Whether the files can express `module` at `index`. In a whole file the text around a module sets its version.
+    pub fn can_hold(&self, index: usize, module: &[u8]) -> bool {
+        !self.is_whole_file() || Version::of(module) == Version::of(&self.modules[index])
+    }
+
     pub fn is_whole_file(&self) -> bool {
-        !matches!(self.wrapping, Wrapping::Binaries(_))
+        matches!(self.wrapping, Wrapping::Text(_))
     }
 
     /// Of the text around the modules of a whole file.
     pub fn text_digest(&self) -> Option<String> {
-        None
+        match &self.wrapping {
+            Wrapping::Binaries(_) => None,
+            Wrapping::Text(template) => Some(template.digest()),
+        }
     }
 
     /// The size of all modules as binaries.
@@ -66,12 +82,19 @@ impl TestCase {
     }
 
     /// The files as the command gets them, in the order of its arguments.
-    pub fn files(&self, _cancel: &Cancel) -> Result<Vec<GivenFile<'_>>> {
-        let Wrapping::Binaries(orders) = &self.wrapping;
-        let binary = |(module, order): (_, &ByteOrder)| GivenFile {
-            extension: Cow::Borrowed("spv"),
-            content: order.apply(Arc::as_ref(module)),
-        };
-        Ok(self.modules.iter().zip(orders).map(binary).collect())
+    pub fn files(&self, cancel: &Cancel) -> Result<Vec<GivenFile<'_>>> {
+        let mut files = Vec::new();
+        match &self.wrapping {
+            Wrapping::Binaries(orders) => {
+                for (module, order) in self.modules.iter().zip(orders) {
+                    files.push(GivenFile { extension: Cow::Borrowed("spv"), content: order.apply(module) });
+                }
+            }
+            Wrapping::Text(template) => {
+                let content = Cow::Owned(template.fill(&self.modules, cancel)?);
+                files.push(GivenFile { extension: Cow::Borrowed(&template.extension), content });
+            }
+        }
+        Ok(files)
     }
 }

@@ -2,57 +2,57 @@
 //!
 //! The magic number shows how the numbers are spelt, and its line shows the margin and any column of characters.
 
-use std::ops::Range;
-
-use anyhow::{Result, anyhow};
-
-use super::binary::{self, ByteOrder, HEADER_BYTES};
-use super::lines::Line;
+use super::binary::{self, ByteOrder};
+use super::lines::TextLine;
 use super::margin::Margin;
+use super::source::MAX_BYTES;
 use super::spelling::Spelling;
-use super::{Input, MAX_BYTES};
+use crate::module::words::HEADER_BYTES;
 use crate::pattern::pattern;
 
-/// The numbers of one module.
+/// Numbers that start as a module does.
 pub struct Dump {
-    /// Indices into the lines that were searched.
-    pub lines: Range<usize>,
+    /// In the user's file.
+    pub first_line: usize,
+    pub bytes: Vec<u8>,
+    pub shows_byte_order: bool,
     pub has_function: bool,
-    /// Other modules that start on its first line, as in JSON.
-    pub earlier_on_line: usize,
-    bytes: Vec<u8>,
-    order: ByteOrder,
+    /// The line in the user's file that should be a row and is none.
+    pub broken_line: Option<usize>,
+    /// How many lines it covers.
+    height: usize,
+}
+
+/// The place in a line at which a dump starts.
+struct DumpStart {
+    column: usize,
     spelling: Spelling,
-    broken_line: Option<usize>,
+    order: ByteOrder,
 }
 
-impl Dump {
-    pub fn read(&self) -> Result<Input> {
-        if let Some(number) = self.broken_line {
-            return Err(anyhow!(
-                "line {number}: this is not a row of the module's numbers. \
-                 Mend that line, or delete it if it is no part of the module"
-            ));
+pub fn dumps(mut lines: &[TextLine]) -> Vec<Dump> {
+    let mut dumps = Vec::new();
+    while let Some(line) = lines.first() {
+        let starts = starts_in_first(lines);
+        let mut height = 1;
+        for (number, start) in starts.iter().enumerate() {
+            // Several may share a line, as in JSON. Only the last of them can go on below.
+            let (end, reach) = match starts.get(number + 1) {
+                Some(next) => (next.column, &lines[..1]),
+                None => (line.text.len(), lines),
+            };
+            let dump = DumpRows::new(start, &line.text[..end]).read(reach);
+            if dump.bytes.len() > HEADER_BYTES || dump.broken_line.is_some() {
+                height = dump.height;
+                dumps.push(dump);
+            }
         }
-        let mut input = binary::read(&self.bytes, self.order)?;
-        if !self.spelling.shows_byte_order() {
-            input.order = ByteOrder::Little;
-        }
-        Ok(input)
-    }
-}
-
-pub fn modules(lines: &[Line]) -> Vec<Dump> {
-    let (mut dumps, mut index) = (Vec::new(), 0);
-    while index < lines.len() {
-        let dump = module_at(lines, index);
-        index = dump.as_ref().map_or(index + 1, |dump| dump.lines.end);
-        dumps.extend(dump);
+        lines = &lines[height..];
     }
     dumps
 }
 
-fn module_at(lines: &[Line], index: usize) -> Option<Dump> {
+fn starts_in_first(lines: &[TextLine]) -> Vec<DumpStart> {
     // How the magic number may start, in either byte order: as a word, a half, two bytes, or a byte alone on its line.
     pattern!(
         FIRST_NUMBER,
@@ -61,15 +61,13 @@ fn module_at(lines: &[Line], index: usize) -> Option<Dump> {
             | (3 | 7) (u8 | [uU])? ([\s,:\\-] | \(byte\))* ( $ | (0?[xX])? 0* (2 | 23 | 35) )
         )"
     );
-    let line = &lines[index].text;
+    let line = &lines[0].text;
     let starts = FIRST_NUMBER.find_iter(line).filter_map(|found| {
         let (margin, row) = line.split_at(found.start());
-        let (spelling, order) = spelling_of(&head(row, &Margin::like(margin), &lines[index + 1..]))?;
-        Some((spelling, order, (margin, row)))
+        let (spelling, order) = spelling_of(&head(row, &Margin::like(margin), &lines[1..]))?;
+        Some(DumpStart { column: found.start(), spelling, order })
     });
-    let (earlier_on_line, (spelling, order, first_row)) = starts.enumerate().last()?;
-    let dump = Dump { earlier_on_line, ..Rows::new(spelling, order, first_row).read(lines, index) };
-    (dump.bytes.len() > HEADER_BYTES || dump.broken_line.is_some()).then_some(dump)
+    starts.collect()
 }
 
 /// The spelling in which these rows start a module.
@@ -85,19 +83,19 @@ fn spelling_of(rows: &[&str]) -> Option<(Spelling, ByteOrder)> {
             }
         }
         let order = ByteOrder::of(&bytes)?;
-        binary::starts_module(&order.apply(&bytes)).then_some((spelling, order))
+        binary::starts_module(&bytes).then_some((spelling, order))
     })
 }
 
 /// Enough text for the magic number and the version, even at one byte a line.
-fn head<'a>(row: &'a str, margin: &Margin, below: &'a [Line]) -> Vec<&'a str> {
+fn head<'a>(row: &'a str, margin: &Margin, below: &'a [TextLine]) -> Vec<&'a str> {
     let start = |text: &'a str| text.char_indices().nth(200).map_or(text, |(end, _)| &text[..end]);
     let below = below.iter().take(8).map(|line| start(&line.text));
     [start(row)].into_iter().chain(below.map(|text| margin.strip_prefix(text).unwrap_or(text))).collect()
 }
 
 /// Reads the rows of one dump, in the layout of its first.
-struct Rows<'a> {
+struct DumpRows<'a> {
     spelling: Spelling,
     order: ByteOrder,
     margin: Margin,
@@ -113,22 +111,23 @@ struct Rows<'a> {
 
 /// How a line ends a dump.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum End {
+enum DumpEnd {
     /// With a bracket or a fence, or by starting another dump.
     Closed,
     /// It may be the text after the dump, or a broken row.
     Foreign,
 }
 
-impl End {
+impl DumpEnd {
     fn at(rest: &str) -> Option<Self> {
         pattern!(CLOSING, r"^([\]})`;]|~~~|</)");
         (!rest.is_empty()).then(|| if CLOSING.is_match(rest) { Self::Closed } else { Self::Foreign })
     }
 }
 
-impl<'a> Rows<'a> {
-    fn new(spelling: Spelling, order: ByteOrder, (margin, row): (&'a str, &'a str)) -> Self {
+impl<'a> DumpRows<'a> {
+    fn new(&DumpStart { column, spelling, order }: &DumpStart, line: &'a str) -> Self {
+        let (margin, row) = line.split_at(column);
         let mut bytes = Vec::new();
         let rest = spelling.decode_row(row, usize::MAX, &mut bytes);
         // Among the characters, the magic number shows as `..#.`, or in some dumps with offsets as a bare `#`.
@@ -147,8 +146,8 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn read(mut self, lines: &[Line], first: usize) -> Dump {
-        let (mut index, mut last, mut end) = (first, first, End::at(self.after_first_row));
+    fn read(mut self, lines: &[TextLine]) -> Dump {
+        let (mut index, mut last, mut end) = (0, 0, DumpEnd::at(self.after_first_row));
         while end.is_none() && index + 1 < lines.len() {
             index += 1;
             let before = self.bytes.len();
@@ -157,40 +156,40 @@ impl<'a> Rows<'a> {
                 last = index;
             }
         }
-        let extent = binary::extent(&self.order.apply(&self.bytes));
-        let is_foreign = end == Some(End::Foreign);
+        let last_module = binary::modules(&self.bytes).pop();
+        let is_whole = last_module.as_ref().is_some_and(|module| module.is_whole);
+        let is_foreign = end == Some(DumpEnd::Foreign);
         let goes_on = is_foreign && lines.get(index + 1).is_some_and(|next| self.is_inner_row(&next.text));
         // The magic number and a version alone are a mention.
-        let is_broken = goes_on || (is_foreign && !extent.complete && self.bytes.len() != 8);
+        let is_broken = goes_on || (is_foreign && !is_whole && self.bytes.len() != 8);
         Dump {
-            lines: first..last + 1,
-            has_function: extent.has_function || goes_on,
-            earlier_on_line: 0,
-            broken_line: is_broken.then(|| lines[index].number),
+            first_line: lines[0].number,
             bytes: self.bytes,
-            order: self.order,
-            spelling: self.spelling,
+            shows_byte_order: self.spelling.shows_byte_order(),
+            has_function: goes_on || last_module.is_some_and(|module| module.has_function),
+            broken_line: is_broken.then(|| lines[index].number),
+            height: last + 1,
         }
     }
 
-    fn add(&mut self, line: &str) -> Option<End> {
+    fn add(&mut self, line: &str) -> Option<DumpEnd> {
         let row = self.margin.strip_prefix(line);
         if line.trim() == "*" || (row.is_none() && line.trim_end().ends_with('*')) {
             self.is_repeating = true;
-            return (!matches!(self.offsets, Offsets::Counted { .. })).then_some(End::Foreign);
+            return (!matches!(self.offsets, Offsets::Counted { .. })).then_some(DumpEnd::Foreign);
         }
         let row = row.unwrap_or(line);
         if let Some(offset) = self.offsets.distance(&line[..line.len() - row.len()], self.row_bytes) {
-            while self.is_repeating && self.bytes.len() < offset.min(MAX_BYTES as usize) {
+            while self.is_repeating && self.bytes.len() < offset.min(MAX_BYTES) {
                 self.bytes.extend_from_within(self.bytes.len() - self.row_bytes..);
             }
             self.is_repeating = false;
             if offset != self.bytes.len() {
-                return Some(if offset == 0 { End::Closed } else { End::Foreign });
+                return Some(if offset == 0 { DumpEnd::Closed } else { DumpEnd::Foreign });
             }
         }
         let before = self.bytes.len();
-        let mut end = End::at(match self.has_characters {
+        let mut end = DumpEnd::at(match self.has_characters {
             true => self.add_up_to_characters(row.trim_start()),
             false => self.spelling.decode_row(row, usize::MAX, &mut self.bytes),
         });
@@ -198,9 +197,9 @@ impl<'a> Rows<'a> {
         let is_past_end =
             !before.is_multiple_of(self.row_bytes) && binary::ends_function(&self.bytes[..before], self.order);
         if is_past_end && (before + 1..before + 4).contains(&self.bytes.len()) {
-            end = Some(End::Foreign);
+            end = Some(DumpEnd::Foreign);
         }
-        if end == Some(End::Foreign) {
+        if end == Some(DumpEnd::Foreign) {
             self.bytes.truncate(before);
         }
         end

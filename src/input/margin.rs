@@ -5,7 +5,7 @@
 pub const MAX_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Part {
+enum MarginPart {
     /// Letters and digits, with at least one digit.
     Number,
     Word,
@@ -13,7 +13,7 @@ enum Part {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Margin(Vec<Part>);
+pub struct Margin(Vec<MarginPart>);
 
 impl Margin {
     pub fn like(sample: &str) -> Self {
@@ -31,7 +31,7 @@ impl Margin {
             match found.next() {
                 Some((part, end)) if part == *expected => rest = &line[end..],
                 // An empty line of a quoted mail may have fewer marks.
-                None if matches!(self.0[..], [Part::Mark(_), ..]) => return Some(rest),
+                None if matches!(self.0[..], [MarginPart::Mark(_), ..]) => return Some(rest),
                 _ => return None,
             }
         }
@@ -57,7 +57,7 @@ impl Margin {
 }
 
 /// Each part with the offset of its end. White space only separates.
-fn parts(text: &str) -> impl Iterator<Item = (Part, usize)> {
+fn parts(text: &str) -> impl Iterator<Item = (MarginPart, usize)> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_start();
@@ -67,9 +67,9 @@ fn parts(text: &str) -> impl Iterator<Item = (Part, usize)> {
         // A line number that was copied from a web page touches its instruction.
         let number = word.split_once("Op").map(|(number, _)| number).filter(|number| number.parse::<u32>().is_ok());
         let (part, length) = match number.unwrap_or(word) {
-            "" => (Part::Mark(first), first.len_utf8()),
-            word if word.contains(|c: char| c.is_ascii_digit()) => (Part::Number, word.len()),
-            word => (Part::Word, word.len()),
+            "" => (MarginPart::Mark(first), first.len_utf8()),
+            word if word.contains(|c: char| c.is_ascii_digit()) => (MarginPart::Number, word.len()),
+            word => (MarginPart::Word, word.len()),
         };
         rest = &rest[length..];
         Some((part, text.len() - rest.len()))

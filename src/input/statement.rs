@@ -48,17 +48,25 @@ impl<'a> Statement<'a> {
 /// Whether a line is a module's last, with the end of a literal or a code block right after it.
 pub fn ends_literal(text: &str) -> bool {
     let rest = text.trim_start().strip_prefix("OpFunctionEnd");
-    rest.is_some_and(|rest| rest.trim_start().starts_with([')', ']', '}', '"', '\'', '`', '<']))
+    let rest = rest.unwrap_or_default().trim_start();
+    rest.starts_with([')', ']', '}', '"', '\'', '`', '<']) && !starts_remark(rest)
+}
+
+/// Whether `text` starts with a mark that people put between an instruction and what they say about it.
+/// What could stand for an operand is none: a further id, `...`, or a template's `<id>` or `#{id}`.
+fn starts_remark(text: &str) -> bool {
+    pattern!(MARK, r"^(#($|[^{])|//|/\*([^*]|\*[^/])*(\*/\s*)?$|<[-=~—]|<<|[-=]+>|--|\^|\*\*|\([A-Za-z]|[—←⇐⟵⬅👈])");
+    MARK.is_match(text)
 }
 
 /// The margins on both sides of a module's lines.
 #[derive(Default)]
-pub struct Frame {
+pub struct Margins {
     pub left: Margin,
     pub right: Margin,
 }
 
-impl Frame {
+impl Margins {
     /// A line that starts a statement. It may lack the margin, as after the first line of a log message.
     pub fn body<'a>(&self, line: &'a str) -> &'a str {
         pattern!(INSTRUCTION, r"\s+(%\S+ = +)?Op[A-Z]");
@@ -86,18 +94,24 @@ pub struct Quoting {
 }
 
 impl Quoting {
-    /// Goes over one line, and gives it with plain spaces between its operands: mail and web pages put others there.
+    /// Goes over one line, and gives it without its comment or remark, and with plain spaces between its operands:
+    /// mail and web pages put others there.
     pub fn pass(&mut self, line: &str) -> String {
-        let (mut plain, mut is_escaped) = (String::with_capacity(line.len()), false);
-        for c in line.chars() {
-            match c {
-                _ if is_escaped => {}
-                '"' => self.in_string = !self.in_string,
-                ';' if !self.in_string => break,
-                _ => {}
+        let mut plain = String::with_capacity(line.len());
+        let (mut is_escaped, mut has_code) = (false, false);
+        for (offset, c) in line.char_indices() {
+            let is_outside = !self.in_string && !is_escaped;
+            // A line that is nothing but a remark may stand for code that was cut out, so the assembler gets it.
+            let may_start_remark = has_code && plain.ends_with(' ') && !c.is_ascii_alphanumeric() && c != '%';
+            if is_outside && (c == ';' || (may_start_remark && starts_remark(&line[offset..]))) {
+                break;
+            }
+            if c == '"' && !is_escaped {
+                self.in_string = !self.in_string;
             }
             is_escaped = c == '\\' && !is_escaped;
             let is_space = c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}');
+            has_code |= !is_space;
             plain.push(if is_space && !self.in_string { ' ' } else { c });
         }
         plain
