@@ -25,6 +25,13 @@ pub struct BufferData {
     pub elements: Vec<Vec<u8>>,
 }
 
+impl BufferData {
+    /// The bytes of each element.
+    pub fn length(&self) -> usize {
+        self.elements.first().map_or(0, Vec::len)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunData {
     /// The buffers that the code uses, and the declared ones that the user gave.

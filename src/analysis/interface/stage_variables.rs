@@ -26,6 +26,7 @@ pub struct StageVariable {
     /// 1 for the second source of dual-source blending.
     pub blend_index: u32,
     pub patch: bool,
+    pub per_primitive: bool,
     pub used: bool,
     /// One for each scalar of `layout`, in the order of declaration.
     pub slots: Vec<Slot>,
@@ -104,6 +105,7 @@ fn describe(
         component,
         blend_index: decoration(Decoration::Index).unwrap_or(0),
         patch,
+        per_primitive: decoration(Decoration::PerPrimitiveEXT).is_some(),
         used,
         slots: assignment.slots,
     })

@@ -1,0 +1,103 @@
+//! What goes into each binding, given all the variables that name it.
+
+use std::collections::BTreeMap;
+
+use ash::vk::{DescriptorType, ShaderStageFlags};
+use spirv::Dim;
+
+use super::stages::{ShaderStage, stage_flag};
+use crate::analysis::interface::{Binding, Descriptor, ImageType, Resource};
+use crate::data::{RunData, TexelFormat};
+use crate::vulkan::error::{RunError, lacking};
+use crate::vulkan::formats::{FormattedValue, number};
+
+#[derive(Clone, Debug)]
+pub struct BoundResource {
+    pub kind: DescriptorType,
+    pub count: u32,
+    pub stages: ShaderStageFlags,
+    /// All elements of an array are this one image or texel buffer.
+    pub image: Option<BoundImage>,
+    /// Whether its sampler makes depth comparisons.
+    pub compares: bool,
+    /// Why no run can be given this binding, if that is so.
+    pub obstacle: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct BoundImage {
+    pub ty: ImageType,
+    pub texel: FormattedValue,
+    pub atomic: bool,
+}
+
+pub fn gather(stages: &[ShaderStage], data: &RunData) -> Result<BTreeMap<Binding, BoundResource>, RunError> {
+    let mut bindings = BTreeMap::new();
+    for interface in stages.iter().map(|stage| &stage.interface) {
+        for descriptor in interface.used_descriptors() {
+            let mut resource = describe(descriptor, stage_flag(interface.stage), data)?;
+            if let Some(earlier) = bindings.remove(&descriptor.binding) {
+                resource = merge(descriptor.binding, earlier, resource)?;
+            }
+            bindings.insert(descriptor.binding, resource);
+        }
+    }
+    Ok(bindings)
+}
+
+fn describe(descriptor: &Descriptor, stages: ShaderStageFlags, data: &RunData) -> Result<BoundResource, RunError> {
+    let kind = match descriptor.resource {
+        Resource::UniformBuffer(_) => DescriptorType::UNIFORM_BUFFER,
+        Resource::StorageBuffer(_) => DescriptorType::STORAGE_BUFFER,
+        Resource::Sampler => DescriptorType::SAMPLER,
+        Resource::AccelerationStructure => DescriptorType::ACCELERATION_STRUCTURE_KHR,
+        Resource::Image(image) | Resource::CombinedImageSampler(image) => match (image.dim, image.storage) {
+            (Dim::DimSubpassData, _) => DescriptorType::INPUT_ATTACHMENT,
+            (Dim::DimBuffer, true) => DescriptorType::STORAGE_TEXEL_BUFFER,
+            (Dim::DimBuffer, false) => DescriptorType::UNIFORM_TEXEL_BUFFER,
+            (_, true) => DescriptorType::STORAGE_IMAGE,
+            _ if matches!(descriptor.resource, Resource::Image(_)) => DescriptorType::SAMPLED_IMAGE,
+            _ => DescriptorType::COMBINED_IMAGE_SAMPLER,
+        },
+    };
+    let mut image = None;
+    if let (Some(ty), Some(texel)) = (descriptor.resource.image(), data.texels.get(&descriptor.binding)) {
+        let channels = texel.map(|bits| number(ty.scalar, bits));
+        let Some(texel) = FormattedValue::new(TexelFormat::of(descriptor, ty), &channels) else {
+            return lacking(format!("Vulkan has no format for the image at {}", descriptor.binding));
+        };
+        image = Some(BoundImage { ty, texel, atomic: descriptor.atomic });
+    }
+    let obstacle =
+        (kind == DescriptorType::ACCELERATION_STRUCTURE_KHR).then_some("no acceleration structure is made up");
+    Ok(BoundResource { kind, count: descriptor.count, stages, image, compares: descriptor.compared, obstacle })
+}
+
+fn merge(binding: Binding, first: BoundResource, second: BoundResource) -> Result<BoundResource, RunError> {
+    let combinable = [DescriptorType::SAMPLER, DescriptorType::SAMPLED_IMAGE, DescriptorType::COMBINED_IMAGE_SAMPLER];
+    let kind = if first.kind == second.kind {
+        first.kind
+    } else if combinable.contains(&first.kind) && combinable.contains(&second.kind) {
+        DescriptorType::COMBINED_IMAGE_SAMPLER
+    } else {
+        return lacking(format!(
+            "{binding} is both a {:?} and a {:?}; give each its own binding",
+            first.kind, second.kind
+        ));
+    };
+    let mut obstacle = first.obstacle;
+    if let (Some(one), Some(other)) = (&first.image, &second.image) {
+        let view = |image: &BoundImage| (image.ty.dim, image.ty.layered, image.ty.multisampled, image.texel.format);
+        if view(one) != view(other) {
+            obstacle = Some("no one image fits all the types that share a binding");
+        }
+    }
+    Ok(BoundResource {
+        kind,
+        count: first.count.max(second.count),
+        stages: first.stages | second.stages,
+        image: first.image.or(second.image),
+        compares: first.compares || second.compares,
+        obstacle,
+    })
+}

@@ -1,0 +1,61 @@
+//! All about a pipeline that follows from its modules and data, whatever the device.
+
+mod bindings;
+mod drawing;
+mod stages;
+
+pub use bindings::{BoundImage, BoundResource};
+pub use drawing::Drawing;
+pub use stages::{PipelineKind, ShaderStage, stage_flag};
+
+use std::collections::BTreeMap;
+
+use super::error::{RunError, lacking};
+use super::needs::{Demand, demands_of};
+use crate::analysis::interface::Binding;
+use crate::data::{DataOptions, RunData};
+
+pub struct Blueprint {
+    pub kind: PipelineKind,
+    /// The user's and their partners, in the order in which they run.
+    pub stages: Vec<ShaderStage>,
+    pub bindings: BTreeMap<Binding, BoundResource>,
+    /// For a graphics pipeline.
+    pub drawing: Option<Drawing>,
+    pub data: RunData,
+    pub demands: Vec<Demand>,
+    /// Why the pipeline can only be built, if that is so.
+    pub obstacle: Option<&'static str>,
+}
+
+impl Blueprint {
+    pub fn new(modules: &[&[u8]], options: &DataOptions) -> Result<Self, RunError> {
+        let mut given = Vec::new();
+        let mut entry = options.entry.as_deref();
+        for module in modules {
+            given.push(ShaderStage::new(module, entry.take(), &options.specializations)?);
+        }
+        let Some(first) = given.first() else { return lacking("no module was given") };
+        let kind = PipelineKind::of(first.interface.stage)?;
+        let data = RunData::new(&Vec::from_iter(given.iter().map(|stage| &stage.interface)), options)?;
+        let stages = stages::complete(kind, given, &data)?;
+
+        let mut demands = Vec::new();
+        for stage in &stages {
+            demands.extend(demands_of(&stage.module, &stage.interface)?);
+        }
+        let bindings = bindings::gather(&stages, &data)?;
+        let drawing = match kind {
+            PipelineKind::Graphics => Some(Drawing::new(&stages, &data)?),
+            PipelineKind::Compute | PipelineKind::RayTracing => None,
+        };
+        let obstacle = if kind == PipelineKind::RayTracing {
+            Some("no rays are traced")
+        } else if stages.iter().any(|stage| stage.interface.uses_addresses) {
+            Some("no data can be made up for buffer device addresses")
+        } else {
+            bindings.values().find_map(|resource| resource.obstacle)
+        };
+        Ok(Self { kind, stages, bindings, drawing, data, demands, obstacle })
+    }
+}

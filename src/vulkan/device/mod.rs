@@ -1,0 +1,9 @@
+//! Finding a device, asking what it supports, and opening it.
+
+mod adapter;
+mod features;
+mod limits;
+
+pub use adapter::{Adapter, DeviceChoice, DeviceDescription, switch_caches_off};
+pub use features::open;
+pub use limits::{DescriptorBudget, check_limits};

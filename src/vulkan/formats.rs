@@ -1,0 +1,119 @@
+//! Vulkan's formats for texels, attributes and attachments, and the bytes of a value in them.
+
+use ash::vk::Format;
+
+use crate::analysis::interface::{ScalarKind, ScalarType};
+use crate::data::{TexelEncoding, TexelFormat};
+
+/// One texel or attribute.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FormattedValue {
+    pub format: Format,
+    pub layout: TexelFormat,
+    /// One for each channel, as a shader reads it. Generated values are small, so an `f64` holds each exactly.
+    pub channels: Vec<f64>,
+}
+
+impl FormattedValue {
+    /// `None` if Vulkan has no such format.
+    pub fn new(layout: TexelFormat, channels: &[f64]) -> Option<Self> {
+        Some(Self { format: format_of(layout)?, layout, channels: channels.get(..layout.channels.len())?.to_vec() })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        if self.layout.is_packed() {
+            // Such texels are generated as zeros.
+            return vec![0; 4];
+        }
+        let mut bytes = Vec::new();
+        for (&value, &bits) in self.channels.iter().zip(self.layout.channels) {
+            let encoded = match self.layout.encoding {
+                TexelEncoding::Float | TexelEncoding::Depth => {
+                    ScalarType { kind: ScalarKind::Float, bits }.encode_float(value)
+                }
+                TexelEncoding::Unsigned | TexelEncoding::Signed => value as i64 as u64,
+                TexelEncoding::Unorm => value as u64 * ((1 << bits) - 1),
+                TexelEncoding::Snorm => value as u64 * ((1 << (bits - 1)) - 1),
+            };
+            bytes.extend_from_slice(&encoded.to_le_bytes()[..bits as usize / 8]);
+        }
+        bytes
+    }
+}
+
+/// The number that the bits of a generated scalar stand for.
+pub fn number(scalar: ScalarType, bits: u64) -> f64 {
+    match (scalar.kind, scalar.bits) {
+        (ScalarKind::Float, 16) => half::f16::from_bits(bits as u16).into(),
+        (ScalarKind::Float, 32) => f32::from_bits(bits as u32).into(),
+        (ScalarKind::Float, _) => f64::from_bits(bits),
+        (ScalarKind::Signed, _) => scalar.sign_extend(bits) as f64,
+        _ => bits as f64,
+    }
+}
+
+/// The encoding that passes a scalar through unchanged.
+pub fn encoding_of(scalar: ScalarType) -> TexelEncoding {
+    match scalar.kind {
+        ScalarKind::Float | ScalarKind::OtherFloat => TexelEncoding::Float,
+        ScalarKind::Signed => TexelEncoding::Signed,
+        ScalarKind::Unsigned | ScalarKind::Bool => TexelEncoding::Unsigned,
+    }
+}
+
+pub fn format_of(layout: TexelFormat) -> Option<Format> {
+    // Vulkan numbers the formats of one set of channels in a row, by their encodings.
+    let first = match layout.channels {
+        _ if layout.encoding == TexelEncoding::Depth => return Some(Format::D32_SFLOAT),
+        [11, 11, 10] => return Some(Format::B10G11R11_UFLOAT_PACK32),
+        [10, 10, 10, 2] => Format::A2B10G10R10_UNORM_PACK32,
+        [8] => Format::R8_UNORM,
+        [8, 8] => Format::R8G8_UNORM,
+        [8, 8, 8, 8] => Format::R8G8B8A8_UNORM,
+        [16] => Format::R16_UNORM,
+        [16, 16] => Format::R16G16_UNORM,
+        [16, 16, 16, 16] => Format::R16G16B16A16_UNORM,
+        [32] => Format::R32_UINT,
+        [32, 32] => Format::R32G32_UINT,
+        [32, 32, 32, 32] => Format::R32G32B32A32_UINT,
+        [64] => Format::R64_UINT,
+        [64, 64] => Format::R64G64_UINT,
+        [64, 64, 64] => Format::R64G64B64_UINT,
+        [64, 64, 64, 64] => Format::R64G64B64A64_UINT,
+        _ => return None,
+    };
+    let position = match (layout.channels[0], layout.encoding) {
+        (..=16, TexelEncoding::Unorm) | (32.., TexelEncoding::Unsigned) => 0,
+        (..=16, TexelEncoding::Snorm) | (32.., TexelEncoding::Signed) => 1,
+        (32.., TexelEncoding::Float) => 2,
+        (..=16, TexelEncoding::Unsigned) => 4,
+        (..=16, TexelEncoding::Signed) => 5,
+        (16, TexelEncoding::Float) => 6,
+        _ => return None,
+    };
+    Some(Format::from_raw(first.as_raw() + position))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_encoding_has_its_format_and_bytes() {
+        let cases: [(TexelEncoding, &[u32], Format, &[u8]); 9] = [
+            (TexelEncoding::Unorm, &[8, 8], Format::R8G8_UNORM, &[0xff, 0]),
+            (TexelEncoding::Snorm, &[16], Format::R16_SNORM, &[0xff, 0x7f]),
+            (TexelEncoding::Unsigned, &[8], Format::R8_UINT, &[1]),
+            (TexelEncoding::Signed, &[16, 16], Format::R16G16_SINT, &[1, 0, 0, 0]),
+            (TexelEncoding::Float, &[16], Format::R16_SFLOAT, &[0, 0x3c]),
+            (TexelEncoding::Float, &[32], Format::R32_SFLOAT, &[0, 0, 0x80, 0x3f]),
+            (TexelEncoding::Depth, &[32], Format::D32_SFLOAT, &[0, 0, 0x80, 0x3f]),
+            (TexelEncoding::Signed, &[64], Format::R64_SINT, &[1, 0, 0, 0, 0, 0, 0, 0]),
+            (TexelEncoding::Unsigned, &[10, 10, 10, 2], Format::A2B10G10R10_UINT_PACK32, &[0; 4]),
+        ];
+        for (encoding, channels, format, bytes) in cases {
+            let value = FormattedValue::new(TexelFormat { encoding, channels }, &[1.0, 0.0, 0.0, 0.0]).unwrap();
+            assert_eq!((value.format, &value.to_bytes()[..]), (format, bytes));
+        }
+    }
+}

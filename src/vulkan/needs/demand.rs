@@ -1,0 +1,104 @@
+//! What one stage asks of a device.
+
+use ash::vk::SubgroupFeatureFlags;
+use spirv::{Capability, ExecutionMode, ExecutionModel, ImageOperands, Op};
+
+use super::capabilities::{Enabler, device_extension, enabler};
+use crate::analysis::interface::Interface;
+use crate::analysis::with_implied;
+use crate::module::{Instruction, Module, Version};
+use crate::vulkan::error::{RunError, lacking};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Any one of these.
+    Feature(&'static [&'static str]),
+    Extension(String),
+    Subgroup {
+        operations: SubgroupFeatureFlags,
+        stage: ExecutionModel,
+    },
+    FloatControl {
+        mode: ExecutionMode,
+        bits: u32,
+    },
+    Spirv(Version),
+}
+
+#[derive(Clone, Debug)]
+pub struct Demand {
+    pub need: Need,
+    /// What the module has that asks for it, as in "the capability Float64".
+    pub cause: String,
+}
+
+pub fn demands_of(module: &Module, interface: &Interface) -> Result<Vec<Demand>, RunError> {
+    refuse_holes(module, interface)?;
+    let version = module.header.version();
+    let mut demands = vec![Demand { need: Need::Spirv(version), cause: format!("SPIR-V {version}") }];
+    let with_op = |op| module.instructions.iter().filter(move |instruction| instruction.op == op);
+
+    let mut capabilities = Vec::from_iter(with_implied(with_op(Op::Capability).flat_map(Instruction::operand_words)));
+    capabilities.sort_unstable();
+    for number in capabilities {
+        let capability = Capability::from_u32(number);
+        let name = capability.map_or(number.to_string(), |capability| format!("{capability:?}"));
+        let need = match capability.and_then(enabler) {
+            None => {
+                return lacking(format!("no Vulkan pipeline is known for the capability {name}; use your own command"));
+            }
+            Some(Enabler::Always) => continue,
+            Some(Enabler::Feature(features)) => Need::Feature(features),
+            Some(Enabler::Extension(name)) => Need::Extension(name.into()),
+            Some(Enabler::Subgroup(operations)) => Need::Subgroup { operations, stage: interface.stage },
+        };
+        demands.push(Demand { need, cause: format!("the capability {name}") });
+    }
+    for name in with_op(Op::Extension).map(Instruction::first_text) {
+        demands
+            .push(Demand { need: Need::Extension(device_extension(&name)), cause: format!("the extension {name:?}") });
+    }
+    for (&mode, operands) in &interface.modes {
+        use ExecutionMode::*;
+        let need = match (mode, &operands[..]) {
+            (
+                DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ,
+                &[bits],
+            ) => Need::FloatControl { mode, bits },
+            (LocalSizeId, _) => Need::Feature(&["maintenance4"]),
+            _ => continue,
+        };
+        demands.push(Demand { need, cause: format!("the execution mode {mode:?}") });
+    }
+    if interface.stage == ExecutionModel::TaskEXT {
+        demands.push(Demand { need: Need::Feature(&["taskShader"]), cause: "a task shader".into() });
+    }
+    if interface.outputs.iter().any(|output| output.blend_index != 0) {
+        demands.push(Demand { need: Need::Feature(&["dualSrcBlend"]), cause: "an output with Index 1".into() });
+    }
+    Ok(demands)
+}
+
+/// Some versions of the validator let these pass, but a driver need not survive them.
+fn refuse_holes(module: &Module, interface: &Interface) -> Result<(), RunError> {
+    if interface.workgroup_size.is_some_and(|size| size.contains(&0)) {
+        return lacking("its workgroup has no invocations; give each dimension a size of at least 1");
+    }
+    for instruction in &module.instructions {
+        let mask = match instruction.op {
+            Op::ImageSampleExplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSparseSampleExplicitLod => {
+                instruction.leading().map(|[_image, _coordinate, mask]| mask)
+            }
+            Op::ImageSampleDrefExplicitLod
+            | Op::ImageSampleProjDrefExplicitLod
+            | Op::ImageSparseSampleDrefExplicitLod => {
+                instruction.leading().map(|[_image, _coordinate, _reference, mask]| mask)
+            }
+            _ => continue,
+        };
+        if mask.is_none_or(|mask| mask & (ImageOperands::LOD | ImageOperands::GRAD).bits() == 0) {
+            return lacking("it samples at an explicit level of detail with neither Lod nor Grad; add one of them");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Generated stages, which complete a pipeline around the user's.
+//!
+//! A partner writes every input of the stage after it, and reads every output of the stage before it, since a driver
+//! deletes the code behind an output that nothing reads.
+
+mod linkage;
+mod stages;
+mod writer;
+
+pub use stages::{PATCH_VERTICES, Partner};
