@@ -1,12 +1,10 @@
 //! Which declarations are in use, found by marking, since types, calls and debug records form cycles.
 
-use std::ops::Range;
-
 use spirv::Op;
 
-use super::Definitions;
+use super::definitions::Definitions;
 use super::function::function_ranges;
-use crate::module::{Form, Instruction};
+use crate::module::{Form, Instruction, InstructionIndex, InstructionRange, PerInstruction, indexed};
 
 /// Whether an instruction is there only to be used: a global, a function or a local variable.
 pub fn is_declaration(instruction: &Instruction, in_function: bool) -> bool {
@@ -17,10 +15,10 @@ pub fn is_declaration(instruction: &Instruction, in_function: bool) -> bool {
 pub struct Marker<'a> {
     instructions: &'a [Instruction],
     definitions: &'a Definitions,
-    functions: Vec<Range<usize>>,
+    functions: Vec<InstructionRange>,
     /// These stay only if something marked needs them. The others stay with the module or with their function.
-    collectable: Vec<bool>,
-    pub marked: Vec<bool>,
+    collectable: PerInstruction<bool>,
+    pub marked: PerInstruction<bool>,
 }
 
 impl<'a> Marker<'a> {
@@ -31,18 +29,20 @@ impl<'a> Marker<'a> {
         is_collectable: impl Fn(&Instruction, bool) -> bool,
     ) -> Self {
         let functions = function_ranges(instructions);
-        let mut inside = vec![false; instructions.len()];
+        let mut inside = PerInstruction::filled(false, instructions.len());
         for range in &functions {
-            inside[range.start + 1..range.end].fill(true);
+            inside.within(range.without_first()).fill(true);
         }
-        let collectable =
-            instructions.iter().zip(&inside).map(|(each, inside)| is_collectable(each, *inside)).collect();
-        let mut marker = Self { instructions, definitions, functions, collectable, marked: vec![false; inside.len()] };
-        marker.mark((0..inside.len()).filter(|at| !inside[*at] && !marker.collectable[*at]).collect());
+        let collectable: PerInstruction<bool> =
+            indexed(instructions).map(|(at, instruction)| is_collectable(instruction, inside[at])).collect();
+        let roots = InstructionRange::all(instructions).iter().filter(|at| !inside[*at] && !collectable[*at]).collect();
+        let marked = PerInstruction::filled(false, instructions.len());
+        let mut marker = Self { instructions, definitions, functions, collectable, marked };
+        marker.mark(roots);
         marker
     }
 
-    pub fn mark(&mut self, mut pending: Vec<usize>) {
+    pub fn mark(&mut self, mut pending: Vec<InstructionIndex>) {
         while let Some(at) = pending.pop() {
             if std::mem::replace(&mut self.marked[at], true) {
                 continue;
@@ -51,8 +51,8 @@ impl<'a> Marker<'a> {
             let needed = instruction.needs().filter_map(|id| self.definitions.index_of(id));
             pending.extend(needed.filter(|at| !self.marked[*at]));
             if instruction.op == Op::Function {
-                let range = &self.functions[self.functions.partition_point(|range| range.start < at)];
-                pending.extend(range.clone().filter(|at| !self.collectable[*at]));
+                let range = self.functions[self.functions.partition_point(|range| range.start < at)];
+                pending.extend(range.iter().filter(|at| !self.collectable[*at]));
             }
         }
     }

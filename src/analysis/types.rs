@@ -1,32 +1,26 @@
 //! Questions about types, and about the instructions that index into them.
 
-use std::sync::OnceLock;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, Op, StorageClass};
 
-use super::Analysis;
-use crate::module::{Id, Instruction, Role};
+use super::caches::{Pick, StandIns};
+use super::structure::Analysis;
+use crate::module::view::{OpConstant, OpMemoryModel, OpTypeArray, OpTypeNumber, OpTypePointer, OpTypeVector};
+use crate::module::{Id, Instruction, InstructionIndex, Role};
 
-#[derive(Default)]
-pub struct Caches {
-    stand_ins: OnceLock<StandInTypes>,
-    steps: OnceLock<FxHashMap<Id, Vec<Step>>>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PointerType {
+    pub class: StorageClass,
+    pub pointee: Id,
 }
 
-#[derive(Default)]
-struct StandInTypes {
-    undef: FxHashSet<Id>,
-    null: FxHashSet<Id>,
-}
-
-/// An operand that picks an element of a composite type.
+/// How an instruction indexes into a composite.
 #[derive(Clone, Copy)]
-pub struct Step {
-    pub at: usize,
-    pub position: usize,
-    /// The element, if it is a literal or a plain constant.
-    pub index: Option<u32>,
+pub struct IndexPath {
+    /// The type that the first index picks from.
+    pub root: Id,
+    /// The position of that index among the operands.
+    pub first: usize,
 }
 
 impl Analysis {
@@ -34,22 +28,26 @@ impl Analysis {
         self.definition(value).filter(|definition| definition.op != Op::Function)?.ty
     }
 
+    /// The instructions whose result has this type.
+    pub fn values_of(&self, ty: Id) -> impl Iterator<Item = (InstructionIndex, &Instruction)> {
+        self.users(ty).filter(move |(_, user)| user.ty == Some(ty))
+    }
+
     pub fn is_pointer(&self, ty: Id) -> bool {
         matches!(self.op_of(ty), Op::TypePointer | Op::TypeUntypedPointerKHR)
     }
 
-    /// The storage class and the pointee of a pointer type.
-    pub fn pointer(&self, ty: Id) -> Option<(StorageClass, Id)> {
-        let pointer = self.definition(ty).filter(|definition| definition.op == Op::TypePointer)?;
-        Some((StorageClass::from_u32(pointer.word(0))?, pointer.word(1)))
+    pub fn pointer(&self, ty: Id) -> Option<PointerType> {
+        let pointer = OpTypePointer::of(self.definition(ty)?)?;
+        Some(PointerType { class: StorageClass::from_u32(pointer.class)?, pointee: pointer.pointee? })
     }
 
     pub fn element_type(&self, composite: Id, index: Option<u32>) -> Option<Id> {
         let definition = self.definition(composite)?;
         match definition.op {
             Op::TypeStruct => definition.operands.get(index? as usize).map(|member| member.word),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeRuntimeArray => Some(definition.word(0)),
-            _ => None,
+            Op::TypeVector | Op::TypeMatrix => Some(OpTypeVector::of(definition)?.element),
+            _ => Some(OpTypeArray::of(definition)?.element),
         }
     }
 
@@ -58,84 +56,108 @@ impl Analysis {
         let definition = self.definition(composite)?;
         match definition.op {
             Op::TypeStruct => Some(definition.operands.len() as u32),
-            Op::TypeVector | Op::TypeMatrix => Some(definition.word(1)),
-            Op::TypeArray => self.integer(definition.word(1)),
-            _ => None,
+            Op::TypeVector | Op::TypeMatrix => Some(OpTypeVector::of(definition)?.count),
+            _ => self.integer(OpTypeArray::of(definition)?.length?),
         }
     }
 
     /// The definition of a vector's component type, or of a type that is no vector.
     pub fn scalar(&self, ty: Id) -> Option<&Instruction> {
         let definition = self.definition(ty)?;
-        if definition.op == Op::TypeVector { self.definition(definition.word(0)) } else { Some(definition) }
+        match definition.op {
+            Op::TypeVector => self.definition(OpTypeVector::of(definition)?.element),
+            _ => Some(definition),
+        }
+    }
+
+    /// The bits of a number type, or of a vector's components.
+    pub fn width(&self, ty: Id) -> Option<u32> {
+        Some(OpTypeNumber::of(self.scalar(ty)?)?.width)
     }
 
     /// Scalars and vectors of 32-bit numbers, which need no capability in any storage class.
     pub fn is_plain_number(&self, ty: Id) -> bool {
-        self.scalar(ty).is_some_and(|scalar| matches!(scalar.op, Op::TypeInt | Op::TypeFloat) && scalar.word(0) == 32)
+        self.width(ty) == Some(32)
     }
 
     /// The low word of a plain integer constant.
     pub fn integer(&self, constant: Id) -> Option<u32> {
         let definition = self.definition(constant)?;
-        let is_plain = matches!(definition.op, Op::Constant | Op::ConstantNull);
-        (is_plain && self.op_of(definition.ty?) == Op::TypeInt).then(|| definition.word(0))
+        if self.op_of(definition.ty?) != Op::TypeInt {
+            return None;
+        }
+        match definition.op {
+            Op::Constant => Some(OpConstant::of(definition)?.low_word),
+            Op::ConstantNull => Some(0),
+            _ => None,
+        }
     }
 
     pub fn allows_undef(&self, ty: Id) -> bool {
-        self.stand_in_types().undef.contains(&ty)
+        self.stand_in_types().get(&ty).is_some_and(|has| has.undef)
     }
 
     pub fn allows_null(&self, ty: Id) -> bool {
-        self.stand_in_types().null.contains(&ty)
+        self.stand_in_types().get(&ty).is_some_and(|has| has.null)
     }
 
-    fn stand_in_types(&self) -> &StandInTypes {
-        self.types.stand_ins.get_or_init(|| {
-            let mut types = StandInTypes::default();
+    fn stand_in_types(&self) -> &FxHashMap<Id, StandIns> {
+        self.caches.stand_in_types.get_or_init(|| {
             let physical = [AddressingModel::Physical32 as u32, AddressingModel::Physical64 as u32];
-            let is_physical = self.globals_of(Op::MemoryModel).any(|(_, model)| physical.contains(&model.word(0)));
+            let mut models = self.global_instructions().filter_map(|(_, global)| OpMemoryModel::of(global));
+            let is_physical = models.any(|model| physical.contains(&model.addressing));
+            let mut known = FxHashMap::default();
             for (_, ty) in self.global_instructions().filter(|(_, global)| global.is_type()) {
-                let holds = |set: &FxHashSet<Id>, count| ty.ids().take(count).all(|(_, part)| set.contains(&part));
-                let both = |count| (holds(&types.undef, count), holds(&types.null, count));
-                let (undef, null) = match ty.op {
-                    Op::TypeVoid | Op::TypeFunction | Op::TypeRuntimeArray | Op::TypeOpaque => (false, false),
-                    Op::TypeBool | Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeQueue => (true, true),
-                    Op::TypeInt | Op::TypeFloat => (!self.is_storage_only(ty), !self.is_storage_only(ty)),
-                    Op::TypeStruct => both(usize::MAX),
-                    Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeCooperativeMatrixKHR => both(1),
-                    Op::TypePointer | Op::TypeUntypedPointerKHR => {
-                        (is_physical || ty.word(0) == StorageClass::PhysicalStorageBuffer as u32, is_physical)
-                    }
-                    _ => (true, false),
-                };
-                types.undef.extend(ty.id.filter(|_| undef));
-                types.null.extend(ty.id.filter(|_| null));
+                let has = self.stand_ins_of(ty, &known, is_physical);
+                known.extend(ty.id.map(|id| (id, has)));
             }
-            types
+            known
         })
+    }
+
+    /// `known` has the answers for the earlier types.
+    fn stand_ins_of(&self, ty: &Instruction, known: &FxHashMap<Id, StandIns>, is_physical: bool) -> StandIns {
+        let both = |has| StandIns { undef: has, null: has };
+        let like_parts = |count| {
+            let parts = || ty.used_ids().take(count).map(|part| known.get(&part).copied().unwrap_or_default());
+            StandIns { undef: parts().all(|has| has.undef), null: parts().all(|has| has.null) }
+        };
+        match ty.op {
+            Op::TypeVoid | Op::TypeFunction | Op::TypeRuntimeArray | Op::TypeOpaque => both(false),
+            Op::TypeBool | Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeQueue => both(true),
+            Op::TypeInt | Op::TypeFloat => both(!self.is_storage_only(ty)),
+            Op::TypeStruct => like_parts(usize::MAX),
+            Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeCooperativeMatrixKHR => like_parts(1),
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                let class = OpTypePointer::of(ty).map(|pointer| pointer.class);
+                let is_address = class == Some(StorageClass::PhysicalStorageBuffer as u32);
+                StandIns { undef: is_physical || is_address, null: is_physical }
+            }
+            _ => StandIns { undef: true, null: false },
+        }
     }
 
     /// A small number type that a shader may load and store, but not compute with.
     fn is_storage_only(&self, number: &Instruction) -> bool {
-        let arithmetic = match (number.op, number.word(0)) {
-            (Op::TypeInt, 8) => Capability::Int8,
-            (Op::TypeInt, 16) => Capability::Int16,
-            (Op::TypeFloat, 16) => Capability::Float16,
+        let arithmetic = match (number.op, OpTypeNumber::of(number).map(|number| number.width)) {
+            (Op::TypeInt, Some(8)) => Capability::Int8,
+            (Op::TypeInt, Some(16)) => Capability::Int16,
+            (Op::TypeFloat, Some(16)) => Capability::Float16,
             _ => return false,
         };
         self.has_capability(Capability::Shader) && !self.has_capability(arithmetic)
     }
 
     /// Every operand that picks an element of `composite`, in the order of the module.
-    pub fn steps(&self, composite: Id) -> &[Step] {
-        let all = self.types.steps.get_or_init(|| {
-            let mut all: FxHashMap<Id, Vec<Step>> = FxHashMap::default();
+    pub fn picks(&self, composite: Id) -> &[Pick] {
+        let all = self.caches.picks.get_or_init(|| {
+            let mut all: FxHashMap<Id, Vec<Pick>> = FxHashMap::default();
             for (at, instruction) in self.instructions() {
-                let Some((mut ty, first)) = self.path(instruction) else { continue };
-                for (position, operand) in instruction.operands.iter().enumerate().skip(first) {
+                let Some(path) = self.path(instruction) else { continue };
+                let mut ty = path.root;
+                for (position, operand) in instruction.operands.iter().enumerate().skip(path.first) {
                     let index = if operand.role == Role::Id { self.integer(operand.word) } else { Some(operand.word) };
-                    all.entry(ty).or_default().push(Step { at, position, index });
+                    all.entry(ty).or_default().push(Pick { at, position, index });
                     let Some(element) = self.element_type(ty, index) else { break };
                     ty = element;
                 }
@@ -145,17 +167,19 @@ impl Analysis {
         all.get(&composite).map_or(&[], Vec::as_slice)
     }
 
-    /// The type that an instruction indexes into, and the position of its first index.
-    pub fn path(&self, instruction: &Instruction) -> Option<(Id, usize)> {
-        let first = instruction.word(0);
-        let pointee = || Some(self.pointer(self.type_of(first)?)?.1);
+    pub fn path(&self, instruction: &Instruction) -> Option<IndexPath> {
+        use Op::*;
+        // A pointer, a composite value, or the type that an untyped pointer is read as.
+        let [subject] = instruction.leading()?;
         Some(match instruction.op {
-            Op::AccessChain | Op::InBoundsAccessChain | Op::ArrayLength => (pointee()?, 1),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (pointee()?, 2),
-            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR | Op::UntypedArrayLengthKHR => (first, 2),
-            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (first, 3),
-            Op::CompositeExtract => (self.type_of(first)?, 1),
-            Op::CompositeInsert => (instruction.ty?, 2),
+            AccessChain | InBoundsAccessChain | ArrayLength => IndexPath { root: self.pointee(subject)?, first: 1 },
+            PtrAccessChain | InBoundsPtrAccessChain => IndexPath { root: self.pointee(subject)?, first: 2 },
+            UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR | UntypedArrayLengthKHR => {
+                IndexPath { root: subject, first: 2 }
+            }
+            UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => IndexPath { root: subject, first: 3 },
+            CompositeExtract => IndexPath { root: self.type_of(subject)?, first: 1 },
+            CompositeInsert => IndexPath { root: instruction.ty?, first: 2 },
             _ => return None,
         })
     }

@@ -3,109 +3,138 @@
 use spirv::Op;
 
 use super::draft::{Draft, Fate};
-use crate::analysis::Function;
-use crate::module::{Id, Instruction};
+use crate::analysis::{Block, Function};
+use crate::module::view::OpBranchConditional;
+use crate::module::{Id, Instruction, PerBlock};
+
+/// What is left of the constructs of a function once the edits have removed some.
+struct Nesting<'a> {
+    function: &'a Function,
+    /// The header of the innermost construct that is left around each block, its own included.
+    innermost: PerBlock<Option<&'a Block>>,
+    /// For a merge block or continue target of a construct that is gone, the former header.
+    former_header: PerBlock<Option<&'a Block>>,
+}
+
+/// What becomes of one target of a branch.
+enum Destination {
+    /// It is no break or continue of a construct that is gone.
+    Sound,
+    /// It would jump out of a construct that is left, so it goes to this merge block.
+    Redirected(Id),
+    /// No construct is in its way, but none allows the branch to part there any more.
+    Stale,
+}
 
 impl Draft<'_> {
     /// Ends a block with `terminator`; a construct that it heads is no longer one.
-    pub fn end_block(&mut self, function: &Function, block: usize, terminator: Instruction) -> Option<()> {
-        let block = &function.blocks[block];
+    pub fn end_block(&mut self, block: &Block, terminator: Instruction) -> Option<()> {
         self.replace(block.terminator?, terminator);
-        block.merge_instruction.into_iter().for_each(|at| self.delete(at));
+        if let Some(declaration) = block.merge_instruction {
+            self.delete(declaration);
+        }
         Some(())
     }
 
     /// Lets a block go on to the one after it.
-    pub fn fall_through(&mut self, function: &Function, block: usize) -> Option<()> {
-        let next = &function.blocks[function.next_block(block)?];
-        self.end_block(function, block, Instruction::branch(next.label))
+    pub fn fall_through(&mut self, function: &Function, block: &Block) -> Option<()> {
+        self.end_block(block, Instruction::branch(function.next_block(block)?.label))
     }
 
     /// Turns a construct into straight code that runs each of its parts once. Constructs inside it stay.
-    pub fn dissolve(&mut self, function: &Function, header: usize) -> Option<()> {
+    pub fn dissolve(&mut self, function: &Function, header: &Block) -> Option<()> {
         let end = function.construct_end(header)?;
         self.fall_through(function, header)?;
-        let mut position = function.blocks[header].position + 1;
-        while position < end {
-            let block = function.order[position];
-            position = function.construct_end(block).unwrap_or_else(|| {
+        let mut turn = header.turn.next();
+        while turn < end {
+            let block = function.block_in_turn(turn);
+            if let Some(inner_end) = function.construct_end(block) {
+                turn = inner_end;
+            } else {
                 self.fall_through(function, block);
-                position + 1
-            });
+                turn = turn.next();
+            }
         }
         Some(())
     }
 
     /// A break or continue has no meaning once its construct is gone, so it leaves the nearest that is left.
     pub(super) fn mend_exits(&mut self) {
-        let base = self.base;
-        for function in &base.functions {
-            let is_gone = |header: usize| {
-                function.blocks[header].merge_instruction.is_some_and(|at| self.fates[at] == Fate::Deleted)
-            };
-            if self.fates[function.range.start] == Fate::Deleted || !(0..function.blocks.len()).any(is_gone) {
+        for function in &self.base.functions {
+            let is_gone = |header: &Block| header.merge_instruction.is_some_and(|at| self.is_deleted(at));
+            if self.is_deleted(function.range.start) || !function.blocks.iter().any(is_gone) {
                 continue;
             }
-            // For each block: the header that it served, if that is gone, and the nearest surviving construct.
-            let mut former_owner = vec![None; function.blocks.len()];
-            let mut nearest: Vec<Option<usize>> = vec![None; function.blocks.len()];
-            for &index in &function.order {
-                let block = &function.blocks[index];
-                let survives = block.merge.is_some() && !is_gone(index);
-                nearest[index] = if survives { Some(index) } else { block.parent.and_then(|parent| nearest[parent]) };
-                for named in block.merge.into_iter().chain(block.continue_target).filter(|_| !survives) {
-                    former_owner[named] = Some(index);
-                }
-            }
-            for &index in &function.order {
-                self.mend_exits_of(function, index, nearest[index], &former_owner);
+            let nesting = Nesting::new(function, is_gone);
+            for block in function.in_order() {
+                self.mend_exits_of(block, &nesting);
             }
         }
     }
 
-    fn mend_exits_of(&mut self, function: &Function, index: usize, nearest: Option<usize>, owners: &[Option<usize>]) {
-        let block = &function.blocks[index];
-        let Some((at, branch)) = block.terminator.and_then(|at| Some((at, self.current(at)?))) else { return };
-        let position_of = |block: usize| function.blocks[block].position;
+    fn mend_exits_of(&mut self, block: &Block, nesting: &Nesting) {
+        let Some(at) = block.terminator else { return };
+        let Some(branch) = self.current(at) else { return };
         let mut mended = branch.clone();
         let mut stale = None;
-        for (position, label) in branch.targets() {
-            let Some(target) = function.block(label) else { continue };
-            // Entering a former continue target from before its loop is no exit.
-            let Some(owner) = owners[target].filter(|owner| position_of(*owner) <= block.position) else { continue };
-            match nearest.filter(|inner| position_of(*inner) > position_of(owner)) {
-                Some(inner) if !holds(function, inner, target) => {
-                    mended.operands[position].word = merge_label(function, inner).unwrap_or(label);
-                }
-                _ => stale = Some(position),
+        for target in branch.branch_targets() {
+            match nesting.destination(block, target.id) {
+                Destination::Sound => {}
+                Destination::Redirected(label) => mended.operands[target.position].word = label,
+                Destination::Stale => stale = Some(target.position),
             }
         }
-        if branch.op == Op::BranchConditional {
-            let is_header = nearest == Some(index);
-            let only_target = match stale {
-                _ if mended.word(1) == mended.word(2) && branch.word(1) != branch.word(2) => Some(mended.word(1)),
-                Some(position) if !is_header => Some(mended.word(3 - position)),
-                _ => None,
-            };
-            if let Some(target) = only_target {
-                mended = Instruction::branch(target);
+        if let (Some(old), Some(new)) = (OpBranchConditional::of(branch), OpBranchConditional::of(&mended)) {
+            let is_header = nesting.innermost[block.index].is_some_and(|header| header.index == block.index);
+            if new.if_true == new.if_false && old.if_true != old.if_false {
+                mended = Instruction::branch(new.if_true);
+            } else if let Some(stale) = stale
+                && !is_header
+            {
+                mended = Instruction::branch(new.other_target(stale));
             }
         }
-        if mended.words().ne(branch.words()) {
-            let selection = block.merge_instruction.filter(|at| self.base[*at].op == Op::SelectionMerge);
-            if let Some(selection) = selection.filter(|_| mended.op == Op::Branch) {
-                self.fates[selection] = Fate::Deleted;
-            }
-            self.overwrite(at, mended);
+        if mended.words().eq(branch.words()) {
+            return;
         }
+        if let Some(declaration) = block.merge_instruction
+            && self.base[declaration].op == Op::SelectionMerge
+            && mended.op == Op::Branch
+        {
+            self.fates[declaration] = Fate::Deleted;
+        }
+        self.overwrite(at, mended);
     }
 }
 
-fn merge_label(function: &Function, header: usize) -> Option<Id> {
-    Some(function.blocks[function.blocks[header].merge?].label)
-}
+impl<'a> Nesting<'a> {
+    fn new(function: &'a Function, is_gone: impl Fn(&Block) -> bool) -> Self {
+        let mut innermost = PerBlock::filled(None, function.blocks.len());
+        let mut former_header = innermost.clone();
+        for block in function.in_order() {
+            if block.merge.is_some() && !is_gone(block) {
+                innermost[block.index] = Some(block);
+                continue;
+            }
+            innermost[block.index] = block.parent.and_then(|parent| innermost[parent]);
+            for named in block.structural_blocks() {
+                former_header[named] = Some(block);
+            }
+        }
+        Self { function, innermost, former_header }
+    }
 
-fn holds(function: &Function, header: usize, block: usize) -> bool {
-    let inside = function.blocks[header].position..function.construct_end(header).unwrap_or(0);
-    inside.contains(&function.blocks[block].position)
+    fn destination(&self, from: &Block, label: Id) -> Destination {
+        let Some(target) = self.function.block(label) else { return Destination::Sound };
+        // Entering a former continue target from before its loop is no exit.
+        let Some(gone) = self.former_header[target.index].filter(|gone| gone.turn <= from.turn) else {
+            return Destination::Sound;
+        };
+        match self.innermost[from.index] {
+            Some(inner) if inner.turn > gone.turn && !self.function.construct_holds(inner, target) => {
+                Destination::Redirected(self.function.merge_block(inner).map_or(label, |merge| merge.label))
+            }
+            _ => Destination::Stale,
+        }
+    }
 }

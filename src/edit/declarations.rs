@@ -1,13 +1,13 @@
 //! Fresh ids, new types, constants and variables, and the stand-ins for lost values.
 //!
-//! A declaration is made whether or not the module has its like: the repair step merges twins, and sweeps up
+//! A declaration is made whether or not the module has its like: the repair step merges twins, and removes
 //! what a refused edit asked for.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{Decoration, Op, StorageClass};
 
-use super::Rules;
+use super::rules::Rules;
 use crate::analysis::Analysis;
 use crate::module::{Id, Instruction, Module, Operand, Version, id, literal};
 
@@ -51,7 +51,7 @@ impl<'a> Declarations<'a> {
         let mut instruction = Instruction::new(op, ty, None, operands);
         let key = instruction.words().collect();
         let is_shared = !matches!(op, Op::Variable | Op::TypeStruct);
-        if let Some(known) = self.known.get(&key).filter(|_| is_shared) {
+        if is_shared && let Some(known) = self.known.get(&key) {
             return *known;
         }
         let id = self.fresh_id();
@@ -75,8 +75,8 @@ impl<'a> Declarations<'a> {
 
     /// An integer constant of any width.
     pub fn integer(&mut self, ty: Id, value: u32) -> Id {
-        let is_wide = self.base.definition(ty).is_some_and(|int| int.word(0) > 32);
-        self.global(Op::Constant, Some(ty), [literal(value)].into_iter().chain(is_wide.then_some(literal(0))))
+        let words = if self.base.width(ty).is_some_and(|width| width > 32) { &[value, 0][..] } else { &[value] };
+        self.global(Op::Constant, Some(ty), words.iter().copied().map(literal))
     }
 
     /// A global variable, which is also listed in the entry points that have to name it.
@@ -115,35 +115,26 @@ impl<'a> Declarations<'a> {
     /// Something to use in `function` where a value of type `ty` was lost.
     pub(super) fn stand_in(&mut self, ty: Id, function: Id) -> Option<Id> {
         if !self.rules.has_stand_in(self.base, ty) {
-            let is_local = self.base.pointer(ty).is_some_and(|(class, _)| class == StorageClass::Function);
-            return (is_local && !self.rules.limits.no_undefined).then(|| self.local_variable(function, ty));
+            let is_local = self.base.pointer(ty).is_some_and(|pointer| pointer.class == StorageClass::Function);
+            return (is_local && !self.rules.restrictions.no_undefined).then(|| self.local_variable(function, ty));
         }
-        let op = if self.rules.limits.no_undefined { Op::ConstantNull } else { Op::Undef };
+        let op = if self.rules.restrictions.no_undefined { Op::ConstantNull } else { Op::Undef };
         Some(self.global(op, Some(ty), []))
     }
 
     /// Puts what has been declared into its sections of the module.
     pub(super) fn place(&mut self, module: &mut Module) {
-        let instructions = &mut module.instructions;
-        if !self.locals.is_empty() {
-            let mut waiting = None;
-            for instruction in std::mem::take(instructions) {
-                let op = instruction.op;
-                if op == Op::Function {
-                    waiting = instruction.id.and_then(|function| self.locals.remove(&function));
-                }
-                instructions.push(instruction);
-                instructions.extend(waiting.take_if(|_| op == Op::Label).into_iter().flatten());
-            }
-            self.locals.clear();
-        }
-        let end = instructions.iter().position(|each| each.op == Op::Function).unwrap_or(instructions.len());
+        self.place_locals(&mut module.instructions);
         let lists_all = module.header.version() >= Version::new(1, 4);
-        let is_listed = |variable: &&Instruction| {
-            let is_interface = [StorageClass::Input as u32, StorageClass::Output as u32].contains(&variable.word(0));
-            variable.op == Op::Variable && (lists_all || is_interface)
+        let is_listed = |global: &&Instruction| match global.variable_class() {
+            Some(StorageClass::Input | StorageClass::Output) => true,
+            Some(_) => lists_all,
+            None => false,
         };
         let listed: Vec<Operand> = self.globals.iter().filter(is_listed).filter_map(|new| new.id).map(id).collect();
+
+        let instructions = &mut module.instructions;
+        let end = instructions.iter().position(|each| each.op == Op::Function).unwrap_or(instructions.len());
         for entry in instructions[..end].iter_mut().filter(|each| each.op == Op::EntryPoint) {
             entry.operands.extend_from_slice(&listed);
         }
@@ -153,5 +144,24 @@ impl<'a> Declarations<'a> {
         };
         let start = instructions.iter().position(follows_annotations).unwrap_or(end);
         instructions.splice(start..start, self.annotations.drain(..));
+    }
+
+    /// Variables go right after the first label of their function.
+    fn place_locals(&mut self, instructions: &mut Vec<Instruction>) {
+        if self.locals.is_empty() {
+            return;
+        }
+        let mut waiting = Vec::new();
+        for instruction in std::mem::take(instructions) {
+            let op = instruction.op;
+            if op == Op::Function {
+                waiting = instruction.id.and_then(|function| self.locals.remove(&function)).unwrap_or_default();
+            }
+            instructions.push(instruction);
+            if op == Op::Label {
+                instructions.append(&mut waiting);
+            }
+        }
+        self.locals.clear();
     }
 }

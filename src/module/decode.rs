@@ -7,21 +7,21 @@ use spirv::Op;
 
 use super::grammar::{self, ExtendedSet, Mask};
 use super::instruction::{Form, Id, Instruction, Operand, Role};
+use super::view::OpTypeInt;
+use super::words::{LeadWord, RawInstructions};
 
-pub fn instructions(mut words: &[u32]) -> Vec<Instruction> {
-    let mut context = Context::default();
+pub fn instructions(body: &[u32]) -> Vec<Instruction> {
+    let mut context = Declared::default();
     let mut instructions = Vec::new();
-    while let Some(first) = words.first() {
-        let count = (first >> 16) as usize;
-        let Some((whole, rest)) = words.split_at_checked(count).filter(|_| count > 0) else { break };
-        let opcode = *first as u16;
-        let instruction = context.known(opcode, &whole[1..]).unwrap_or_else(|| context.unknown(opcode, &whole[1..]));
+    let mut walk = RawInstructions::new(body);
+    while let Some([lead, rest @ ..]) = walk.next() {
+        let opcode = LeadWord::of(*lead).opcode;
+        let instruction = context.known(opcode, rest).unwrap_or_else(|| context.unknown(opcode, rest));
         context.learn(&instruction);
         instructions.push(instruction);
-        words = rest;
     }
     let loose = |word| Instruction { form: Form::Loose, ..Instruction::statement(Op::Nop, [opaque(word)]) };
-    instructions.extend(words.iter().map(loose));
+    instructions.extend(walk.rest.iter().map(loose));
     instructions.shrink_to_fit();
     for (serial, instruction) in (0..).zip(&mut instructions) {
         instruction.serial = serial;
@@ -41,26 +41,28 @@ enum Import {
 
 /// What earlier instructions say about the operands of later ones.
 #[derive(Default)]
-struct Context {
+struct Declared {
     imports: FxHashMap<Id, Import>,
     types: FxHashSet<Id>,
     /// Integer types of two words, and their values.
     wide: FxHashSet<Id>,
 }
 
-impl Context {
+impl Declared {
     fn learn(&mut self, instruction: &Instruction) {
         let Some(id) = instruction.id else { return };
         if instruction.op == Op::ExtInstImport {
             let name = instruction.first_text();
-            let non_semantic = name.starts_with(grammar::NON_SEMANTIC).then_some(Import::NonSemantic);
-            let import = non_semantic.or(grammar::extended_set(&name).map(Import::Known));
-            self.imports.extend(import.map(|import| (id, import)));
+            if name.starts_with(grammar::NON_SEMANTIC) {
+                self.imports.insert(id, Import::NonSemantic);
+            } else if let Some(set) = grammar::extended_set(&name) {
+                self.imports.insert(id, Import::Known(set));
+            }
         }
         if instruction.ty.is_none() && instruction.is_type() {
             self.types.insert(id);
         }
-        let is_wide_type = instruction.op == Op::TypeInt && instruction.word(0) > u32::BITS;
+        let is_wide_type = OpTypeInt::of(instruction).is_some_and(|int| int.width > u32::BITS);
         if is_wide_type || instruction.ty.is_some_and(|ty| self.wide.contains(&ty)) {
             self.wide.insert(id);
         }
@@ -68,7 +70,7 @@ impl Context {
 
     fn known(&self, opcode: u16, words: &[u32]) -> Option<Instruction> {
         let entry = grammar::lookup(opcode.into())?;
-        let mut reader = Reader { context: self, words, operands: SmallVec::new() };
+        let mut reader = OperandReader { context: self, words, operands: SmallVec::new() };
         let ty = reader.result_word(entry.operands, OperandKind::IdResultType)?;
         let id = reader.result_word(entry.operands, OperandKind::IdResult)?;
         reader.read_all(entry.operands)?;
@@ -89,13 +91,13 @@ impl Context {
 }
 
 /// Its methods give `None` when the words run out.
-struct Reader<'a> {
-    context: &'a Context,
+struct OperandReader<'a> {
+    context: &'a Declared,
     words: &'a [u32],
     operands: SmallVec<[Operand; 4]>,
 }
 
-impl Reader<'_> {
+impl OperandReader<'_> {
     fn result_word(&mut self, expected: &[LogicalOperand], kind: OperandKind) -> Option<Option<Id>> {
         if expected.iter().take(2).any(|operand| operand.kind == kind) {
             self.words.split_off_first().map(|word| Some(*word))

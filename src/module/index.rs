@@ -37,14 +37,6 @@ macro_rules! indexed_list {
             {
                 Self(vec![value; length])
             }
-
-            pub fn indices(&self) -> impl DoubleEndedIterator<Item = $Index> + use<T> {
-                (0..self.0.len()).map($Index::new)
-            }
-
-            pub fn indexed(&self) -> impl DoubleEndedIterator<Item = ($Index, &T)> {
-                self.0.iter().enumerate().map(|(position, entry)| ($Index::new(position), entry))
-            }
         }
 
         impl<T> Index<$Index> for $List<T> {
@@ -100,6 +92,9 @@ impl BlockIndex {
 }
 
 impl InstructionIndex {
+    /// Beyond the end of any module.
+    pub const NOWHERE: Self = Self(u32::MAX);
+
     pub const fn next(self) -> Self {
         Self(self.0 + 1)
     }
@@ -133,6 +128,10 @@ impl InstructionRange {
         (self.start.0..self.end.0).map(InstructionIndex)
     }
 
+    pub fn without_first(self) -> Self {
+        Self::new(self.start.next(), self.end)
+    }
+
     pub fn len(self) -> usize {
         self.iter().len()
     }
@@ -147,16 +146,42 @@ impl InstructionRange {
     }
 }
 
-impl<T> Index<InstructionIndex> for [T] {
-    type Output = T;
+/// Lets a plain list of instructions be indexed like a module.
+macro_rules! indexed_by_instruction {
+    ($($List:ty),+) => {$(
+        impl<T> Index<InstructionIndex> for $List {
+            type Output = T;
 
-    fn index(&self, at: InstructionIndex) -> &T {
-        &self[at.get()]
+            fn index(&self, at: InstructionIndex) -> &T {
+                &self[at.get()]
+            }
+        }
+
+        impl<T> IndexMut<InstructionIndex> for $List {
+            fn index_mut(&mut self, at: InstructionIndex) -> &mut T {
+                &mut self[at.get()]
+            }
+        }
+
+        impl<T> Index<InstructionRange> for $List {
+            type Output = [T];
+
+            fn index(&self, range: InstructionRange) -> &[T] {
+                &self[range.positions()]
+            }
+        }
+    )+};
+}
+
+indexed_by_instruction!([T], Vec<T>);
+
+impl<T> PerInstruction<T> {
+    pub fn within(&mut self, range: InstructionRange) -> &mut [T] {
+        &mut self.0[range.positions()]
     }
 }
 
-impl<T> IndexMut<InstructionIndex> for [T] {
-    fn index_mut(&mut self, at: InstructionIndex) -> &mut T {
-        &mut self[at.get()]
-    }
+/// Like `enumerate`, for a list of instructions.
+pub fn indexed<T>(instructions: &[T]) -> impl DoubleEndedIterator<Item = (InstructionIndex, &T)> {
+    instructions.iter().enumerate().map(|(position, instruction)| (InstructionIndex::new(position), instruction))
 }

@@ -1,9 +1,12 @@
 //! One instruction, as raw words that each know their role.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use super::grammar::{self, Mask};
+use super::words::LeadWord;
 
 pub type Id = u32;
 
@@ -68,13 +71,12 @@ pub struct Instruction {
     pub ty: Option<Id>,
     pub id: Option<Id>,
     pub operands: SmallVec<[Operand; 4]>,
-    /// Names the instruction across edits and renumbering.
-    pub serial: u32,
+    pub serial: Serial,
 }
 
 impl Instruction {
     /// The serial of an instruction that an edit has just made.
-    pub const NEW: u32 = u32::MAX;
+    pub const NEW: Serial = u32::MAX;
 
     pub fn new(op: Op, ty: Option<Id>, id: Option<Id>, operands: impl IntoIterator<Item = Operand>) -> Self {
         Self { op, form: Form::Known, ty, id, operands: operands.into_iter().collect(), serial: Self::NEW }
@@ -93,6 +95,10 @@ impl Instruction {
         Self::statement(Op::Branch, [id(target)])
     }
 
+    pub fn label(label: Id) -> Self {
+        Self::new(Op::Label, None, Some(label), [])
+    }
+
     /// The same result, computed another way.
     pub fn redefined(&self, op: Op, operands: impl IntoIterator<Item = Operand>) -> Self {
         Self::new(op, self.ty, self.id, operands)
@@ -104,12 +110,13 @@ impl Instruction {
 
     /// A copy that lacks the operands at the chosen positions.
     pub fn without(&self, dropped: impl Fn(usize) -> bool) -> Self {
-        self.with_operands(self.operands.iter().enumerate().filter(|(at, _)| !dropped(*at)).map(|(_, kept)| *kept))
+        let kept = self.operands.iter().enumerate().filter(|(position, _)| !dropped(*position));
+        self.with_operands(kept.map(|(_, operand)| *operand))
     }
 
-    /// The operand at `position`, or 0 if there is none.
-    pub fn word(&self, position: usize) -> u32 {
-        self.operands.get(position).map_or(0, |operand| operand.word)
+    /// A copy that lacks some items of a list, which starts at the position `first` and has items of `width` words.
+    pub fn without_items(&self, first: usize, width: usize, dropped: Range<usize>) -> Self {
+        self.without(|position| (first + dropped.start * width..first + dropped.end * width).contains(&position))
     }
 
     pub fn operand_words(&self) -> impl Iterator<Item = u32> {
@@ -140,28 +147,18 @@ impl Instruction {
         self.id_operands().skip(1)
     }
 
-    /// The result id and its type.
-    pub fn result(&self) -> Option<(Id, Id)> {
-        self.id.zip(self.ty)
-    }
-
     pub fn word_count(&self) -> usize {
         usize::from(self.form != Form::Loose) + self.ty.iter().len() + self.id.iter().len() + self.operands.len()
     }
 
     pub fn words(&self) -> impl Iterator<Item = u32> {
         let opcode = match self.form {
-            Form::Known => Some(self.op as u32),
-            Form::Unknown(opcode) => Some(opcode.into()),
+            Form::Known => Some(self.op as u16),
+            Form::Unknown(opcode) => Some(opcode),
             Form::Loose => None,
         };
-        let first = opcode.map(|opcode| (self.word_count() as u32) << 16 | opcode);
-        first.into_iter().chain(self.ty).chain(self.id).chain(self.operands.iter().map(|operand| operand.word))
-    }
-
-    /// The operands that are ids, with their positions.
-    pub fn ids(&self) -> impl Iterator<Item = (usize, Id)> {
-        self.operands.iter().enumerate().filter(|(_, o)| o.role == Role::Id).map(|(position, o)| (position, o.word))
+        let lead = opcode.map(|opcode| LeadWord { opcode, word_count: self.word_count() }.to_word());
+        lead.into_iter().chain(self.ty).chain(self.id).chain(self.operand_words())
     }
 
     /// Every word that is or may be a reference.
@@ -188,33 +185,71 @@ impl Instruction {
             Op::EntryPoint => position > 1,
             Op::GroupDecorate | Op::GroupMemberDecorate => position > 0,
             Op::Name | Op::MemberName | Op::TypeForwardPointer => position == 0,
-            _ => position == 0 && (self.is_mode() || self.decoration().is_some()),
+            _ => position == 0 && (self.is_mode() || self.is_decoration()),
         }
     }
 
-    /// The decoration that this instruction applies to its first operand, or to a member of it.
-    pub fn decoration(&self) -> Option<u32> {
-        match self.op {
-            Op::Decorate | Op::DecorateId | Op::DecorateString => Some(self.word(1)),
-            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => Some(self.word(2)),
-            _ => None,
-        }
+    /// The id that a name, decoration, execution mode or forward declaration is about.
+    pub fn described_id(&self) -> Option<Id> {
+        if self.is_weak(0) { self.operand_words().next() } else { None }
     }
 
     /// The struct member that this instruction names or decorates.
     pub fn member(&self) -> Option<u32> {
-        matches!(self.op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT)
-            .then(|| self.word(1))
+        match self.op {
+            Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
+                self.leading().map(|[_structure, member]| member)
+            }
+            _ => None,
+        }
     }
 
-    /// The labels that a branch names, with their positions.
-    pub fn targets(&self) -> impl Iterator<Item = (usize, Id)> {
+    /// The labels that a branch names.
+    pub fn branch_targets(&self) -> impl Iterator<Item = IdOperand> {
         let first = match self.op {
             Op::Branch => 0,
             Op::BranchConditional | Op::Switch => 1,
             _ => usize::MAX,
         };
-        self.ids().filter(move |(position, _)| *position >= first)
+        self.id_operands().filter(move |operand| operand.position >= first)
+    }
+
+    /// The value that a conditional branch or a switch decides on.
+    pub fn condition(&self) -> Option<Id> {
+        if self.is_conditional() { self.operand_words().next() } else { None }
+    }
+
+    /// The pointer that this instruction derives another from, which points into the same object.
+    pub fn base_pointer(&self) -> Option<Id> {
+        if self.derives_pointer() { self.operand_words().next() } else { None }
+    }
+
+    /// The storage class of a variable, typed or not.
+    pub fn variable_class(&self) -> Option<StorageClass> {
+        if self.is_variable() { StorageClass::from_u32(self.operand_words().next()?) } else { None }
+    }
+
+    /// Applies one decoration to an id, or to a member of it.
+    pub fn is_decoration(&self) -> bool {
+        use Op::*;
+        matches!(
+            self.op,
+            Decorate | DecorateId | DecorateString | MemberDecorate | MemberDecorateString | MemberDecorateIdEXT
+        )
+    }
+
+    pub fn is_name(&self) -> bool {
+        matches!(self.op, Op::Name | Op::MemberName)
+    }
+
+    /// Tells of the source, or of the tools that made the module.
+    pub fn is_source(&self) -> bool {
+        matches!(self.op, Op::Source | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed)
+    }
+
+    /// Imports a set of instructions that only describe the module.
+    pub fn imports_debug_set(&self) -> bool {
+        self.op == Op::ExtInstImport && grammar::is_debug_set(&self.first_text())
     }
 
     pub fn is_mode(&self) -> bool {
@@ -228,7 +263,7 @@ impl Instruction {
     /// Plain and specialization constants.
     pub fn is_constant(&self) -> bool {
         let name = grammar::name(self.op);
-        self.result().is_some() && name.strip_prefix("Spec").unwrap_or(name).starts_with("Constant")
+        self.typed_id().is_some() && name.strip_prefix("Spec").unwrap_or(name).starts_with("Constant")
     }
 
     pub fn is_constant_or_undef(&self) -> bool {

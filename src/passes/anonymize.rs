@@ -6,10 +6,11 @@ use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::{DELETE, delete_where};
+use super::common::DELETE;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk, Site};
-use crate::module::{Instruction, Role, grammar};
+use crate::module::view::{OpTypeArray, OpTypeInt};
+use crate::module::{Instruction, InstructionIndex, Role};
 
 /// Scrambled text is spelt with these alone. No word is, so it can be told from the input's without a record.
 const FILLER: [u8; 3] = *b"QZJ";
@@ -32,39 +33,65 @@ fn holds_own_text(instruction: &Instruction) -> bool {
     !matches!(instruction.op, Op::Extension | Op::ExtInstImport)
 }
 
-/// Every text of a module that is not empty, with the index of its instruction: strings as the grammar knows them,
-/// arrays of characters, and whatever is printable in words that cannot be decoded.
-pub fn texts(module: &Analysis) -> Vec<(usize, Vec<u8>)> {
+/// A piece of text, and the instruction that holds it.
+struct FoundText {
+    at: InstructionIndex,
+    bytes: Vec<u8>,
+}
+
+/// Every text of a module that is not empty: strings as the grammar knows them, arrays of characters, and whatever
+/// is printable in words that cannot be decoded.
+fn texts(module: &Analysis) -> Vec<FoundText> {
     let mut found = Vec::new();
     for (at, instruction) in module.instructions().filter(|(_, each)| holds_own_text(each)) {
-        found.extend(instruction.texts().map(|text| (at, text.bytes)));
-        found.extend(characters(module, instruction).map(|text| (at, text)));
+        found.extend(instruction.texts().map(|text| FoundText { at, bytes: text.bytes }));
+        found.extend(characters(module, instruction).map(|bytes| FoundText { at, bytes }));
     }
     // Loose words are instructions of their own, so a text may run across many.
-    let (mut bytes, mut owners) = (Vec::new(), Vec::new());
+    let (mut words, mut owners) = (Vec::new(), Vec::new());
     for (at, instruction) in module.instructions().filter(|(_, each)| each.is_undecoded()) {
-        let separator = (instruction.word_count() > 1).then_some(0);
-        for word in
-            separator.into_iter().chain(instruction.operands.iter().filter(|o| o.role == Role::Opaque).map(|o| o.word))
-        {
-            bytes.extend(word.to_le_bytes());
-            owners.push(at);
+        if instruction.word_count() > 1 {
+            words.push(0);
         }
+        words.extend(instruction.operands.iter().filter(|each| each.role == Role::Opaque).map(|each| each.word));
+        owners.resize(words.len(), at);
     }
+    let mut bytes = crate::module::words::to_bytes(words);
     bytes.extend(&module.module.odd_bytes);
-    if !owners.is_empty() {
-        found.extend(PRINTABLE.find_iter(&bytes).map(|text| (owners[text.start() / 4], text.as_bytes().to_vec())));
+    for text in PRINTABLE.find_iter(&bytes) {
+        found.extend(owners.get(text.start() / 4).map(|at| FoundText { at: *at, bytes: text.as_bytes().to_vec() }));
     }
-    found.retain(|(_, text)| !text.is_empty());
+    found.retain(|text| !text.bytes.is_empty());
     found
+}
+
+pub fn text_bytes(module: &Analysis) -> Vec<Vec<u8>> {
+    texts(module).into_iter().map(|text| text.bytes).collect()
+}
+
+pub fn old_texts(module: &Analysis) -> Vec<(InstructionIndex, Vec<u8>)> {
+    texts(module).into_iter().map(|text| (text.at, text.bytes)).collect()
+}
+
+fn secrets(module: &Analysis) -> impl Iterator<Item = FoundText> {
+    texts(module).into_iter().filter(|text| !is_scrambled(&text.bytes))
+}
+
+/// How many texts are still to be anonymized.
+pub fn secret_count(module: &Analysis) -> usize {
+    secrets(module).count()
 }
 
 /// A kernel keeps its string literals, such as printf formats, as arrays of bytes.
 fn characters(module: &Analysis, constant: &Instruction) -> Option<Vec<u8>> {
-    let array = module.definition(constant.ty.filter(|_| constant.op == Op::ConstantComposite)?)?;
-    let element = module.definition(array.word(0)).filter(|_| array.op == Op::TypeArray)?;
-    (element.op == Op::TypeInt && element.word(0) == 8).then_some(())?;
-    let bytes = constant.ids().map(|(_, id)| module.integer(id).map(|byte| byte as u8)).collect::<Option<Vec<u8>>>()?;
+    if constant.op != Op::ConstantComposite {
+        return None;
+    }
+    let array = OpTypeArray::of(module.definition(constant.ty?)?)?;
+    if OpTypeInt::of(module.definition(array.element)?)?.width != 8 {
+        return None;
+    }
+    let bytes = constant.used_ids().map(|id| module.integer(id).map(|byte| byte as u8)).collect::<Option<Vec<u8>>>()?;
     Some(PRINTABLE.find(&bytes)?.as_bytes().to_vec())
 }
 
@@ -73,7 +100,7 @@ pub fn holds_source_or_path(module: &Analysis) -> bool {
         Regex::new(r"(?-u)\w[/\\]\w|^[/\\]\w|^[\w -]+\.[A-Za-z]{1,5}$|[;{}]\s|[;}]$|#\s*(version|include|define|line)")
             .expect("the pattern is valid")
     });
-    texts(module).iter().any(|(at, text)| match module[*at].op {
+    texts(module).iter().any(|FoundText { at, bytes: text }| match module[*at].op {
         Op::Source | Op::SourceContinued => !is_scrambled(text),
         Op::String | Op::ModuleProcessed => !is_scrambled(text) && SOURCE_OR_PATH.is_match(text),
         _ => false,
@@ -81,9 +108,11 @@ pub fn holds_source_or_path(module: &Analysis) -> bool {
 }
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
-    let secrets: Vec<_> = texts(module).into_iter().filter(|(_, text)| !is_scrambled(text)).collect();
-    let mut edits = Vec::from_iter((!secrets.is_empty()).then(|| ALL.everywhere()));
-    for (at, _) in secrets {
+    let mut edits = Vec::new();
+    for FoundText { at, .. } in secrets(module) {
+        if edits.is_empty() {
+            edits.push(ALL.everywhere());
+        }
         let kinds: &[&'static Move] = match &module[at] {
             holder if holder.is_undecoded() => &[&DELETE_HOLDER],
             holder if holder.is_composite() => &[&ZERO_CHARACTERS],
@@ -91,7 +120,9 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         };
         edits.extend(kinds.iter().map(|kind| kind.at(at)));
     }
-    edits.extend(module.instructions().any(|(_, each)| each.is_undecoded()).then(|| DELETE_UNDECODED.everywhere()));
+    if module.instructions().any(|(_, each)| each.is_undecoded()) {
+        edits.push(DELETE_UNDECODED.everywhere());
+    }
     edits
 }
 
@@ -140,10 +171,12 @@ fn scramble(
             instruction.texts().filter(|text| !text.bytes.is_empty() && is_chosen(&text.bytes)).collect();
         let mut changed = None;
         while let Some(text) = secrets.pop() {
-            let new = scrambled.entry(text.bytes.clone()).or_insert_with(|| make(at, &text.bytes));
+            let new = scrambled.entry(text.bytes.clone()).or_insert_with(|| make(at.get(), &text.bytes));
             changed = Some(changed.as_ref().unwrap_or(instruction).with_text(&text, new));
         }
-        changed.into_iter().for_each(|changed| draft.replace(at, changed));
+        if let Some(changed) = changed {
+            draft.replace(at, changed);
+        }
     }
 }
 
@@ -157,15 +190,14 @@ fn scramble_site(draft: &mut Draft, site: Site, make: fn(usize, &[u8]) -> Vec<u8
 /// Everything in one step, so that even a reduction that is cut short is safe.
 static ALL: Move = Move::new("anonymize everything", 0.99999, Risk::Blind, |draft, _| {
     let module = draft.base;
-    let is_described = |each: &Instruction| {
-        let is_debug_set = each.op == Op::ExtInstImport && grammar::is_debug_set(&each.first_text());
-        is_debug_set || each.is_line() || matches!(each.op, Op::Name | Op::MemberName) || super::debug::is_source(each)
-    };
+    let is_described =
+        |each: &Instruction| each.imports_debug_set() || each.is_line() || each.is_name() || each.is_source();
     scramble(draft, |text| !is_scrambled(text), shortest, is_described);
     for (at, constant) in module.global_instructions().filter(|(_, global)| characters(module, global).is_some()) {
         draft.replace(at, constant.redefined(Op::ConstantNull, []));
     }
-    delete_where(draft, is_described)
+    draft.delete_where(is_described);
+    Some(())
 });
 
 static SHORTEST: Move =
@@ -185,5 +217,6 @@ static ZERO_CHARACTERS: Move = Move::new("zero a string constant", 0.75, Risk::B
 static DELETE_HOLDER: Move = Move::new("delete undecodable text", 0.5, Risk::Blind, DELETE);
 
 static DELETE_UNDECODED: Move = Move::new("delete all that is undecodable", 0.6, Risk::Blind, |draft, _| {
-    delete_where(draft, Instruction::is_undecoded)
+    draft.delete_where(Instruction::is_undecoded);
+    Some(())
 });

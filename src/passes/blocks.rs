@@ -2,35 +2,33 @@
 
 use spirv::Op;
 
-use crate::analysis::{Analysis, Block};
+use crate::analysis::{Analysis, Block, Function, FunctionBlock};
 use crate::edit::{Edit, Move, Risk};
-use crate::module::Instruction;
+use crate::module::view::{OpBranch, OpLoopMerge, OpMerge};
+use crate::module::{BlockIndex, Instruction};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (function, index, block) in module.blocks() {
+    for FunctionBlock { function, block } in module.blocks() {
         let label = block.range.start;
-        let only_way_in = |block: &Block| match block.predecessors[..] {
-            [before] => Some(&function.blocks[before]).filter(|before| jumps(module, before)),
-            _ => None,
-        };
-        if index > 0 && block.root == Some(index) {
+        if block.starts_dead_code() {
             edits.push(DROP_DEAD.at(label).removing());
         }
-        if !block.is_structural && only_way_in(block).is_some() {
+        if !block.is_structural && only_way_in(module, function, block).is_some() {
             edits.push(JOIN.at(label));
-        } else if index > 0 && block.range.len() == 2 && jumps(module, block) {
+        } else if !block.is_entry() && block.range.len() == 2 && module.ends_with(block, Op::Branch) {
             edits.push(THREAD.at(label));
         }
-        if let Some(declaration) = block.merge_instruction {
-            for (position, named) in (0..).zip([block.merge, block.continue_target]) {
-                let before = named.and_then(|named| only_way_in(&function.blocks[named]));
-                let before = before.filter(|before| !before.is_structural || before.label == block.label);
-                edits.extend(before.map(|before| MOVE_UP.at(declaration).other(before.range.start).number(position)));
-            }
-        }
+        let move_up = |named: Option<BlockIndex>, position| {
+            let before = only_way_in(module, function, &function[named?])?;
+            let is_free = !before.is_structural || before.label == block.label;
+            is_free.then_some(MOVE_UP.at(block.merge_instruction?).other(before.range.start).operand(position))
+        };
+        edits.extend(move_up(block.merge, OpMerge::MERGE));
+        edits.extend(move_up(block.continue_target, OpLoopMerge::CONTINUE_TARGET));
+
         let Some(end) = block.terminator else { continue };
-        let is_last = function.next_block(index).is_none();
+        let is_last = function.next_block(block).is_none();
         if module[end].op != Op::Return && (is_last || !block.successors.is_empty()) && block.merge.is_none() {
             edits.push(RETURN.at(end).chance(if is_last { 0.3 } else { 0.05 }));
         }
@@ -41,8 +39,9 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     edits
 }
 
-fn jumps(module: &Analysis, block: &Block) -> bool {
-    block.terminator.is_some_and(|at| module[at].op == Op::Branch)
+/// The block's only predecessor, if that leads nowhere else.
+fn only_way_in<'a>(module: &Analysis, function: &'a Function, block: &Block) -> Option<&'a Block> {
+    Some(&function[block.only_predecessor()?]).filter(|before| module.ends_with(before, Op::Branch))
 }
 
 static DROP_DEAD: Move = Move::new("drop unreachable code", 0.7, Risk::Safe, |draft, site| {
@@ -56,16 +55,19 @@ static JOIN: Move = Move::new("join blocks", 0.85, Risk::Safe, |draft, site| {
 });
 
 static THREAD: Move = Move::new("thread an empty block", 0.7, Risk::Asks, |draft, site| {
-    let (label, target) = (draft.base[site.at].id?, draft.base[site.at + 1].word(0));
-    (label != target).then_some(())?;
-    draft.replace_uses(label, target);
-    draft.delete_all(site.at..site.at + 2);
+    let block = draft.base.block_at(site.at)?.block;
+    let target = OpBranch::of(draft.base.terminator(block)?)?.target;
+    if target == block.label {
+        return None;
+    }
+    draft.replace_uses(block.label, target);
+    draft.delete_all(block.range);
     Some(())
 });
 
 /// Makes the block before a merge block or continue target take that role, so that the two can be joined.
 static MOVE_UP: Move = Move::new("join a merge or continue block", 0.7, Risk::Asks, |draft, site| {
-    draft.set_operand(site.at, site.number as usize, draft.base[site.other].id?);
+    draft.set_operand(site.at, site.position()?, draft.base[site.other].id?);
     Some(())
 });
 
@@ -75,9 +77,9 @@ static RETURN: Move = Move::new("return early", 0.05, Risk::Asks, |draft, site| 
 });
 
 static GO_ON: Move = Move::new("drop an early exit", 0.2, Risk::Asks, |draft, site| {
-    let (function, block) = draft.base.block_at(site.at)?;
-    let merge = function.blocks[block].parent.and_then(|header| function.blocks[header].merge);
+    let FunctionBlock { function, block } = draft.base.block_at(site.at)?;
+    let merge = function.parent(block).and_then(|header| function.merge_block(header));
     let next = merge.or(function.next_block(block))?;
-    draft.replace(site.at, Instruction::branch(function.blocks[next].label));
+    draft.replace(site.at, Instruction::branch(next.label));
     Some(())
 });

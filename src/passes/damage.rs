@@ -1,12 +1,14 @@
 //! Moves for what cannot be decoded.
 
+use rustc_hash::FxHashSet;
 use spirv::Op;
 
+use super::common::DELETE;
 use super::renumber::RENUMBER;
-use super::{DELETE, delete_where, part, part_chance, parts};
-use crate::analysis::Analysis;
-use crate::edit::{Edit, Move, Risk};
-use crate::module::{Form, Instruction, Role};
+use crate::analysis::{Analysis, Function};
+use crate::edit::{Draft, Edit, Move, Risk};
+use crate::module::view::OpFunctionCall;
+use crate::module::{Form, Instruction, InstructionIndex, Role};
 
 /// One of the specification's universal limits.
 const HIGHEST_BOUND: u32 = 4_194_303;
@@ -14,26 +16,33 @@ const HIGHEST_BOUND: u32 = 4_194_303;
 /// Damage blinds the validator and most tools, so unless it is the bug it should go first.
 pub fn mend(module: &Analysis) -> Vec<Edit> {
     let has = |is_damage: fn(&Instruction) -> bool| module.instructions().any(|(_, each)| is_damage(each));
-    let is_cut_off = has(is_loose) || !module.module.odd_bytes.is_empty() || unfinished(module).is_some();
-    let wanted = [
-        (is_cut_off, &CLOSE),
-        (has(is_unknown), &DROP_UNKNOWN),
-        (!(needed_bound(module)..=HIGHEST_BOUND).contains(&module.module.header.bound), &FIX_BOUND),
-        (needed_bound(module) > HIGHEST_BOUND && !has(Instruction::is_undecoded), &RENUMBER),
-    ];
-    wanted.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| kind.everywhere()).collect()
+    let mut edits = Vec::new();
+    if has(is_loose) || !module.module.odd_bytes.is_empty() || unfinished(module).is_some() {
+        edits.push(CLOSE.everywhere());
+    }
+    if has(is_unknown) {
+        edits.push(DROP_UNKNOWN.everywhere());
+    }
+    if !(needed_bound(module)..=HIGHEST_BOUND).contains(&module.module.header.bound) {
+        edits.push(FIX_BOUND.everywhere());
+    }
+    if needed_bound(module) > HIGHEST_BOUND && !has(Instruction::is_undecoded) {
+        edits.push(RENUMBER.everywhere());
+    }
+    edits
 }
 
 pub fn raw(module: &Analysis) -> Vec<Edit> {
-    let mut edits = Vec::from_iter((!module.module.odd_bytes.is_empty()).then(|| DROP_ODD_BYTES.everywhere()));
+    let mut edits = Vec::new();
+    if !module.module.odd_bytes.is_empty() {
+        edits.push(DROP_ODD_BYTES.everywhere());
+    }
     for (at, instruction) in module.instructions() {
         if instruction.is_undecoded() || is_misplaced(module, at) {
             edits.push(DELETE_RAW.at(at).removing());
         }
         if instruction.form != Form::Loose {
-            let count = opaque_words(instruction).len();
-            edits
-                .extend(parts(count).map(|number| DELETE_WORDS.at(at).number(number).chance(part_chance(number, 0.5))));
+            edits.extend(DELETE_WORDS.on_parts(at, opaque_words(instruction).len()));
         }
     }
     edits
@@ -48,18 +57,18 @@ fn is_unknown(instruction: &Instruction) -> bool {
 }
 
 /// Whether an instruction stands where no other pass looks for it.
-fn is_misplaced(module: &Analysis, at: usize) -> bool {
+fn is_misplaced(module: &Analysis, at: InstructionIndex) -> bool {
     let instruction = &module[at];
     match module.function_at(at) {
         Some(function) => {
             let belongs = matches!(instruction.op, Op::FunctionParameter | Op::FunctionEnd) || instruction.is_line();
-            function.head().contains(&at) && !belongs
+            function.head().contains(at) && !belongs
         }
         None => {
             let in_a_section = instruction.is_weak(0) || instruction.id.is_some() || instruction.is_line();
             let stands_alone =
                 matches!(instruction.op, Op::MemoryModel | Op::EntryPoint | Op::Capability | Op::Extension);
-            !(in_a_section || stands_alone || super::debug::is_source(instruction) || instruction.is_weak(1))
+            !(in_a_section || stands_alone || instruction.is_source() || instruction.is_weak(1))
         }
     }
 }
@@ -75,41 +84,54 @@ fn needed_bound(module: &Analysis) -> u32 {
 
 /// The last decodable instruction, if it is in a function that has no end.
 fn unfinished(module: &Analysis) -> Option<&Instruction> {
-    let last = module.functions.last()?.range.clone().map(|at| &module[at]).rfind(|each| !is_loose(each))?;
+    let last = module.code(module.functions.last()?.range).iter().rfind(|each| !is_loose(each))?;
     (last.op != Op::FunctionEnd).then_some(last)
 }
 
 static CLOSE: Move = Move::new("close a cut-off module", 0.8, Risk::Blind, |draft, _| {
     let module = draft.base;
-    let end = module.module.instructions.len();
     draft.drop_odd_bytes();
     if let Some(last) = unfinished(module) {
-        let function = module.functions.last()?;
-        if let Some(block) = function.blocks.last().filter(|_| !last.is_terminator()) {
-            draft.insert_before(end, Instruction::statement(Op::Return, []));
-            draft.join(block.label);
-        }
-        // Blocks that were cut off come back as bare returns.
-        let named = function.range.clone().map(|at| &module[at]).flat_map(|each| {
-            let declared = each.ids().filter(|_| each.is_merge());
-            declared.chain(each.targets()).map(|(_, label)| label)
-        });
-        let mut seen = rustc_hash::FxHashSet::default();
-        for label in named.filter(|label| module.index_of(*label).is_none() && seen.insert(*label)) {
-            draft.insert_before(end, Instruction::new(Op::Label, None, Some(label), []));
-            draft.insert_before(end, Instruction::statement(Op::Return, []));
-            draft.join(label);
-        }
-        draft.insert_before(end, Instruction::statement(Op::FunctionEnd, []));
+        finish_function(draft, module.functions.last()?, last);
     }
-    let calls_lost_function =
-        |each: &Instruction| each.op == Op::FunctionCall && module.index_of(each.word(0)).is_none();
-    let names_lost_id = |each: &Instruction| each.is_weak(0) && module.index_of(each.word(0)).is_none();
-    delete_where(draft, |each| is_loose(each) || calls_lost_function(each) || names_lost_id(each))
+    let is_about_lost_id = |each: &Instruction| {
+        let subject = OpFunctionCall::of(each).map(|call| call.callee).or(each.described_id());
+        subject.is_some_and(|id| module.index_of(id).is_none())
+    };
+    draft.delete_where(|each| is_loose(each) || is_about_lost_id(each));
+    Some(())
 });
 
-static DROP_UNKNOWN: Move =
-    Move::new("drop unknown instructions", 0.5, Risk::Blind, |draft, _| delete_where(draft, is_unknown));
+/// Ends the function at the end of the module, of which `last` is the last instruction that can be read.
+fn finish_function(draft: &mut Draft, function: &Function, last: &Instruction) {
+    let module = draft.base;
+    let end = module.whole().end;
+    if let Some(block) = function.blocks.last()
+        && !last.is_terminator()
+    {
+        draft.insert_before(end, Instruction::statement(Op::Return, []));
+        draft.join(block.label);
+    }
+    // Blocks that were cut off come back as bare returns.
+    let mut seen = FxHashSet::default();
+    for each in module.code(function.range) {
+        let named: Vec<_> =
+            if each.is_merge() { each.id_operands().collect() } else { each.branch_targets().collect() };
+        for label in named.into_iter().map(|label| label.id) {
+            if module.index_of(label).is_none() && seen.insert(label) {
+                draft.insert_before(end, Instruction::label(label));
+                draft.insert_before(end, Instruction::statement(Op::Return, []));
+                draft.join(label);
+            }
+        }
+    }
+    draft.insert_before(end, Instruction::statement(Op::FunctionEnd, []));
+}
+
+static DROP_UNKNOWN: Move = Move::new("drop unknown instructions", 0.5, Risk::Blind, |draft, _| {
+    draft.delete_where(is_unknown);
+    Some(())
+});
 
 static FIX_BOUND: Move = Move::new("correct the bound", 0.8, Risk::Blind, |draft, _| {
     let bound = needed_bound(draft.base);
@@ -127,7 +149,6 @@ static DELETE_RAW: Move = Move::new("delete a raw instruction", 0.7, Risk::Blind
 static DELETE_WORDS: Move = Move::new("delete raw words", 0.5, Risk::Blind, |draft, site| {
     let instruction = &draft.base[site.at];
     let words = opaque_words(instruction);
-    let chosen = part(words.len(), site.number);
-    draft.replace(site.at, instruction.without(|at| at >= words.start && chosen.contains(&(at - words.start))));
+    draft.replace(site.at, instruction.without_items(words.start, 1, site.part()?.range(words.len())));
     Some(())
 });

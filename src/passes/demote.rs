@@ -3,9 +3,10 @@
 use spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::entry_points::add_to_interface;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Function, PointerType};
 use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::{Id, Instruction, grammar, id, literal};
+use crate::module::view::OpEntryPoint;
+use crate::module::{Id, Instruction, InstructionIndex, grammar, id, literal};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let variables = module.globals_of(Op::Variable);
@@ -13,19 +14,23 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     let has_atomics = module.body_instructions().any(|(_, each)| grammar::name(each.op).starts_with("Atomic"));
     let mut edits = Vec::new();
     for (at, pointer) in pointers.filter(|(_, each)| each.id.is_some_and(|id| module.is_used(id))) {
-        let Some((class, pointee)) = pointer.ty.and_then(|ty| module.pointer(ty)) else { continue };
+        let Some(PointerType { class, pointee }) = pointer.ty.and_then(|ty| module.pointer(ty)) else { continue };
         if class == StorageClass::Function {
             continue;
         }
         let chance = if class == StorageClass::Output { 0.2 } else { 0.5 };
         edits.push(DEMOTE.at(at).chance(chance));
-        let is_plain = pointer.op == Op::Variable && matches!(class, StorageClass::Input | StorageClass::Output);
-        let fits =
-            module.is_plain_number(pointee) || (pointer.op == Op::Variable && class != StorageClass::UniformConstant);
-        edits.extend((!is_plain && fits).then(|| TO_INTERFACE.at(at)));
-        if pointer.op == Op::Variable && !matches!(class, StorageClass::Private | StorageClass::Workgroup) {
+        let is_variable = pointer.op == Op::Variable;
+        let is_plain = is_variable && matches!(class, StorageClass::Input | StorageClass::Output);
+        let fits = module.is_plain_number(pointee) || (is_variable && class != StorageClass::UniformConstant);
+        if !is_plain && fits {
+            edits.push(TO_INTERFACE.at(at));
+        }
+        if is_variable && !matches!(class, StorageClass::Private | StorageClass::Workgroup) {
             edits.push(DEMOTE_AND_STRIP.at(at).chance(chance + 0.05));
-            edits.extend(has_atomics.then(|| SHARE.at(at)));
+            if has_atomics {
+                edits.push(SHARE.at(at));
+            }
         }
     }
     edits
@@ -34,8 +39,8 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 static DEMOTE: Move = Move::new("demote", 0.5, Risk::Asks, |draft, site| demote(draft, site.at, None).map(drop));
 
 static DEMOTE_AND_STRIP: Move = Move::new("demote and drop the layout", 0.55, Risk::Asks, |draft, site| {
-    let (_, pointee) = demote(draft, site.at, None)?;
-    drop_layout(draft, pointee)
+    demote(draft, site.at, None)?;
+    drop_layout(draft, site.at)
 });
 
 /// The smallest memory that an optimizer cannot see through.
@@ -43,36 +48,39 @@ static TO_INTERFACE: Move = Move::new("demote to an input or output", 0.45, Risk
     let module = draft.base;
     let mut users = module.derived_pointers(module[site.at].id?).into_iter().flat_map(|pointer| module.users(pointer));
     let class = if users.any(|(_, user)| user.op == Op::Store) { StorageClass::Output } else { StorageClass::Input };
-    let (variable, pointee) = demote(draft, site.at, Some(class))?;
-    drop_layout(draft, pointee)?;
+    let variable = demote(draft, site.at, Some(class))?;
+    drop_layout(draft, site.at)?;
     add_to_interface(draft, variable, class)
 });
 
 /// Under Vulkan an atomic needs memory that others see, and a compute shader's is the plainest.
 static SHARE: Move = Move::new("demote to workgroup memory", 0.4, Risk::Asks, |draft, site| {
     let module = draft.base;
-    let (entry_at, entry) = module.globals_of(Op::EntryPoint).next()?;
-    if entry.word(0) == ExecutionModel::Vertex as u32 {
-        draft.set_operand(entry_at, 0, ExecutionModel::GLCompute as u32);
-        let size = [id(entry.word(1)), literal(ExecutionMode::LocalSize as u32), literal(1), literal(1), literal(1)];
-        draft.insert_before(
-            module.globals_of(Op::EntryPoint).last()?.0 + 1,
-            Instruction::statement(Op::ExecutionMode, size),
-        );
+    let (entry_at, entry) = module.entry_points().next()?;
+    if entry.model == ExecutionModel::Vertex as u32 {
+        draft.set_operand(entry_at, OpEntryPoint::MODEL, ExecutionModel::GLCompute as u32);
+        let size = [id(entry.function), literal(ExecutionMode::LocalSize as u32), literal(1), literal(1), literal(1)];
+        let (last_entry, _) = module.entry_points().last()?;
+        draft.insert_before(last_entry.next(), Instruction::statement(Op::ExecutionMode, size));
     }
-    let (_, pointee) = demote(draft, site.at, Some(StorageClass::Workgroup))?;
-    drop_layout(draft, pointee)
+    demote(draft, site.at, Some(StorageClass::Workgroup))?;
+    drop_layout(draft, site.at)
 });
 
+/// The function that holds all the uses of an id.
+fn only_home(module: &Analysis, id: Id) -> Option<&Function> {
+    let mut users = module.users(id).map(|(at, _)| at);
+    let home = module.function_at(users.next()?)?;
+    users.all(|at| home.range.contains(at)).then_some(home)
+}
+
 /// Replaces a pointer by a new variable of `class`: by default a local one if one function holds all its uses, and
-/// else a private one. Gives the variable and the type that it holds.
-fn demote(draft: &mut Draft, at: usize, class: Option<StorageClass>) -> Option<(Id, Id)> {
+/// else a private one. Gives the variable.
+fn demote(draft: &mut Draft, at: InstructionIndex, class: Option<StorageClass>) -> Option<Id> {
     let module = draft.base;
-    let (old, ty) = module[at].result()?;
-    let (_, pointee) = module.pointer(ty)?;
-    let mut homes = module.users(old).map(|(at, _)| module.function_at(at));
-    let first = homes.next()?.filter(|_| class.is_none());
-    let home = first.filter(|first| homes.all(|other| other.is_some_and(|other| other.id == first.id)));
+    let old = module[at].id?;
+    let pointee = module.pointer(module[at].ty?)?.pointee;
+    let home = if class.is_none() { only_home(module, old) } else { None };
     let class = class.unwrap_or(if home.is_some() { StorageClass::Function } else { StorageClass::Private });
     let new = match home {
         Some(function) => {
@@ -84,24 +92,27 @@ fn demote(draft: &mut Draft, at: usize, class: Option<StorageClass>) -> Option<(
     };
     for derived in module.derived_pointers(old).into_iter().skip(1) {
         let at = module.index_of(derived)?;
-        let ty = draft.new.pointer(class, module.pointer(module[at].ty?)?.1);
+        let ty = draft.new.pointer(class, module.pointee(derived)?);
         draft.replace(at, Instruction { ty: Some(ty), ..module[at].clone() });
     }
     draft.release(old);
     draft.bypass(at, new)?;
-    Some((new, pointee))
+    Some(new)
 }
 
-/// Takes from a type what only a resource may have: its decorations, and arrays without a length.
-fn drop_layout(draft: &mut Draft, root: Id) -> Option<()> {
+/// Takes from the type behind a pointer what only a resource may have: its decorations, and arrays without a length.
+fn drop_layout(draft: &mut Draft, pointer: InstructionIndex) -> Option<()> {
     let module = draft.base;
-    let tree = module.type_tree(root);
-    tree.iter().flat_map(|ty| module.decorations(*ty)).for_each(|(at, _)| draft.delete(at));
-    for at in tree.iter().filter_map(|ty| module.index_of(*ty)).filter(|at| module[*at].op == Op::TypeRuntimeArray) {
-        let index = module.steps(module[at].id?).first().map(|step| module[step.at].word(step.position));
+    let tree = module.type_tree(module.pointee(module[pointer].id?)?);
+    for (at, _) in tree.iter().flat_map(|ty| module.decorations(*ty)) {
+        draft.delete(at);
+    }
+    for array in tree.into_iter().filter(|ty| module.op_of(*ty) == Op::TypeRuntimeArray) {
+        let index = module.picks(array).first().map(|pick| module[pick.at].operands[pick.position].word);
         let int = index.and_then(|index| module.type_of(index)).unwrap_or_else(|| draft.new.uint());
-        let length = draft.new.integer(int, 1);
-        draft.replace(at, module[at].redefined(Op::TypeArray, [id(module[at].word(0)), id(length)]));
+        let operands = [module.element_type(array, None)?, draft.new.integer(int, 1)].map(id);
+        let at = module.index_of(array)?;
+        draft.replace(at, module[at].redefined(Op::TypeArray, operands));
     }
     Some(())
 }

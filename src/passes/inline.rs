@@ -2,17 +2,22 @@
 
 use spirv::Op;
 
-use super::functions::calls;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
 use crate::module::Instruction;
+use crate::module::view::{OpFunctionCall, OpReturnValue};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
-    let only_calls = module.functions.iter().filter(|callee| !callee.blocks.is_empty()).filter_map(|callee| {
-        let mut all = calls(module, callee);
-        all.next().filter(|(at, _)| all.next().is_none() && !callee.range.contains(at))
-    });
-    only_calls.map(|(at, _)| INLINE.at(at)).collect()
+    let mut edits = Vec::new();
+    for callee in module.functions.iter().filter(|callee| !callee.blocks.is_empty()) {
+        let mut calls = module.calls(callee).map(|(at, _)| at);
+        if let (Some(only), None) = (calls.next(), calls.next())
+            && !callee.range.contains(only)
+        {
+            edits.push(INLINE.at(only));
+        }
+    }
+    edits
 }
 
 /// The callee's last return leads on to the code after the call. An early one returns from the caller, which keeps
@@ -20,19 +25,17 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 static INLINE: Move = Move::new("inline", 0.75, Risk::Asks, |draft, site| {
     let module = draft.base;
     let call = &module[site.at];
-    let (caller, callee) = (module.function_at(site.at)?, module.function(call.word(0))?);
-    for (index, at) in module.parameters(callee).enumerate() {
-        draft.replace_uses(module[at].id?, call.word(index + 1));
+    let (caller, callee) = (module.function_at(site.at)?, module.callee(call)?);
+    for (at, argument) in module.parameters(callee).zip(OpFunctionCall::of(call)?.arguments) {
+        draft.replace_uses(module[at].id?, argument.word);
     }
-    let is_last = |index: &&usize| callee.blocks[**index].root == Some(0) && callee.blocks[**index].parent.is_none();
-    let exit = callee.blocks[*callee.order.iter().rfind(is_last)?].terminator?;
+    let exit = callee.in_order().rfind(|block| !block.is_dead() && block.parent.is_none())?.terminator?;
     // Without new blocks, a call in a loop header can be inlined too.
     let is_straight = callee.blocks.len() == 1 && matches!(module[exit].op, Op::Return | Op::ReturnValue);
-    let (entry, after) = (callee.blocks[0].label, draft.new.fresh_id());
+    let (entry, after) = (callee.blocks.first()?.label, draft.new.fresh_id());
 
-    let mut code = Vec::from_iter((!is_straight).then(|| Instruction::branch(entry)));
-    for at in callee.blocks.iter().flat_map(|block| block.range.clone()) {
-        let instruction = &module[at];
+    let mut code = if is_straight { Vec::new() } else { vec![Instruction::branch(entry)] };
+    for (at, instruction) in callee.blocks.iter().flat_map(|block| module.instructions_in(block.range)) {
         match instruction.op {
             Op::Variable | Op::UntypedVariableKHR => {
                 let moved = draft.new.fresh_id();
@@ -46,15 +49,17 @@ static INLINE: Move = Move::new("inline", 0.75, Risk::Asks, |draft, site| {
         }
     }
     if !is_straight {
-        code.push(Instruction::new(Op::Label, None, Some(after), []));
+        code.push(Instruction::label(after));
         draft.join(entry);
         draft.join(after);
     }
-    if module[exit].op == Op::ReturnValue {
-        draft.replace_uses(call.id?, module[exit].word(0));
+    if let Some(returned) = OpReturnValue::of(&module[exit]) {
+        draft.replace_uses(call.id?, returned.value);
     }
-    code.into_iter().for_each(|instruction| draft.insert_before(site.at, instruction));
+    for instruction in code {
+        draft.insert_before(site.at, instruction);
+    }
     draft.delete(site.at);
-    draft.delete_all(callee.range.clone());
+    draft.delete_all(callee.range);
     Some(())
 });

@@ -3,9 +3,10 @@
 use spirv::Op;
 
 use crate::analysis::Analysis;
-use crate::edit::{Edit, Move, Risk};
+use crate::edit::{Choice, Edit, Move, Risk};
 use crate::module::grammar::Mask;
-use crate::module::{Instruction, Role};
+use crate::module::view::OpBranchConditional;
+use crate::module::{Instruction, Operand, Role};
 
 /// Longer lists are only cut short, so that the edits stay linear in the module.
 const SHORT_LIST: usize = 16;
@@ -13,21 +14,24 @@ const SHORT_LIST: usize = 16;
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (at, instruction) in module.instructions().filter(|(_, each)| !has_list_of_its_own(each)) {
-        let optional: Vec<u32> =
-            (0..).zip(&instruction.operands).filter(|(_, o)| o.optional).map(|(position, _)| position).collect();
-        let mut cuts = Vec::from_iter(
-            [0, optional.len() / 2, optional.len().wrapping_sub(1)].into_iter().filter_map(|n| optional.get(n)),
-        );
-        cuts.dedup();
-        edits.extend(
-            cuts.into_iter().zip([0.6, 0.4, 0.35]).map(|(cut, chance)| TRUNCATE.at(at).number(*cut).chance(chance)),
-        );
-        if instruction.is_extended() && optional.len() <= SHORT_LIST {
-            edits.extend(optional.iter().rev().skip(1).map(|position| DROP_ONE.at(at).number(*position)));
+        let positions = 0..instruction.operands.len();
+        let optional: Vec<usize> = positions.filter(|position| instruction.operands[*position].optional).collect();
+        if let (Some(first), Some(last)) = (optional.first(), optional.last()) {
+            let mut cuts = vec![*first, optional[optional.len() / 2], *last];
+            cuts.dedup();
+            for (cut, chance) in cuts.into_iter().zip([0.6, 0.4, 0.35]) {
+                edits.push(TRUNCATE.at(at).operand(cut).chance(chance));
+            }
         }
-        for (position, operand) in (0..).zip(&instruction.operands).filter(|(_, o)| matches!(o.role, Role::Mask(_))) {
-            let shifts = Mask::bits(operand.word).map(u32::trailing_zeros);
-            edits.extend(shifts.map(|shift| CLEAR_BIT.at(at).number(position * u32::BITS + shift)));
+        if instruction.is_extended() && optional.len() <= SHORT_LIST {
+            edits.extend(optional.iter().rev().skip(1).map(|position| DROP_ONE.at(at).operand(*position)));
+        }
+        for (position, operand) in (0..).zip(&instruction.operands) {
+            if matches!(operand.role, Role::Mask(_)) {
+                edits.extend(
+                    Mask::bits(operand.word).map(|bit| CLEAR_BIT.at(at).choosing(Choice::MaskBit { position, bit })),
+                );
+            }
         }
     }
     edits
@@ -49,26 +53,26 @@ fn has_list_of_its_own(instruction: &Instruction) -> bool {
 static TRUNCATE: Move = Move::new("drop optional operands", 0.6, Risk::Asks, |draft, site| {
     let instruction = &draft.base[site.at];
     // Branch weights come in pairs.
-    let end = if instruction.op == Op::BranchConditional { 3 } else { site.number as usize };
+    let end = if instruction.op == Op::BranchConditional { OpBranchConditional::WEIGHTS } else { site.position()? };
     draft.replace(site.at, instruction.without(|position| position >= end));
     Some(())
 });
 
 static DROP_ONE: Move = Move::new("drop one operand", 0.3, Risk::Asks, |draft, site| {
-    draft.replace(site.at, draft.base[site.at].without(|position| position == site.number as usize));
+    let dropped = site.position()?;
+    draft.replace(site.at, draft.base[site.at].without(|position| position == dropped));
     Some(())
 });
 
 static CLEAR_BIT: Move = Move::new("clear a mask bit", 0.55, Risk::Asks, |draft, site| {
-    let (position, bit) = ((site.number / u32::BITS) as usize, 1 << (site.number % u32::BITS));
-    let instruction = &draft.base[site.at];
-    let (Role::Mask(mask), word) = (instruction.operands[position].role, instruction.word(position)) else {
-        return None;
-    };
+    let Choice::MaskBit { position, bit } = site.choice else { return None };
+    let (instruction, position) = (&draft.base[site.at], position as usize);
+    let Operand { role: Role::Mask(mask), word, .. } = instruction.operands[position] else { return None };
+    // The operands of the bits follow the mask, those of the lowest bit first.
     let count = |bits| Mask::bits(bits).map(|bit| mask.operands(bit).map(|owned| owned.len())).sum::<Option<usize>>();
     let first = position + 1 + count(word & (bit - 1))?;
     let owned = first..first + count(bit)?;
-    let mut cleared = instruction.without(|at| owned.contains(&at));
+    let mut cleared = instruction.without(|position| owned.contains(&position));
     cleared.operands[position].word &= !bit;
     draft.replace(site.at, cleared);
     Some(())

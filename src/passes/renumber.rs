@@ -4,29 +4,34 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
-use crate::module::{ASSEMBLER, Id, Role};
+use crate::module::{ASSEMBLER, Id, Instruction, Module};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     // An opaque word may or may not be an id, so nothing can be renumbered around it.
-    let is_decoded = module.instructions().all(|(_, each)| !each.is_undecoded());
-    let ids = is_decoded.then(|| [RENUMBER.everywhere(), LOWER_BOUND.everywhere()]);
-    ids.into_iter().flatten().chain([GENERATOR.everywhere()]).collect()
+    if module.instructions().any(|(_, each)| each.is_undecoded()) {
+        return vec![GENERATOR.everywhere()];
+    }
+    vec![RENUMBER.everywhere(), LOWER_BOUND.everywhere(), GENERATOR.everywhere()]
 }
 
-/// Ids are given out in the order of their first mention. Id 0 stays, as it can only be a fault.
-pub static RENUMBER: Move = Move::new("renumber", 0.93, Risk::Safe, |draft, _| {
-    let mut numbers: FxHashMap<Id, Id> = FxHashMap::from_iter([(0, 0)]);
-    let mut instructions = draft.base.module.instructions.clone();
-    for instruction in &mut instructions {
-        let operands = instruction.operands.iter_mut().filter(|operand| operand.role == Role::Id);
-        for id in instruction.ty.iter_mut().chain(&mut instruction.id).chain(operands.map(|operand| &mut operand.word))
-        {
-            let next = numbers.len() as Id;
-            *id = *numbers.entry(*id).or_insert(next);
-        }
+/// The module with ids in the order of their first mention, unless it has words that may or may not be ids.
+pub fn renumbered(module: &Module) -> Option<Module> {
+    if module.instructions.iter().any(Instruction::is_undecoded) {
+        return None;
     }
-    draft.set_header(|header| header.bound = numbers.len() as Id);
-    draft.rewrite(instructions);
+    // Id 0 stays, as it can only be a fault.
+    let mut numbers: FxHashMap<Id, Id> = FxHashMap::from_iter([(0, 0)]);
+    let mut module = module.clone();
+    module.map_ids(|id| {
+        let next = numbers.len() as Id;
+        *numbers.entry(id).or_insert(next)
+    });
+    module.header.bound = numbers.len() as Id;
+    Some(module)
+}
+
+pub static RENUMBER: Move = Move::new("renumber", 0.93, Risk::Safe, |draft, _| {
+    draft.rewrite(renumbered(&draft.base.module)?);
     Some(())
 });
 

@@ -1,50 +1,56 @@
 //! Shorter ways from a value to its load, or to an output.
 
-use spirv::{Op, StorageClass};
+use spirv::{Capability, Op, StorageClass};
 
-use super::MERGE;
+use super::common::MERGE;
 use super::entry_points::add_to_interface;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
-use crate::module::{Instruction, id};
+use crate::module::view::{OpLoad, OpStore};
+use crate::module::{Id, Instruction, InstructionIndex, id};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
-    let has_outputs = module.has_capability(spirv::Capability::Shader);
+    let has_outputs = module.has_capability(Capability::Shader);
     for (at, instruction) in module.body_instructions() {
-        let (pointer, stored) = (instruction.word(0), instruction.word(1));
-        if instruction.op == Op::Load {
-            let dominates =
-                |store: &usize| module.function_at(at).is_some_and(|function| function.comes_before(*store, at));
-            let value = module.stores_before(pointer, at).find(dominates).map(|store| module[store].word(1));
-            let initializer =
-                || module.definition(pointer).filter(|v| v.op == Op::Variable).map(|variable| variable.word(1));
-            let source = value.or_else(initializer).and_then(|value| module.index_of(value));
+        if let Some(load) = OpLoad::of(instruction) {
+            let source = stored_value(module, load.pointer, at).and_then(|value| module.index_of(value));
             edits.extend(source.map(|source| FORWARD.at(at).other(source)));
-        } else if instruction.op == Op::Store && has_outputs {
-            let is_direct =
-                module.storage_class(pointer) == Some(StorageClass::Output) && module.origin(pointer) == pointer;
-            let operands = module.definition(stored).into_iter().flat_map(Instruction::ids).map(|(_, id)| id);
-            let earlier = operands.filter(|id| module.is_local(*id)).take(2).map(|id| (id, 0.2));
-            for (value, chance) in (!is_direct).then_some((stored, 0.8)).into_iter().chain(earlier) {
-                let fits = module.type_of(value).is_some_and(|ty| module.is_plain_number(ty));
-                edits.extend(
-                    module.index_of(value).filter(|_| fits).map(|value| OUTPUT.at(at).other(value).chance(chance)),
-                );
+        } else if let Some(OpStore { pointer, object }) = OpStore::of(instruction)
+            && has_outputs
+        {
+            let output = |value: Id| {
+                let is_plain = module.is_plain_number(module.type_of(value)?);
+                is_plain.then_some(OUTPUT.at(at).other(module.index_of(value)?))
+            };
+            if module.storage_class(pointer) != Some(StorageClass::Output) || module.origin(pointer) != pointer {
+                edits.extend(output(object));
             }
+            let operands = module.definition(object).into_iter().flat_map(Instruction::used_ids);
+            let earlier = operands.filter(|id| module.is_local(*id)).take(2);
+            edits.extend(earlier.filter_map(output).map(|edit| edit.chance(0.2)));
         }
     }
     edits
 }
 
+/// What the nearest store on every path to `at` put there, or else the initializer.
+fn stored_value(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option<Id> {
+    let function = module.function_at(at)?;
+    match module.stores_before(pointer, at).find(|store| function.comes_before(*store, at)) {
+        Some(store) => Some(OpStore::of(&module[store])?.object),
+        None => module.initializer(pointer),
+    }
+}
+
 /// The stores go too when this was the last use of what they wrote.
 static FORWARD: Move = Move::new("forward a store", 0.75, Risk::Safe, |draft, site| {
     let module = draft.base;
-    let pointer = module[site.at].word(0);
-    let is_store = |user: &Instruction| user.op == Op::Store && user.word(0) == pointer;
-    let is_last_read = module.users(pointer).all(|(at, user)| at == site.at || is_store(user));
+    let pointer = OpLoad::of(&module[site.at])?.pointer;
+    let others = || module.users(pointer).filter(|(at, _)| *at != site.at);
+    let is_last_read = others().all(|(_, user)| OpStore::of(user).is_some_and(|store| store.pointer == pointer));
     if is_last_read && module.is_scratch(pointer) && module.origin(pointer) == pointer {
-        module.users(pointer).filter(|(_, user)| is_store(user)).for_each(|(at, _)| draft.delete(at));
+        others().for_each(|(at, _)| draft.delete(at));
     }
     draft.release(pointer);
     MERGE(draft, site)
@@ -53,13 +59,13 @@ static FORWARD: Move = Move::new("forward a store", 0.75, Risk::Safe, |draft, si
 /// The smallest way to keep a value alive.
 static OUTPUT: Move = Move::new("store to a new output", 0.8, Risk::Asks, |draft, site| {
     let module = draft.base;
-    let (store, (value, ty)) = (&module[site.at], module[site.other].result()?);
-    let output = draft.new.variable(StorageClass::Output, ty);
+    let (store, value) = (OpStore::of(&module[site.at])?, module[site.other].typed_id()?);
+    let output = draft.new.variable(StorageClass::Output, value.ty);
     add_to_interface(draft, output, StorageClass::Output)?;
-    draft.replace(site.at, Instruction::statement(Op::Store, [id(output), id(value)]));
-    draft.release(store.word(0));
-    if value != store.word(1) {
-        draft.release(store.word(1));
+    draft.replace(site.at, Instruction::statement(Op::Store, [id(output), id(value.id)]));
+    draft.release(store.pointer);
+    if value.id != store.object {
+        draft.release(store.object);
     }
     Some(())
 });

@@ -3,7 +3,7 @@
 use spirv::Op;
 
 use crate::analysis::Analysis;
-use crate::edit::{Draft, Edit, Move, Risk, Site};
+use crate::edit::{Choice, Draft, Edit, Move, Risk, Site};
 use crate::module::grammar::NON_SEMANTIC;
 
 /// A string shorter than a word cannot save one.
@@ -16,7 +16,9 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             if instruction.op == Op::ExtInstImport {
                 let is_longer =
                     text.bytes.len() >= NON_SEMANTIC.len() + WORD && text.bytes.starts_with(NON_SEMANTIC.as_bytes());
-                edits.extend(is_longer.then(|| UNKNOWN_SET.at(at)));
+                if is_longer {
+                    edits.push(UNKNOWN_SET.at(at).choosing(Choice::Text(number)));
+                }
                 continue;
             }
             let kinds: &[&'static Move] = match text.bytes.len() / WORD {
@@ -25,7 +27,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
                 1 => &[&EMPTY, &DROP_END],
                 _ => &[&EMPTY, &KEEP_START, &KEEP_END, &DROP_END, &DROP_START],
             };
-            edits.extend(kinds.iter().map(|kind| kind.at(at).number(number)));
+            edits.extend(kinds.iter().map(|kind| kind.at(at).choosing(Choice::Text(number))));
         }
     }
     edits
@@ -33,7 +35,8 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 
 fn shorten(draft: &mut Draft, site: Site, keep: fn(&[u8]) -> &[u8]) -> Option<()> {
     let instruction = &draft.base[site.at];
-    let text = instruction.texts().nth(site.number as usize)?;
+    let Choice::Text(number) = site.choice else { return None };
+    let text = instruction.texts().nth(number as usize)?;
     let mut kept = keep(&text.bytes);
     // Tools reject half a character.
     if str::from_utf8(&text.bytes).is_ok() {

@@ -3,21 +3,24 @@
 use rustc_hash::FxHashSet;
 use spirv::Op;
 
-use super::{part, part_chance, parts};
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::{Id, Instruction, Role};
+use crate::module::view::OpDecorate;
+use crate::module::{Instruction, InstructionIndex, Role};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (at, ty) in module.global_instructions() {
         match ty.op {
             Op::TypeStruct => {
-                let unused = unused_members(module, ty);
-                let groups = parts(unused.len());
-                edits.extend(groups.map(|number| DROP_MEMBERS.at(at).number(number).chance(part_chance(number, 0.8))));
-                edits.extend((1..=unused.len() + 1).contains(&ty.operands.len()).then(|| UNWRAP.at(at)));
-                edits.extend((!unused.is_empty() && ty.operands.len() > 1).then(|| LEVEL_MEMBERS.at(at)));
+                let (members, unused) = (ty.operands.len(), unused_members(module, ty).len());
+                edits.extend(DROP_MEMBERS.on_parts(at, unused));
+                if members > 0 && members - unused <= 1 {
+                    edits.push(UNWRAP.at(at));
+                }
+                if unused > 0 && members > 1 {
+                    edits.push(LEVEL_MEMBERS.at(at));
+                }
             }
             Op::TypeArray | Op::TypeRuntimeArray => edits.push(UNWRAP.at(at)),
             Op::TypeVector | Op::TypeMatrix => edits.push(TO_ELEMENT.at(at)),
@@ -29,20 +32,16 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 
 /// Takes the instruction, since in a damaged module its id may also stand for a huge array.
 fn unused_members(module: &Analysis, ty: &Instruction) -> Vec<u32> {
-    let used: FxHashSet<Option<u32>> = ty.id.iter().flat_map(|id| module.steps(*id)).map(|step| step.index).collect();
-    (0..ty.operands.len() as u32).filter(|member| !used.contains(&Some(*member))).collect()
+    let used: FxHashSet<u32> = ty.id.iter().flat_map(|id| module.picks(*id)).filter_map(|pick| pick.index).collect();
+    (0..ty.operands.len() as u32).filter(|member| !used.contains(member)).collect()
 }
 
-pub fn values_of(module: &Analysis, ty: Id) -> impl Iterator<Item = (usize, &Instruction)> {
-    module.users(ty).filter(move |(_, user)| user.ty == Some(ty))
-}
-
-/// Makes the operand at `position` pick element `index`.
-pub fn set_index(draft: &mut Draft, at: usize, position: usize, index: u32) -> Option<()> {
+/// Writes `number` to the operand at `position`, as a literal or as a constant like the one that is there.
+pub fn set_number(draft: &mut Draft, at: InstructionIndex, position: usize, number: u32) -> Option<()> {
     let operand = draft.base[at].operands[position];
     let word = match operand.role {
-        Role::Id => draft.new.integer(draft.base.type_of(operand.word)?, index),
-        _ => index,
+        Role::Id => draft.new.integer(draft.base.type_of(operand.word)?, number),
+        _ => number,
     };
     draft.set_operand(at, position, word);
     Some(())
@@ -52,23 +51,26 @@ static DROP_MEMBERS: Move = Move::new("drop members", 0.8, Risk::Asks, |draft, s
     let module = draft.base;
     let ty = module[site.at].id?;
     let unused = unused_members(module, &module[site.at]);
-    let dropped = &unused[part(unused.len(), site.number)];
-    // `Err` holds the number of dropped members before one that stays.
-    let find = |member: u32| dropped.binary_search(&member);
-    let composites = values_of(module, ty).filter(|(_, value)| value.is_composite());
+    let dropped = &unused[site.part()?.range(unused.len())];
+    // The new number of a member that stays.
+    let renumbered = |member: u32| dropped.binary_search(&member).err().map(|before| member - before as u32);
+
+    let composites = module.values_of(ty).filter(|(_, value)| value.is_composite());
     for (at, instruction) in composites.chain([(site.at, &module[site.at])]) {
-        draft.replace(at, instruction.without(|member| find(member as u32).is_ok()));
+        draft.replace(at, instruction.without(|member| renumbered(member as u32).is_none()));
     }
-    for (at, member) in module.mentioning(ty).filter_map(|(at, user)| Some((at, user.member()?))) {
-        match find(member) {
-            Ok(_) => draft.delete(at),
-            Err(0) => {}
-            Err(before) => draft.set_operand(at, 1, member - before as u32),
+    for (at, user) in module.mentioning(ty) {
+        let Some(member) = user.member() else { continue };
+        match renumbered(member) {
+            None => draft.delete(at),
+            Some(new) if new != member => draft.set_operand(at, OpDecorate::MEMBER, new),
+            Some(_) => {}
         }
     }
-    for step in module.steps(ty) {
-        if let Err(before @ 1..) = find(step.index?) {
-            set_index(draft, step.at, step.position, step.index? - before as u32)?;
+    for pick in module.picks(ty) {
+        let member = pick.index?;
+        if let Some(new) = renumbered(member).filter(|new| *new != member) {
+            set_number(draft, pick.at, pick.position, new)?;
         }
     }
     Some(())
@@ -78,11 +80,13 @@ static DROP_MEMBERS: Move = Move::new("drop members", 0.8, Risk::Asks, |draft, s
 static LEVEL_MEMBERS: Move = Move::new("give unused members a used type", 0.35, Risk::Asks, |draft, site| {
     let module = draft.base;
     let ty = module[site.at].id?;
-    let used = module.element_type(ty, module.steps(ty).first()?.index)?;
-    unused_members(module, &module[site.at])
-        .into_iter()
-        .for_each(|member| draft.set_operand(site.at, member as usize, used));
-    values_of(module, ty).filter(|(_, value)| value.is_composite()).for_each(|(at, _)| draft.delete(at));
+    let used = module.element_type(ty, module.picks(ty).first()?.index)?;
+    for member in unused_members(module, &module[site.at]) {
+        draft.set_operand(site.at, member as usize, used);
+    }
+    for (at, _) in module.values_of(ty).filter(|(_, value)| value.is_composite()) {
+        draft.delete(at);
+    }
     Some(())
 });
 
@@ -90,35 +94,36 @@ static UNWRAP: Move = Move::new("unwrap an aggregate", 0.45, Risk::Asks, |draft,
 
 static TO_ELEMENT: Move = Move::new("vector to scalar", 0.6, Risk::Guess, |draft, site| unwrap(draft, site.at));
 
-/// Replaces a composite type by the element that is picked from it, and takes that step out of every path.
-fn unwrap(draft: &mut Draft, at: usize) -> Option<()> {
+/// Replaces a composite type by the element that is picked from it, and takes that pick out of every path.
+fn unwrap(draft: &mut Draft, at: InstructionIndex) -> Option<()> {
     let module = draft.base;
     let ty = module[at].id?;
-    let steps = module.steps(ty);
-    let index = steps.first().and_then(|step| step.index).unwrap_or(0);
+    let picks = module.picks(ty);
+    let index = picks.first().and_then(|pick| pick.index).unwrap_or(0);
     let element = module.element_type(ty, Some(index))?;
-    for step in steps {
-        let instruction = &module[step.at];
-        let shorter = instruction.without(|position| position == step.position);
-        let is_last_step = module.path(instruction)?.1 == shorter.operands.len();
+    for pick in picks {
+        let instruction = &module[pick.at];
+        let shorter = instruction.without(|position| position == pick.position);
+        let is_only_pick = module.path(instruction)?.first == shorter.operands.len();
         match instruction.op {
             Op::ArrayLength | Op::UntypedArrayLengthKHR => return None,
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract | Op::CompositeInsert if is_last_step => {
-                draft.bypass(step.at, instruction.word(0))?;
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract | Op::CompositeInsert if is_only_pick => {
+                // The base, the composite, or the object that is inserted.
+                let [whole] = instruction.leading()?;
+                draft.bypass(pick.at, whole)?;
             }
-            _ => draft.replace(step.at, shorter),
+            _ => draft.replace(pick.at, shorter),
         }
     }
-    for (at, value) in values_of(module, ty) {
-        let parts = [value.word(index as usize), value.word(0)];
-        let fitting = parts.into_iter().find(|part| [Some(element), Some(ty)].contains(&module.type_of(*part)));
-        match value.op {
-            Op::VectorTimesScalar => draft.replace(at, value.redefined(Op::FMul, value.operands.clone())),
-            _ if !value.is_composite() && value.op != Op::VectorShuffle => {}
-            _ => match fitting {
+    for (at, value) in module.values_of(ty) {
+        if value.op == Op::VectorTimesScalar {
+            draft.replace(at, value.redefined(Op::FMul, value.operands.clone()));
+        } else if value.is_composite() || value.op == Op::VectorShuffle {
+            let mut parts = value.operand_words().nth(index as usize).into_iter().chain(value.operand_words().next());
+            match parts.find(|part| [Some(element), Some(ty)].contains(&module.type_of(*part))) {
                 Some(part) => draft.bypass(at, part)?,
                 None => draft.delete(at),
-            },
+            }
         }
     }
     draft.bypass(at, element)

@@ -3,48 +3,62 @@
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use super::structs::{set_index, values_of};
+use super::common::{MERGE, partners};
+use super::structs::set_number;
 use crate::analysis::Analysis;
-use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::{Id, Instruction, literal};
+use crate::edit::{Choice, Draft, Edit, Move, Resizing, Risk, Site};
+use crate::module::view::{OpTypeArray, OpTypeNumber, OpTypeVector, OpVectorShuffle};
+use crate::module::{Id, Instruction, InstructionIndex, literal};
 
-/// Tells `resize` to keep the last elements of constants, not the first.
-const KEEP_LAST: u32 = 1 << 31;
 const LONGEST_VECTOR: usize = 16;
+
+/// Types that may be able to stand for each other.
+#[derive(PartialEq, Eq, Hash)]
+enum Kinship {
+    Scalar,
+    /// With one storage class and pointee.
+    Pointer([u32; 2]),
+    Opcode(Op),
+}
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
-    let mut groups: FxHashMap<(Op, Option<Id>), Vec<usize>> = FxHashMap::default();
-    let mut wide_seen = false;
+    let mut groups: FxHashMap<Kinship, Vec<InstructionIndex>> = FxHashMap::default();
+    let mut has_seen_wide = false;
+    let first = |length| Choice::Resizing(Resizing { length, keeps_last: false });
+    let last = |length| Choice::Resizing(Resizing { length, keeps_last: true });
     for (at, ty) in module.global_instructions().filter(|(_, global)| global.is_type()) {
         let length = ty.id.and_then(|id| module.length(id)).unwrap_or(0);
-        let is_listed = || ty.id.is_some_and(|id| values_of(module, id).any(|(_, value)| lists_elements(value)));
+        let is_listed = || ty.id.is_some_and(|id| module.values_of(id).any(|(_, value)| lists_elements(value)));
         match ty.op {
             Op::TypeArray if length > 1 => {
-                edits.push(RESIZE.at(at).number(1).chance(0.6));
-                edits.extend((length > 3).then(|| RESIZE.at(at).number(length / 2)));
-                edits.extend(is_listed().then(|| RESIZE.at(at).number(length.div_ceil(2) | KEEP_LAST)));
+                edits.push(RESIZE.at(at).choosing(first(1)).chance(0.6));
+                if length > 3 {
+                    edits.push(RESIZE.at(at).choosing(first(length / 2)));
+                }
+                if is_listed() {
+                    edits.push(RESIZE.at(at).choosing(last(length.div_ceil(2))));
+                }
             }
             Op::TypeVector | Op::TypeMatrix if length > 2 && is_listed() => {
-                edits.push(RESIZE.at(at).number(2));
-                if !std::mem::replace(&mut wide_seen, true) {
-                    edits.extend([2, 2 | KEEP_LAST].map(|length| ALL_PAIRS.everywhere().number(length)));
+                edits.push(RESIZE.at(at).choosing(first(2)));
+                if !std::mem::replace(&mut has_seen_wide, true) {
+                    edits.extend([first(2), last(2)].map(|choice| ALL_PAIRS.everywhere().choosing(choice)));
                 }
             }
             Op::TypeInt | Op::TypeFloat => {
-                edits.extend((ty.word(0) != 32).then(|| NARROW.at(at)));
+                if OpTypeNumber::of(ty).is_some_and(|number| number.width != 32) {
+                    edits.push(NARROW.at(at));
+                }
                 edits.push(TO_BOOL.at(at));
             }
             Op::TypeImage | Op::TypeSampledImage => edits.push(TO_SAMPLER.at(at)),
             _ => {}
         }
-        // Each type is paired with the first and the previous of its group, which keeps the pairs linear.
-        let group = groups.entry(group_of(ty)).or_default();
-        let mut partners = Vec::from_iter(group.first().into_iter().chain(group.last()).copied());
-        partners.dedup();
-        for other in partners.into_iter().filter(|_| !matches!(ty.op, Op::TypeVoid | Op::TypeFunction)) {
-            let is_twin = ty.op == module[other].op
-                && ty.operands.iter().map(|o| o.word).eq(module[other].operands.iter().map(|o| o.word));
+        let Some(kinship) = kinship(ty) else { continue };
+        let group = groups.entry(kinship).or_default();
+        for other in partners(group) {
+            let is_twin = ty.op == module[other].op && ty.operand_words().eq(module[other].operand_words());
             let kind = if is_twin { &MERGE_TWINS } else { &MERGE_TYPES };
             edits.extend([kind.at(at).other(other), kind.at(other).other(at).chance(kind.chance - 0.1)]);
         }
@@ -58,50 +72,51 @@ fn lists_elements(value: &Instruction) -> bool {
     value.is_composite() || value.op == Op::VectorShuffle
 }
 
-/// Types that may be able to stand for each other.
-fn group_of(ty: &Instruction) -> (Op, Option<Id>) {
+fn kinship(ty: &Instruction) -> Option<Kinship> {
     match ty.op {
-        Op::TypeFloat | Op::TypeBool => (Op::TypeInt, None),
-        Op::TypePointer => (Op::TypePointer, Some(ty.word(1) ^ ty.word(0).reverse_bits())),
-        op => (op, None),
+        Op::TypeVoid | Op::TypeFunction => None,
+        Op::TypeInt | Op::TypeFloat | Op::TypeBool => Some(Kinship::Scalar),
+        Op::TypePointer => ty.leading().map(Kinship::Pointer),
+        op => Some(Kinship::Opcode(op)),
     }
 }
 
-static RESIZE: Move = Move::new("shorten", 0.4, Risk::Guess, |draft, site| resize(draft, site.at, site.number));
+static RESIZE: Move = Move::new("shorten", 0.4, Risk::Guess, resize);
 
 /// Vectors and matrices that meet in one instruction can only shrink together.
 static ALL_PAIRS: Move = Move::new("shorten all vectors", 0.5, Risk::Guess, |draft, site| {
-    let wide = draft
-        .base
-        .global_instructions()
-        .filter(|(_, ty)| matches!(ty.op, Op::TypeVector | Op::TypeMatrix) && ty.word(1) > 2);
-    wide.map(|(at, _)| at).try_for_each(|at| resize(draft, at, site.number))
+    for (at, ty) in draft.base.global_instructions() {
+        if OpTypeVector::of(ty).is_some_and(|vector| vector.count > 2) {
+            resize(draft, Site { at, ..site })?;
+        }
+    }
+    Some(())
 });
 
-fn resize(draft: &mut Draft, at: usize, number: u32) -> Option<()> {
-    let module = draft.base;
-    let (ty, length) = (module[at].id?, number & !KEEP_LAST);
-    set_index(draft, at, 1, length)?;
-    refit_values(draft, ty, length, number & KEEP_LAST != 0)
+fn resize(draft: &mut Draft, site: Site) -> Option<()> {
+    let Choice::Resizing(resizing) = site.choice else { return None };
+    let ty = &draft.base[site.at];
+    let position = if ty.op == Op::TypeArray { OpTypeArray::LENGTH } else { OpTypeVector::COUNT };
+    set_number(draft, site.at, position, resizing.length)?;
+    refit_values(draft, ty.id?, resizing)
 }
 
 /// Fits the composites of type `ty`, and the indices into it, to a new length.
-fn refit_values(draft: &mut Draft, ty: Id, length: u32, keeps_last: bool) -> Option<()> {
+fn refit_values(draft: &mut Draft, ty: Id, Resizing { length, keeps_last }: Resizing) -> Option<()> {
     let module = draft.base;
-    for step in module.steps(ty).iter().filter(|step| step.index.is_some_and(|index| index >= length)) {
-        set_index(draft, step.at, step.position, 0)?;
+    for pick in module.picks(ty).iter().filter(|pick| pick.index.is_some_and(|index| index >= length)) {
+        set_number(draft, pick.at, pick.position, 0)?;
     }
-    for (at, value) in values_of(module, ty) {
+    for (at, value) in module.values_of(ty) {
         // An invalid module can claim any length, which must not be spelt out.
         let length = (length as usize).min(value.operands.len().max(LONGEST_VECTOR));
+        let operands = value.operands.iter().copied();
         if value.op == Op::VectorShuffle {
-            draft.replace(
-                at,
-                value.with_operands(value.operands.iter().copied().take(2).chain((0..length).map(|_| literal(0)))),
-            );
+            let components = std::iter::repeat_n(literal(0), length);
+            draft.replace(at, value.with_operands(operands.take(OpVectorShuffle::COMPONENTS).chain(components)));
         } else if value.is_composite() && module.length(ty) == Some(value.operands.len() as u32) {
             let skipped = if keeps_last { value.operands.len().saturating_sub(length) } else { 0 };
-            draft.replace(at, value.with_operands(value.operands.iter().copied().cycle().skip(skipped).take(length)));
+            draft.replace(at, value.with_operands(operands.cycle().skip(skipped).take(length)));
         } else if value.is_composite() {
             draft.delete(at);
         }
@@ -112,18 +127,18 @@ fn refit_values(draft: &mut Draft, ty: Id, length: u32, keeps_last: bool) -> Opt
 /// Constants keep their bits where the new type has as many, and are zero otherwise.
 fn refit_constants(draft: &mut Draft, ty: Id, keeps_bits: bool) {
     let is_scalar = |op| matches!(op, Op::Constant | Op::SpecConstant | Op::ConstantTrue | Op::ConstantFalse);
-    for (at, constant) in values_of(draft.base, ty).filter(|(_, value)| is_scalar(value.op)) {
-        let refitted = match keeps_bits {
-            true => constant.without(|position| position > 0),
-            false => constant.redefined(Op::ConstantNull, []),
-        };
-        draft.replace(at, refitted);
+    for (at, constant) in draft.base.values_of(ty).filter(|(_, value)| is_scalar(value.op)) {
+        if keeps_bits {
+            draft.replace(at, constant.without(|position| position > 0));
+        } else {
+            draft.replace(at, constant.redefined(Op::ConstantNull, []));
+        }
     }
 }
 
 static NARROW: Move = Move::new("use 32 bits", 0.55, Risk::Guess, |draft, site| {
     let ty = &draft.base[site.at];
-    draft.set_operand(site.at, 0, 32);
+    draft.set_operand(site.at, OpTypeNumber::WIDTH, 32);
     refit_constants(draft, ty.id?, ty.op == Op::TypeInt);
     Some(())
 });
@@ -141,15 +156,19 @@ static TO_SAMPLER: Move = Move::new("use a sampler", 0.5, Risk::Guess, |draft, s
     Some(())
 });
 
-static MERGE_TWINS: Move = Move::new("merge equal types", 0.8, Risk::Asks, super::MERGE);
+static MERGE_TWINS: Move = Move::new("merge equal types", 0.8, Risk::Asks, MERGE);
 
 static MERGE_TYPES: Move = Move::new("merge types", 0.55, Risk::Guess, |draft, site| {
     let module = draft.base;
-    let (old, new) = (&module[site.at], &module[site.other]);
-    (!module.type_tree(new.id?).contains(&old.id?)).then_some(())?;
-    match old.op {
-        Op::TypeVector | Op::TypeMatrix => refit_values(draft, old.id?, new.word(1), false)?,
-        _ => refit_constants(draft, old.id?, new.op != Op::TypeBool && old.word(0) == new.word(0) && new.word(0) <= 32),
+    let (old, new) = (module[site.at].id?, module[site.other].id?);
+    if module.type_tree(new).contains(&old) {
+        return None;
     }
-    super::MERGE(draft, site)
+    if let Some(vector) = OpTypeVector::of(&module[site.other]) {
+        refit_values(draft, old, Resizing { length: vector.count, keeps_last: false })?;
+    } else {
+        let is_one_word = module.width(new).is_some_and(|width| width <= 32);
+        refit_constants(draft, old, is_one_word && module.width(old) == module.width(new));
+    }
+    MERGE(draft, site)
 });

@@ -4,11 +4,17 @@ use spirv::Op;
 
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
+use crate::module::InstructionIndex;
 
 pub fn all(module: &Analysis) -> Vec<Edit> {
-    let declarations = orphans(module).next().map(|_| ALL_DECLARATIONS.everywhere());
-    let blocks = module.blocks().find(|(_, _, block)| block.root != Some(0)).map(|_| ALL_BLOCKS.everywhere());
-    declarations.into_iter().chain(blocks).collect()
+    let mut edits = Vec::new();
+    if orphans(module).next().is_some() {
+        edits.push(ALL_DECLARATIONS.everywhere());
+    }
+    if module.blocks().any(|each| each.block.is_dead()) {
+        edits.push(ALL_BLOCKS.everywhere());
+    }
+    edits
 }
 
 pub fn single(module: &Analysis) -> Vec<Edit> {
@@ -16,17 +22,19 @@ pub fn single(module: &Analysis) -> Vec<Edit> {
 }
 
 /// The locals of an unused function are left out: they go with it.
-fn orphans(module: &Analysis) -> impl Iterator<Item = usize> {
+fn orphans(module: &Analysis) -> impl Iterator<Item = InstructionIndex> {
     let is_orphan = |id| module.orphans().contains(&id);
     let in_orphan =
         move |at| module.function_at(at).is_some_and(|function| function.range.start != at && is_orphan(function.id));
     module.instructions().filter(move |(at, each)| each.id.is_some_and(is_orphan) && !in_orphan(*at)).map(|(at, _)| at)
 }
 
-fn delete(draft: &mut Draft, at: usize) -> Option<()> {
-    let module = draft.base;
-    let range = if module[at].op == Op::Function { module.function_at(at)?.range.clone() } else { at..at + 1 };
-    draft.delete_all(range);
+fn delete(draft: &mut Draft, at: InstructionIndex) -> Option<()> {
+    if draft.base[at].op == Op::Function {
+        draft.delete_all(draft.base.function_at(at)?.range);
+    } else {
+        draft.delete(at);
+    }
     Some(())
 }
 
@@ -35,11 +43,9 @@ static ALL_DECLARATIONS: Move = Move::new("drop all unused declarations", 0.92, 
 });
 
 static ALL_BLOCKS: Move = Move::new("drop all unreachable blocks", 0.85, Risk::Safe, |draft, _| {
-    draft
-        .base
-        .blocks()
-        .filter(|(_, _, block)| block.root != Some(0))
-        .for_each(|(_, _, block)| draft.abandon(block.label));
+    for dead in draft.base.blocks().filter(|each| each.block.is_dead()) {
+        draft.abandon(dead.block.label);
+    }
     Some(())
 });
 

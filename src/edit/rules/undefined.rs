@@ -3,32 +3,34 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::analysis::{Analysis, Block, Function};
-use crate::module::{Id, Instruction, Role};
+use crate::analysis::{Analysis, Block, Function, FunctionBlock};
+use crate::module::view::{OpConstant, OpCopyMemory};
+use crate::module::{Id, Instruction, InstructionIndex, Role, Serial};
 
 pub fn is_added(old: &Analysis, new: &Analysis) -> bool {
-    let by_serial: FxHashMap<u32, usize> = old.instructions().map(|(at, each)| (each.serial, at)).collect();
-    let pair = Pair { old, new, by_serial, old_writes: writes(old), new_writes: writes(new) };
+    let by_serial: FxHashMap<Serial, InstructionIndex> =
+        old.instructions().map(|(at, each)| (each.serial, at)).collect();
+    let pair = Versions { old, new, by_serial, old_writes: writes(old), new_writes: writes(new) };
     pair.adds_undefined_value() || pair.adds_unset_load() || pair.loses_output() || pair.changes_loop_exit()
 }
 
-struct Pair<'a> {
+struct Versions<'a> {
     old: &'a Analysis,
     new: &'a Analysis,
-    by_serial: FxHashMap<u32, usize>,
+    by_serial: FxHashMap<Serial, InstructionIndex>,
     old_writes: Writes,
     new_writes: Writes,
 }
 
 /// The instructions that may write through each variable or parameter, by the serial of that origin.
-type Writes = FxHashMap<u32, Vec<usize>>;
+type Writes = FxHashMap<Serial, Vec<InstructionIndex>>;
 
 fn serial_of(module: &Analysis, id: Id) -> Option<u32> {
     module.definition(id).map(|definition| definition.serial)
 }
 
 fn pointer_operands(module: &Analysis, user: &Instruction) -> Vec<Id> {
-    user.ids().map(|(_, id)| id).filter(|id| module.storage_class(*id).is_some()).collect()
+    user.used_ids().filter(|id| module.storage_class(*id).is_some()).collect()
 }
 
 fn writes(module: &Analysis) -> Writes {
@@ -37,8 +39,11 @@ fn writes(module: &Analysis) -> Writes {
         let written = match user.op {
             Op::Load | Op::ArrayLength | Op::AtomicLoad => continue,
             _ if user.derives_pointer() || module.is_record(user) => continue,
-            Op::Store | Op::CopyMemory => vec![user.word(0)],
-            Op::ImageWrite => module.definition(user.word(0)).map(|image| image.word(0)).into_iter().collect(),
+            Op::Store | Op::CopyMemory => user.used_ids().take(1).collect(),
+            Op::ImageWrite => {
+                let image = user.used_ids().next().and_then(|image| module.definition(image));
+                image.into_iter().flat_map(Instruction::used_ids).take(1).collect()
+            }
             _ => pointer_operands(module, user),
         };
         for origin in written.into_iter().filter_map(|pointer| serial_of(module, module.origin(pointer))) {
@@ -51,17 +56,21 @@ fn writes(module: &Analysis) -> Writes {
 /// How many of an instruction's operands make its result undefined.
 fn undefined_operands(module: &Analysis, user: &Instruction) -> usize {
     use Op::*;
-    let is_zero = |id| module.definition(id).is_some_and(|c| matches!(c.op, ConstantNull | Constant) && c.word(0) == 0);
-    let has_zero = |id| {
-        is_zero(id) || module.definition(id).is_some_and(|c| c.is_composite() && c.ids().any(|(_, part)| is_zero(part)))
+    let is_zero = |id| {
+        let plain = module.definition(id).filter(|constant| constant.op == Constant).and_then(OpConstant::of);
+        module.op_of(id) == ConstantNull || plain.is_some_and(|constant| constant.low_word == 0)
     };
-    let divides_by_zero = matches!(user.op, UDiv | SDiv | UMod | SRem | SMod | FRem | FMod) && has_zero(user.word(1));
-    let undefs = user.ids().filter(|(at, id)| !user.is_weak(*at) && module.op_of(*id) == Undef).count();
+    let has_zero =
+        |id| is_zero(id) || module.definition(id).is_some_and(|c| c.is_composite() && c.used_ids().any(is_zero));
+    let divides_by_zero = matches!(user.op, UDiv | SDiv | UMod | SRem | SMod | FRem | FMod)
+        && user.leading().is_some_and(|[_dividend, divisor]| has_zero(divisor));
+    let undefs =
+        user.id_operands().filter(|used| !user.is_weak(used.position) && module.op_of(used.id) == Undef).count();
     undefs + usize::from(divides_by_zero) + usize::from(user.op == Undef)
 }
 
 /// Whether an initializer, or a store that dominates the instruction at `at`, has set all of `pointer`.
-fn is_set(module: &Analysis, pointer: Id, at: usize) -> bool {
+fn is_set(module: &Analysis, pointer: Id, at: InstructionIndex) -> bool {
     let Some(function) = module.function_at(at) else { return true };
     let is_initialized =
         module.definition(module.origin(pointer)).is_some_and(|v| v.op == Op::Variable && v.operands.len() > 1);
@@ -71,18 +80,16 @@ fn is_set(module: &Analysis, pointer: Id, at: usize) -> bool {
             .any(|whole| module.stores_before(whole, at).any(|store| function.comes_before(store, at)))
 }
 
-impl Pair<'_> {
-    fn earlier(&self, instruction: &Instruction) -> Option<usize> {
+impl Versions<'_> {
+    fn earlier(&self, instruction: &Instruction) -> Option<InstructionIndex> {
         self.by_serial.get(&instruction.serial).copied()
     }
 
     fn adds_undefined_value(&self) -> bool {
         let before = |each| self.earlier(each).map_or(0, |at| undefined_operands(self.old, &self.old[at]));
         let reached_ends = |module: &Analysis| {
-            let ends = module
-                .blocks()
-                .filter(|(_, _, block)| block.terminator.is_some_and(|at| module[at].op == Op::Unreachable));
-            ends.filter(|(function, index, _)| function.dominators().is_reachable(*index)).count()
+            let ends = module.blocks().filter(|each| module.ends_with(each.block, Op::Unreachable));
+            ends.filter(|each| each.function.dominators().is_reachable(each.block.index)).count()
         };
         self.new.instructions().any(|(_, each)| undefined_operands(self.new, each) > before(each))
             || reached_ends(self.new) > reached_ends(self.old)
@@ -106,7 +113,7 @@ impl Pair<'_> {
         };
         let reads = |module: &Analysis, user: &Instruction| match user.op {
             Op::Load | Op::FunctionCall => pointer_operands(module, user),
-            Op::CopyMemory => vec![user.word(1)],
+            Op::CopyMemory => OpCopyMemory::of(user).map(|copy| copy.source).into_iter().collect(),
             _ => Vec::new(),
         };
         self.new.body_instructions().any(|(at, user)| {
@@ -125,15 +132,16 @@ impl Pair<'_> {
 
     fn loses_output(&self) -> bool {
         let is_output = |variable: &Instruction| {
-            let is_uniform = variable.word(0) == StorageClass::Uniform as u32;
+            let is_uniform = variable.variable_class() == Some(StorageClass::Uniform);
             let is_buffer =
                 |ty| self.old.type_tree(ty).iter().any(|part| self.old.is_decorated(*part, Decoration::BufferBlock));
             variable.id.is_some_and(|id| !self.old.is_scratch(id))
                 && (!is_uniform || variable.ty.is_some_and(is_buffer))
         };
         self.old_writes.iter().any(|(origin, writes)| {
-            let stores =
-                |module: &Analysis, writes: &[usize]| writes.iter().any(|at| module[*at].op != Op::FunctionCall);
+            let stores = |module: &Analysis, writes: &[InstructionIndex]| {
+                writes.iter().any(|at| module[*at].op != Op::FunctionCall)
+            };
             self.by_serial.get(origin).is_some_and(|at| is_output(&self.old[*at]))
                 && stores(self.old, writes)
                 && !self.new_writes.get(origin).is_some_and(|writes| stores(self.new, writes))
@@ -142,7 +150,7 @@ impl Pair<'_> {
 
     /// A loop that stays must end as it did, so all that feeds its first exit test has to be unchanged.
     fn changes_loop_exit(&self) -> bool {
-        let old_tests: FxHashMap<u32, Option<usize>> = exit_tests(self.old).collect();
+        let old_tests: FxHashMap<Serial, Option<InstructionIndex>> = exit_tests(self.old).collect();
         let mut pending = Vec::new();
         for (serial, test) in exit_tests(self.new) {
             let Some(old_test) = old_tests.get(&serial) else { return true };
@@ -161,12 +169,8 @@ impl Pair<'_> {
             if !is_same || !self.keeps_writes(instruction.serial) {
                 return true;
             }
-            pending.extend(
-                instruction
-                    .ids()
-                    .filter(|(_, id)| self.new.type_of(*id).is_some())
-                    .filter_map(|(_, id)| self.new.index_of(id)),
-            );
+            let values = instruction.used_ids().filter(|id| self.new.type_of(*id).is_some());
+            pending.extend(values.filter_map(|id| self.new.index_of(id)));
             pending.extend(self.new_writes.get(&instruction.serial).into_iter().flatten());
         }
         false
@@ -174,7 +178,7 @@ impl Pair<'_> {
 }
 
 /// An instruction with its values named by serial, and without its labels, which change as blocks are joined.
-fn meaning(module: &Analysis, at: usize) -> (Op, Vec<u32>) {
+fn meaning(module: &Analysis, at: InstructionIndex) -> (Op, Vec<u32>) {
     let instruction = &module[at];
     let operands = instruction.operands.iter().filter_map(|operand| match operand.role {
         Role::Id => module.definition(operand.word).filter(|used| used.op != Op::Label).map(|used| used.serial),
@@ -186,40 +190,36 @@ fn meaning(module: &Analysis, at: usize) -> (Op, Vec<u32>) {
 
 /// For each loop, by serial, the first branch that decides at run time whether to leave it. The cycles of
 /// unstructured code are named by their back edges, and the test is the last one before that edge.
-fn exit_tests(module: &Analysis) -> impl Iterator<Item = (u32, Option<usize>)> {
-    module.blocks().flat_map(move |(function, index, block)| {
+fn exit_tests(module: &Analysis) -> impl Iterator<Item = (Serial, Option<InstructionIndex>)> {
+    module.blocks().flat_map(move |FunctionBlock { function, block }| {
         let structured = block
             .continue_target
             .and(block.merge_instruction)
-            .map(|at| (module[at].serial, exit_test(module, function, index)));
-        let back_edges = block.successors.iter().map(|next| &function.blocks[*next]).filter(move |next| {
-            next.position <= block.position
-                && next.continue_target.is_none()
-                && function.dominators().is_reachable(index)
+            .map(|at| (module[at].serial, exit_test(module, function, block)));
+        let back_edges = function.successors(block).filter(move |next| {
+            next.turn <= block.turn && !next.is_loop_header() && function.dominators().is_reachable(block.index)
         });
         let cycles = back_edges.map(move |head| {
-            let body = head.position..=block.position;
-            let leaves =
-                |inner: &&Block| inner.successors.iter().any(|next| !body.contains(&function.blocks[*next].position));
-            let test = function.order[body.clone()].iter().rev().map(|inner| &function.blocks[*inner]).find(leaves);
+            let body = head.turn..block.turn.next();
+            let leaves = |inner: &&Block| function.successors(inner).any(|next| !body.contains(&next.turn));
+            let test = function.during(body.clone()).rev().find(leaves);
             (module[head.range.start].serial, test.and_then(|inner| inner.terminator))
         });
         structured.into_iter().chain(cycles)
     })
 }
 
-fn exit_test(module: &Analysis, function: &Function, header: usize) -> Option<usize> {
-    let inside = &function.order[function.blocks[header].position..function.construct_end(header)?];
-    let mut leaving = inside.iter().map(|index| &function.blocks[*index]).filter(|block| {
+fn exit_test(module: &Analysis, function: &Function, header: &Block) -> Option<InstructionIndex> {
+    let mut leaving = function.during(header.turn..function.construct_end(header)?).filter(|block| {
         let returns =
-            block.terminator.is_some_and(|at| matches!(module[at].op, Op::Return | Op::ReturnValue | Op::Kill));
-        returns || block.successors.iter().any(|next| Some(*next) == function.blocks[header].merge)
+            module.terminator(block).is_some_and(|end| matches!(end.op, Op::Return | Op::ReturnValue | Op::Kill));
+        returns || block.successors.iter().any(|next| Some(*next) == header.merge)
     });
     let first = leaving.clone().next().and_then(|block| block.terminator);
-    let decides = |at: &usize| module[*at].is_conditional() && module.is_local(module[*at].word(0));
+    let decides = |at: &InstructionIndex| module[*at].condition().is_some_and(|condition| module.is_local(condition));
     let test = leaving.find_map(|block| {
         let guard =
-            block.parent.filter(|parent| *parent != header).and_then(|parent| function.blocks[parent].terminator);
+            function.parent(block).filter(|parent| parent.index != header.index).and_then(|parent| parent.terminator);
         block.terminator.filter(decides).or(guard.filter(decides))
     });
     test.or(first)

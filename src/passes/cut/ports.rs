@@ -7,7 +7,8 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use crate::analysis::{Analysis, Block, Function};
 use crate::edit::Draft;
-use crate::module::{Id, Instruction, Operand, Version, id, literal};
+use crate::module::view::{OpDecorate, OpStore};
+use crate::module::{Id, Instruction, InstructionIndex, Operand, TypedId, Version, id, literal};
 
 /// How many elements of an aggregate are written, and how deep.
 const ELEMENTS: u32 = 4;
@@ -23,28 +24,37 @@ pub struct Ports {
 
 impl Ports {
     pub fn new(module: &Analysis) -> Self {
-        let bindings =
-            module.globals_of(Op::Decorate).filter(|(_, each)| each.decoration() == Some(Decoration::Binding as u32));
-        let next_binding = bindings.map(|(_, each)| each.word(2).saturating_add(1)).max().unwrap_or(0);
+        let decorations = module.globals_of(Op::Decorate).filter_map(|(_, each)| OpDecorate::of(each));
+        let bindings = decorations.filter(|each| each.is(Decoration::Binding)).filter_map(|each| each.value);
+        let next_binding = bindings.max().map_or(0, |last| last.saturating_add(1));
         Self { variables: FxHashMap::default(), next_binding, code: Vec::new() }
     }
 
     pub fn connect(&mut self, draft: &mut Draft, function: &Function, stays: &[bool], reads_too: bool) {
         let module = draft.base;
         // A store to a local keeps nothing alive, as its loads may be gone.
-        let keeps_alive = |(at, user): (usize, &Instruction)| {
-            stays[at] && !(user.op == Op::Store && module.is_scratch(user.word(0))) && !module.is_record(user)
+        let keeps_alive = |(at, user): (InstructionIndex, &Instruction)| {
+            let stores_locally = OpStore::of(user).is_some_and(|store| module.is_scratch(store.pointer));
+            stays[at] && !stores_locally && !module.is_record(user)
         };
-        for (index, block) in function.blocks.iter().enumerate() {
+        for block in &function.blocks {
             let first_free = first_free(module, block);
-            for at in module.parameters(function).filter(|_| index == 0).chain(module.body(block)) {
-                let Some((value, ty)) = module[at].result() else { continue };
-                if stays[at] && module.is_used(value) && !module.users(value).any(keeps_alive) {
-                    self.write(draft, value, ty, DEPTH);
-                } else if !stays[at] && reads_too && module.users(value).any(|(user, _)| stays[user]) {
-                    self.read(draft, ty).into_iter().for_each(|read| draft.replace_uses(value, read));
+            let parameters = if block.is_entry() { module.parameters(function).collect() } else { Vec::new() };
+            for at in parameters.into_iter().chain(module.body(block)) {
+                let Some(TypedId { id: value, ty }) = module[at].typed_id() else { continue };
+                if stays[at] {
+                    if module.is_used(value) && !module.users(value).any(keeps_alive) {
+                        self.write(draft, value, ty, DEPTH);
+                    }
+                } else if reads_too
+                    && module.users(value).any(|(user, _)| stays[user])
+                    && let Some(read) = self.read(draft, ty)
+                {
+                    draft.replace_uses(value, read);
                 }
-                self.code.drain(..).for_each(|instruction| draft.insert_before(first_free.max(at + 1), instruction));
+                for instruction in self.code.drain(..) {
+                    draft.insert_before(first_free.max(at.next()), instruction);
+                }
             }
         }
     }
@@ -100,10 +110,9 @@ impl Ports {
         if !draft.base.has_capability(Capability::Shader) {
             return *self.variables.entry(ty).or_insert_with(|| draft.new.variable(StorageClass::CrossWorkgroup, ty));
         }
-        let (class, block) = match draft.base.module.header.version() >= Version::new(1, 3) {
-            true => (StorageClass::StorageBuffer, Decoration::Block),
-            false => (StorageClass::Uniform, Decoration::BufferBlock),
-        };
+        let has_storage_class = draft.base.module.header.version() >= Version::new(1, 3);
+        let class = if has_storage_class { StorageClass::StorageBuffer } else { StorageClass::Uniform };
+        let block = if has_storage_class { Decoration::Block } else { Decoration::BufferBlock };
         let variable = *self.variables.entry(ty).or_insert_with(|| {
             let wrapper = draft.new.ty(Op::TypeStruct, [id(ty)]);
             let variable = draft.new.variable(class, wrapper);
@@ -123,13 +132,12 @@ impl Ports {
 
 /// Whether a buffer can hold the type with no further capability or layout.
 fn fits(module: &Analysis, ty: Id) -> bool {
-    let is_number = |scalar: &Instruction| matches!(scalar.op, Op::TypeInt | Op::TypeFloat);
     let smallest = if module.has_capability(Capability::Shader) { 32 } else { 8 };
-    module.scalar(ty).is_some_and(|scalar| is_number(scalar) && scalar.word(0) >= smallest)
+    module.width(ty).is_some_and(|width| width >= smallest)
 }
 
 /// The first place in a block after its phis and variables.
-fn first_free(module: &Analysis, block: &Block) -> usize {
-    block.range.clone().rfind(|at| module[*at].op == Op::Phi || module[*at].is_variable()).unwrap_or(block.range.start)
-        + 1
+fn first_free(module: &Analysis, block: &Block) -> InstructionIndex {
+    let last_fixed = block.range.iter().rfind(|at| module[*at].op == Op::Phi || module[*at].is_variable());
+    last_fixed.unwrap_or(block.range.start).next()
 }

@@ -43,7 +43,7 @@ fn result_of(path: &Path) -> String {
     let wanted = text.lines().find_map(|line| line.strip_prefix("; edit ")?.parse().ok()).unwrap_or(1);
     let edits = (pass.propose)(&module).into_iter().filter(|edit| slug(edit) == name_of(path));
     let mut results = edits
-        .map(|edit| applied(&module, &Rules::default(), &[edit], Sweep::Thorough).to_bytes())
+        .map(|edit| applied(&module, &Rules::default(), &[edit], Tidying::Thorough).to_bytes())
         .filter(|result| *result != input);
     let result = results.nth(wanted - 1).unwrap_or_else(|| panic!("{}: no such edit", path.display()));
     assert_eq!(complaint(&result), None, "{} becomes invalid", path.display());

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::*;
 use crate::edit::Limits;
-use crate::passes::cut::{Style, Units, rank};
+use crate::passes::cut::{CutStyle, Units, rank};
 
 const MOST_FAILURES: usize = 100;
 
@@ -62,16 +62,16 @@ fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
         let mut edits = all_edits(&module);
         random.shuffle(&mut edits);
         edits.truncate(random.usize(1..24));
-        applied(&module, &rules, &edits, if random.bool() { Sweep::Thorough } else { Sweep::Sparing })
+        applied(&module, &rules, &edits, if random.bool() { Tidying::Thorough } else { Tidying::Sparing })
     } else {
         let (units, share) = (Units::new(&module, &rules), random.f64());
         let chosen: Vec<u32> = units.order.iter().copied().filter(|_| random.f64() < share).collect();
         assert_eq!(rank(&module, &chosen[..chosen.len().min(2)], &units.order, 0.0).len(), units.order.len());
-        let style = if random.bool() { Style::Alive } else { Style::Plain };
+        let style = if random.bool() { CutStyle::Alive } else { CutStyle::Plain };
         let mut draft = Draft::new(&module, &rules);
         units.cut(&mut draft, units.closure(&module, &rules, chosen.into_iter(), style), style);
         draft.commit();
-        draft.finish(Sweep::Thorough)
+        draft.finish(Tidying::Thorough)
     };
     rules.allow(&module, &result);
     let written = result.to_bytes();
@@ -123,7 +123,7 @@ fn no_edit_spells_out_a_length_that_the_module_merely_claims() {
          %8 = OpVectorShuffle %3 %4 %4 0 1\nOpReturnValue %8\nOpFunctionEnd",
     ));
     for edit in all_edits(&module) {
-        let size = applied(&module, &Rules::default(), &[edit], Sweep::Sparing).to_bytes().len();
+        let size = applied(&module, &Rules::default(), &[edit], Tidying::Sparing).to_bytes().len();
         assert!(size < 1000, "{} gives {size} bytes", edit.kind.name);
     }
 }

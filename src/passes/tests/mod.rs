@@ -10,7 +10,7 @@ use std::process::{Command, Output};
 
 use super::PASSES;
 use crate::analysis::Analysis;
-use crate::edit::{Draft, Edit, Rules, Sweep};
+use crate::edit::{Draft, Edit, Rules, Tidying};
 use crate::module::Module;
 
 fn project_path(relative: &str) -> PathBuf {
@@ -68,10 +68,10 @@ fn all_edits(module: &Analysis) -> Vec<Edit> {
     PASSES.iter().flat_map(|pass| (pass.propose)(module)).collect()
 }
 
-fn applied(module: &Analysis, rules: &Rules, edits: &[Edit], sweep: Sweep) -> Module {
+fn applied(module: &Analysis, rules: &Rules, edits: &[Edit], tidying: Tidying) -> Module {
     let mut draft = Draft::new(module, rules);
     for edit in edits {
         draft.apply(edit);
     }
-    draft.finish(sweep)
+    draft.finish(tidying)
 }

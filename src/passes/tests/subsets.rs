@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::edit::Risk;
-use crate::passes::cut::{Style, Units};
+use crate::passes::cut::{CutStyle, Units};
 
 fn valid_corpus() -> Vec<(PathBuf, Analysis)> {
     let valid = corpus().into_iter().filter(|(_, module)| complaint(module).is_none());
@@ -12,7 +12,7 @@ fn valid_corpus() -> Vec<(PathBuf, Analysis)> {
 #[test]
 fn no_edits_give_the_same_bytes() {
     for (path, module) in corpus() {
-        let unchanged = applied(&analyse(&module), &Rules::default(), &[], Sweep::Thorough);
+        let unchanged = applied(&analyse(&module), &Rules::default(), &[], Tidying::Thorough);
         assert!(unchanged.to_bytes() == module, "{}", path.display());
     }
 }
@@ -26,8 +26,8 @@ fn any_subset_of_safe_edits_repairs_to_a_valid_module() {
         for _ in 0..safe.len().ilog2().pow(2) / 3 + 1 {
             random.shuffle(&mut safe);
             let chosen = &safe[..(safe.len() as f64).powf(random.f64()) as usize];
-            let sweep = if random.bool() { Sweep::Thorough } else { Sweep::Sparing };
-            let result = applied(&module, &Rules::default(), chosen, sweep).to_bytes();
+            let tidying = if random.bool() { Tidying::Thorough } else { Tidying::Sparing };
+            let result = applied(&module, &Rules::default(), chosen, tidying).to_bytes();
             let names: Vec<_> = chosen.iter().map(|edit| (edit.kind.name, edit.site.at)).collect();
             assert_eq!(complaint(&result), None, "{} after {names:?}", path.display());
         }
@@ -41,13 +41,14 @@ fn any_set_of_units_cuts_to_a_valid_module() {
     for (path, module) in valid_corpus() {
         let units = Units::new(&module, &rules);
         for round in 0..(units.order.len() + 1).ilog2() as usize * 2 {
-            let (share, style) = (random.f64().powi(2), [Style::Alive, Style::Plain, Style::Written][round % 3]);
+            let (share, style) =
+                (random.f64().powi(2), [CutStyle::Alive, CutStyle::Plain, CutStyle::Written][round % 3]);
             let chosen = units.order.iter().copied().filter(|_| random.f64() < share);
             let mut draft = Draft::new(&module, &rules);
             units.cut(&mut draft, units.closure(&module, &rules, chosen, style), style);
             draft.commit();
             assert_eq!(
-                complaint(&draft.finish(Sweep::Thorough).to_bytes()),
+                complaint(&draft.finish(Tidying::Thorough).to_bytes()),
                 None,
                 "{} in round {round}",
                 path.display()
