@@ -10,6 +10,6 @@ mod texel;
 pub use crate::analysis::interface::{Binding, SpecValue};
 pub use error::DataError;
 pub use options::DataOptions;
-pub use outputs::{Allowed, Expected, Outputs};
+pub use outputs::{Allowed, Expected, Outputs, padded_words};
 pub use run_data::{BufferData, FIRST_PIXEL, RunData};
 pub use texel::{TexelEncoding, TexelFormat};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::interface::Binding;
+use crate::module::words::to_words;
 
 /// 32-bit words, each `None` where it is not known.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,4 +27,9 @@ pub enum Allowed {
     Exactly(u32),
     /// A 32-bit float from the first to the second, both included.
     Between(f32, f32),
+}
+
+/// The words of a buffer, with zeros after an unfinished last one.
+pub fn padded_words(bytes: &[u8]) -> Vec<u32> {
+    to_words(&[bytes, &[0; 3]].concat()).collect()
 }

@@ -20,20 +20,27 @@ impl FormattedValue {
         Some(Self { format: format_of(layout)?, layout, channels: channels.get(..layout.channels.len())?.to_vec() })
     }
 
+    /// The channels as they lie in memory, where a normalized one is an integer.
+    pub fn stored(&self) -> impl Iterator<Item = f64> {
+        self.channels.iter().zip(self.layout.channels).map(|(value, bits)| match self.layout.encoding {
+            TexelEncoding::Unorm => value * f64::from((1 << bits) - 1),
+            TexelEncoding::Snorm => value * f64::from((1 << (bits - 1)) - 1),
+            _ => *value,
+        })
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         if self.layout.is_packed() {
             // Such texels are generated as zeros.
             return vec![0; 4];
         }
         let mut bytes = Vec::new();
-        for (&value, &bits) in self.channels.iter().zip(self.layout.channels) {
+        for (value, &bits) in self.stored().zip(self.layout.channels) {
             let encoded = match self.layout.encoding {
                 TexelEncoding::Float | TexelEncoding::Depth => {
                     ScalarType { kind: ScalarKind::Float, bits }.encode_float(value)
                 }
-                TexelEncoding::Unsigned | TexelEncoding::Signed => value as i64 as u64,
-                TexelEncoding::Unorm => value as u64 * ((1 << bits) - 1),
-                TexelEncoding::Snorm => value as u64 * ((1 << (bits - 1)) - 1),
+                _ => value as i64 as u64,
             };
             bytes.extend_from_slice(&encoded.to_le_bytes()[..bits as usize / 8]);
         }

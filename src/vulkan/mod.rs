@@ -2,6 +2,7 @@
 //!
 //! A `Blueprint` says what to build, with no device at hand. `session` builds and runs it, and `amber` writes it out.
 
+pub mod amber;
 mod blueprint;
 mod device;
 mod error;

@@ -9,7 +9,7 @@ use super::commands::Commands;
 use super::images::{DeviceImage, sampler, texel_buffer};
 use super::open_device::OpenDevice;
 use crate::analysis::interface::Binding;
-use crate::module::words::to_words;
+use crate::data::padded_words;
 use crate::vulkan::blueprint::{Blueprint, BoundResource, stage_flag};
 use crate::vulkan::device::DescriptorBudget;
 use crate::vulkan::error::{NameCall, RunError};
@@ -154,8 +154,4 @@ impl<'a> BoundSets<'a> {
         }
         contents
     }
-}
-
-fn padded_words(bytes: &[u8]) -> Vec<u32> {
-    to_words(&[bytes, &[0; 3]].concat()).collect()
 }

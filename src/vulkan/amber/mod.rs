@@ -1,0 +1,49 @@
+//! A pipeline and its data as an AmberScript, the form in which driver teams and the conformance suite take tests.
+
+mod expectations;
+mod features;
+mod graphics;
+mod numbers;
+mod resources;
+mod sections;
+mod shaders;
+
+pub use sections::AmberScript;
+
+use anyhow::Result;
+
+use super::blueprint::{Blueprint, PipelineKind};
+use crate::cancel::Cancel;
+use crate::data::{DataOptions, Expected};
+use sections::ScriptSections;
+
+/// The script that builds and runs what [`super::run`] does, and then checks the expected values if there are any.
+pub fn script(
+    modules: &[&[u8]],
+    options: &DataOptions,
+    build_only: bool,
+    expected: Option<&Expected>,
+    cancel: &Cancel,
+) -> Result<AmberScript> {
+    let blueprint = Blueprint::new(modules, options)?;
+    let mut script = ScriptSections::default();
+    features::request(&mut script, &blueprint);
+    shaders::attach(&mut script, &blueprint, cancel)?;
+    resources::bind(&mut script, &blueprint, expected);
+    match &blueprint.drawing {
+        Some(drawing) => graphics::draw(&mut script, drawing, expected),
+        None if blueprint.kind == PipelineKind::Compute => {
+            let [x, y, z] = blueprint.data.groups;
+            script.pipeline_kind = Some("compute");
+            script.runs.push(format!("RUN pipeline {x} {y} {z}"));
+        }
+        None => script.gap("no rays are traced, so the script only holds the shaders"),
+    }
+    if build_only && script.pipeline_kind.is_some() {
+        script.gap("Amber builds a pipeline only to run it, so the script does both");
+    }
+    if let Some(obstacle) = blueprint.obstacle {
+        script.gap(format!("{obstacle}, so only the building of the pipeline is as it should be"));
+    }
+    Ok(script.finish())
+}
