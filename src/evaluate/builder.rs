@@ -1,0 +1,234 @@
+//! The state of turning a module into a program: types, registers, and the actions of the current stretch.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, Op, StorageClass};
+
+use super::decorations::Decorations;
+use super::processor::Processor;
+use super::program::Action;
+use super::types::{Arrangement, Number, Type, TypeKind};
+use super::value::{InstructionNumber, Value};
+use crate::module::{Id, Module, grammar};
+
+/// The most registers of all invocations that are under way at once.
+pub const REGISTER_LIMIT: usize = 1 << 23;
+
+/// The room for each scalar of a workgroup variable that has no explicit layout.
+pub const WORKGROUP_UNIT: u64 = 8;
+
+/// Why an instruction cannot be turned into actions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// Its operands do not fit it.
+    Invalid,
+    /// Its result is unknown, and so is what it writes.
+    Unmodelled,
+    TooLarge,
+}
+
+pub type Lowered<T = ()> = Result<T, Obstacle>;
+
+pub fn require(holds: bool) -> Lowered {
+    if holds { Ok(()) } else { Err(Obstacle::Invalid) }
+}
+
+pub trait OrInvalid<T> {
+    fn or_invalid(self) -> Lowered<T>;
+}
+
+impl<T> OrInvalid<T> for Option<T> {
+    fn or_invalid(self) -> Lowered<T> {
+        self.ok_or(Obstacle::Invalid)
+    }
+}
+
+/// Where a value lies.
+#[derive(Clone, Debug)]
+pub struct Register {
+    pub start: usize,
+    pub ty: Rc<Type>,
+}
+
+impl Register {
+    pub fn len(&self) -> usize {
+        self.ty.scalars
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.start + self.len()
+    }
+
+    pub fn number(&self) -> Lowered<Number> {
+        self.ty.number().or_invalid()
+    }
+
+    /// The place of a value that has to be a scalar.
+    pub fn single(&self) -> Lowered<usize> {
+        require(self.len() == 1).map(|()| self.start)
+    }
+}
+
+/// A pointer, with what its type does not tell.
+#[derive(Clone, Debug)]
+pub struct Pointer {
+    pub register: usize,
+    pub class: StorageClass,
+    pub pointee: Rc<Type>,
+    pub arrangement: Arrangement,
+    /// Whether it points into a variable or a field with `RelaxedPrecision`.
+    pub is_relaxed: bool,
+}
+
+impl Pointer {
+    /// Whether it points into shared memory, and not into the registers.
+    pub fn is_shared(&self) -> bool {
+        self.arrangement != Arrangement::REGISTERS
+    }
+}
+
+pub struct Builder {
+    pub decorations: Decorations,
+    pub types: FxHashMap<Id, Rc<Type>>,
+    /// The names of the extended instruction sets.
+    pub imports: FxHashMap<Id, String>,
+    pub processor: Processor,
+    pub actions: Vec<Action>,
+    pub steps: u64,
+    /// Pointers into other pointers.
+    pub derived: FxHashMap<Id, Pointer>,
+    pub has_workgroup_blocks: bool,
+    pub writes_images: bool,
+    /// Whether the module asks for infinities and NaNs, which are then unknown and not undefined.
+    pub keeps_infinities: bool,
+    /// The results of atomic operations that nothing uses.
+    pub ignored_results: FxHashSet<Id>,
+    type_ids: FxHashMap<Id, Id>,
+    registers: FxHashMap<Id, Register>,
+}
+
+impl Builder {
+    pub fn new(module: &Module) -> Self {
+        let mut type_ids = FxHashMap::default();
+        let mut ignored_results = FxHashSet::default();
+        let mut writes_images = false;
+        for instruction in &module.instructions {
+            writes_images |= matches!(instruction.op, Op::ImageWrite | Op::ImageTexelPointer);
+            if let (Some(id), Some(ty)) = (instruction.id, instruction.ty) {
+                type_ids.insert(id, ty);
+                if is_atomic(instruction.op) {
+                    ignored_results.insert(id);
+                }
+            }
+        }
+        if !ignored_results.is_empty() {
+            for id in module.instructions.iter().flat_map(|instruction| instruction.needs()) {
+                ignored_results.remove(&id);
+            }
+        }
+        Self {
+            decorations: Decorations::of(module),
+            types: FxHashMap::default(),
+            imports: FxHashMap::default(),
+            processor: Processor::new(),
+            actions: Vec::new(),
+            steps: 0,
+            derived: FxHashMap::default(),
+            has_workgroup_blocks: false,
+            writes_images,
+            keeps_infinities: false,
+            ignored_results,
+            registers: FxHashMap::with_capacity_and_hasher(type_ids.len(), Default::default()),
+            type_ids,
+        }
+    }
+
+    pub fn ty(&self, id: Id) -> Lowered<Rc<Type>> {
+        self.types.get(&id).cloned().or_invalid()
+    }
+
+    /// Whether an extended instruction set only describes the module.
+    pub fn is_debug_set(&self, set: Id) -> bool {
+        self.imports.get(&set).is_some_and(|name| grammar::is_debug_set(name))
+    }
+
+    pub fn is_value(&self, id: Id) -> bool {
+        self.type_ids.contains_key(&id)
+    }
+
+    /// New registers, which are unset until the instruction `at` has run.
+    pub fn allocate(&mut self, ty: Rc<Type>, at: InstructionNumber) -> Lowered<Register> {
+        let start = self.processor.registers.len();
+        if ty.scalars > REGISTER_LIMIT - start {
+            return Err(Obstacle::TooLarge);
+        }
+        self.processor.registers.resize(start + ty.scalars, Value::unset(at));
+        Ok(Register { start, ty })
+    }
+
+    /// The registers of a value, or those in which a function returns its own. The first mention allocates them.
+    pub fn register(&mut self, id: Id, at: InstructionNumber) -> Lowered<Register> {
+        if let Some(register) = self.registers.get(&id) {
+            return Ok(register.clone());
+        }
+        let register = self.allocate(self.ty(*self.type_ids.get(&id).or_invalid()?)?, at)?;
+        self.registers.insert(id, register.clone());
+        Ok(register)
+    }
+
+    /// The bits of a scalar constant, specialized.
+    pub fn constant(&self, id: Id) -> Option<u64> {
+        let value = self.processor.registers[self.registers.get(&id)?.single().ok()?];
+        value.doubt.is_none().then_some(value.bits)
+    }
+
+    pub fn pointer(&mut self, id: Id, at: InstructionNumber) -> Lowered<Pointer> {
+        if let Some(pointer) = self.derived.get(&id) {
+            return Ok(pointer.clone());
+        }
+        let register = self.register(id, at)?;
+        let TypeKind::Pointer { class, pointee, .. } = &register.ty.kind else { return Err(Obstacle::Invalid) };
+        Ok(Pointer {
+            register: register.start,
+            class: *class,
+            pointee: pointee.clone(),
+            arrangement: self.arrangement(*class),
+            is_relaxed: self.decorations.has(id, Decoration::RelaxedPrecision),
+        })
+    }
+
+    pub fn arrangement(&self, class: StorageClass) -> Arrangement {
+        use StorageClass::*;
+        match class {
+            Workgroup if !self.has_workgroup_blocks => Arrangement::Dense { unit: WORKGROUP_UNIT },
+            Workgroup | Uniform | StorageBuffer | PushConstant | UniformConstant => Arrangement::BLOCK,
+            _ => Arrangement::REGISTERS,
+        }
+    }
+
+    /// Adds an action that handles about so many scalars.
+    pub fn emit(&mut self, scalars: usize, action: impl Fn(&mut Processor) + 'static) {
+        // A vector costs no more steps than a scalar.
+        self.steps += scalars as u64 / 8;
+        self.actions.push(Box::new(action));
+    }
+
+    pub fn emit_copy(&mut self, from: &Register, to: &Register) -> Lowered {
+        require(from.len() == to.len())?;
+        let (from, count, to) = (from.start, from.len(), to.start);
+        self.emit(count, move |processor| processor.copy(from, to, count));
+        Ok(())
+    }
+
+    pub fn emit_fill(&mut self, register: &Register, value: Value) {
+        let range = register.range();
+        self.emit(range.len(), move |processor| processor.registers[range.clone()].fill(value));
+    }
+}
+
+pub fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}

@@ -1,0 +1,323 @@
+//! Runs the invocations of a program: workgroup after workgroup, and each from barrier to barrier.
+
+use std::mem;
+
+use spirv::{BuiltIn, ExecutionModel, MemorySemantics};
+
+use super::builder::REGISTER_LIMIT;
+use super::error::EvaluationError;
+use super::format::FloatFormat;
+use super::memory::PLACE_LIMIT;
+use super::processor::Processor;
+use super::program::{Exit, Program, StretchIndex};
+use super::real::Real;
+use super::remarks::Harm;
+use super::value::{InstructionNumber, UndefinedKind, Value};
+use crate::analysis::interface::{Interface, ScalarKind, Slot, SlotPlace};
+use crate::cancel::Cancel;
+use crate::data::RunData;
+
+/// The steps between two looks at the cancel flag and at the memory.
+const CHECK_INTERVAL: u64 = 1 << 14;
+
+/// The most invocations of a dispatch.
+pub const INVOCATION_LIMIT: u64 = 1 << 24;
+
+/// Interpolating between equal values gives that value only nearly.
+const INTERPOLATION_ULPS: f64 = 64.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// A run with more steps counts as endless.
+    pub step_limit: u64,
+    /// Whether to go on after undefined behaviour, with some value.
+    pub is_tolerant: bool,
+}
+
+impl Effort {
+    pub const FULL: Self = Self { step_limit: 100_000_000, is_tolerant: false };
+
+    /// For a module made from one that took `steps`. An edit can lengthen a loop, but seldom needs to.
+    pub fn compared_to(steps: u64) -> Self {
+        Self { step_limit: (4 * steps + 100_000).min(2 * Self::FULL.step_limit), ..Self::FULL }
+    }
+}
+
+/// Where an invocation stands.
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Cursor {
+    next: StretchIndex,
+    calls: Vec<OpenCall>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct OpenCall {
+    callee: StretchIndex,
+    then: StretchIndex,
+}
+
+/// An invocation that waits at a barrier.
+struct Waiting {
+    index: u32,
+    cursor: Cursor,
+    registers: Vec<Value>,
+    barrier: InstructionNumber,
+}
+
+/// Why an invocation is no longer running.
+enum Pause {
+    Ended,
+    Barrier(InstructionNumber),
+}
+
+/// Why no further invocation runs.
+enum Abort {
+    /// The processor's remarks say how.
+    Undefined,
+    Error(EvaluationError),
+}
+
+fn unsupported(reason: String) -> Abort {
+    Abort::Error(EvaluationError::Unsupported(reason))
+}
+
+pub struct Dispatch<'a> {
+    pub program: &'a Program,
+    pub interface: &'a Interface,
+    pub data: &'a RunData,
+    pub effort: Effort,
+    pub cancel: &'a Cancel,
+    pub processor: Processor,
+    pub steps: u64,
+    next_check: u64,
+    /// The registers of invocations that have ended.
+    spare: Vec<Vec<Value>>,
+}
+
+impl<'a> Dispatch<'a> {
+    pub fn new(
+        program: &'a Program,
+        interface: &'a Interface,
+        data: &'a RunData,
+        effort: Effort,
+        cancel: &'a Cancel,
+    ) -> Self {
+        let processor = program.start.clone();
+        Self { program, interface, data, effort, cancel, processor, steps: 0, next_check: 0, spare: Vec::new() }
+    }
+
+    /// Afterwards, the processor has the registers of the last invocation.
+    pub fn run(&mut self) -> Result<(), EvaluationError> {
+        match self.run_groups() {
+            Ok(()) | Err(Abort::Undefined) => Ok(()),
+            Err(Abort::Error(error)) => Err(error),
+        }
+    }
+
+    fn run_groups(&mut self) -> Result<(), Abort> {
+        let (size, groups) = match self.interface.stage {
+            ExecutionModel::GLCompute => (self.interface.workgroup_size.unwrap_or_default(), self.data.groups),
+            ExecutionModel::Kernel => return Err(unsupported("it is a kernel, and only shaders are modelled".into())),
+            _ => ([1; 3], [1; 3]),
+        };
+        if size.contains(&0) {
+            return Err(unsupported("its workgroup has no invocations; give it a LocalSize".into()));
+        }
+        let volume = |extent: [u32; 3]| extent.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        let invocations = volume(size).saturating_mul(volume(groups).max(1));
+        if invocations > INVOCATION_LIMIT {
+            return Err(unsupported(format!("the dispatch passes the limit of {INVOCATION_LIMIT} invocations")));
+        }
+        self.processor.memory.has_several_invocations = invocations > 1;
+        for group in 0..volume(groups) as u32 {
+            self.run_group(Grid { size, groups, group: unflatten(group, groups) }, volume(size) as u32)?;
+        }
+        Ok(())
+    }
+
+    fn run_group(&mut self, grid: Grid, invocations: u32) -> Result<(), Abort> {
+        self.processor.memory.start_group();
+        self.steps += self.processor.memory.regions.len() as u64 / 8;
+        let mut waiting = Vec::new();
+        for index in 0..invocations {
+            if self.processor.registers.is_empty() {
+                let registers = &self.program.start.registers;
+                if registers.len() * (waiting.len() + 1) > REGISTER_LIMIT {
+                    return Err(unsupported(format!(
+                        "the values of its workgroup pass the limit of {REGISTER_LIMIT} scalars"
+                    )));
+                }
+                self.processor.registers = self.spare.pop().unwrap_or_else(|| registers.clone());
+            }
+            self.fill_inputs(grid, index);
+            self.resume(index, Cursor::default(), &mut waiting)?;
+        }
+        while let Some(first) = waiting.first() {
+            if waiting.len() != invocations as usize || waiting.iter().any(|other| other.cursor != first.cursor) {
+                self.processor.remarks.offend(UndefinedKind::Barrier, first.barrier);
+            }
+            self.pass_barrier();
+            for Waiting { index, cursor, registers, .. } in mem::take(&mut waiting) {
+                let ended = mem::replace(&mut self.processor.registers, registers);
+                if !ended.is_empty() {
+                    self.spare.push(ended);
+                }
+                self.resume(index, cursor, &mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_barrier(&mut self) {
+        let fenced = mem::replace(&mut self.processor.fenced, MemorySemantics::empty());
+        let memory = &mut self.processor.memory;
+        if fenced.contains(MemorySemantics::WORKGROUP_MEMORY) {
+            memory.workgroup_clock.epoch += 1;
+        }
+        if fenced.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY) {
+            memory.buffer_clock.epoch += 1;
+        }
+    }
+
+    fn resume(&mut self, index: u32, mut cursor: Cursor, waiting: &mut Vec<Waiting>) -> Result<(), Abort> {
+        self.processor.memory.switch_to(index);
+        if let Pause::Barrier(barrier) = self.advance(&mut cursor)? {
+            waiting.push(Waiting { index, cursor, registers: mem::take(&mut self.processor.registers), barrier });
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, cursor: &mut Cursor) -> Result<Pause, Abort> {
+        loop {
+            let stretch = &self.program.stretches[cursor.next];
+            let at = stretch.exit_at;
+            self.steps += stretch.steps;
+            if self.steps >= self.next_check {
+                self.check(at)?;
+            }
+            let processor = &mut self.processor;
+            for action in &stretch.actions {
+                action(processor);
+            }
+            processor.came_from = stretch.label;
+            let mut read = |register: usize| {
+                let value = processor.registers[register];
+                processor.remarks.steer(value.bit_doubt(), Harm::Branch, at);
+                value.bits
+            };
+            cursor.next = match stretch.exit {
+                Exit::Jump(target) => target,
+                Exit::If { condition, then, otherwise } => [otherwise, then][usize::from(read(condition) != 0)],
+                Exit::Switch { selector, ref cases, default } => *cases.get(&read(selector)).unwrap_or(&default),
+                Exit::Call { callee, then } => {
+                    if cursor.calls.iter().any(|open| open.callee == callee) {
+                        return Err(unsupported("a function calls itself, which no shader may do".into()));
+                    }
+                    self.steps += cursor.calls.len() as u64 / 8;
+                    cursor.calls.push(OpenCall { callee, then });
+                    callee
+                }
+                Exit::Barrier { then } => {
+                    cursor.next = then;
+                    return Ok(Pause::Barrier(at));
+                }
+                Exit::Return => match cursor.calls.pop() {
+                    Some(call) => call.then,
+                    None => return Ok(Pause::Ended),
+                },
+                Exit::Terminate => return Ok(Pause::Ended),
+                Exit::Unreachable => {
+                    processor.remarks.offend(UndefinedKind::Unreachable, at);
+                    return Ok(Pause::Ended);
+                }
+            };
+        }
+    }
+
+    #[cold]
+    fn check(&mut self, at: InstructionNumber) -> Result<(), Abort> {
+        self.cancel.check().map_err(|cancelled| Abort::Error(cancelled.into()))?;
+        if !self.effort.is_tolerant && self.processor.remarks.first_offence().is_some() {
+            return Err(Abort::Undefined);
+        }
+        if self.steps > self.effort.step_limit {
+            self.processor.remarks.offend(UndefinedKind::Endless, at);
+            return Err(Abort::Undefined);
+        }
+        if self.processor.memory.places_made > PLACE_LIMIT {
+            return Err(unsupported(format!("it touches more than the limit of {PLACE_LIMIT} scalars in memory")));
+        }
+        self.next_check = (self.steps + CHECK_INTERVAL).min(self.effort.step_limit + 1);
+        Ok(())
+    }
+
+    fn fill_inputs(&mut self, grid: Grid, index: u32) {
+        for input in self.interface.inputs.iter().filter(|input| input.used) {
+            let Some(variable) = self.program.stage_variables.get(&input.variable) else { continue };
+            self.steps += variable.registers.len() as u64 / 8;
+            // The slots are those of one vertex.
+            for (register, slot) in variable.registers.clone().zip(input.slots.iter().cycle()) {
+                self.processor.registers[register] = self.input(slot, grid, index, variable.at);
+            }
+        }
+    }
+
+    fn input(&mut self, slot: &Slot, grid: Grid, invocation: u32, at: InstructionNumber) -> Value {
+        let stage = self.interface.stage;
+        if let SlotPlace::BuiltIn { built_in, index } = slot.place
+            && let Some(number) = grid.built_in(built_in, index as usize, invocation)
+        {
+            return Value::known_if(stage == ExecutionModel::GLCompute, number.into());
+        }
+        let Some(bits) = self.data.input(slot) else {
+            self.processor.remarks.unmodelled(at);
+            return Value::guess(match slot.place {
+                SlotPlace::BuiltIn { built_in, .. } => grid.with_single_subgroups(built_in, invocation).into(),
+                SlotPlace::Location { .. } => 0,
+            });
+        };
+        let is_pixel_centre = matches!(slot.place, SlotPlace::BuiltIn { built_in: BuiltIn::FragCoord, index: 0 | 1 });
+        if stage == ExecutionModel::Fragment && slot.scalar.kind == ScalarKind::Float && !is_pixel_centre {
+            let format = FloatFormat::of_width(slot.scalar.bits);
+            return Real::read(Value::known(bits), format).blurred(INTERPOLATION_ULPS).write(at);
+        }
+        Value::known(bits)
+    }
+}
+
+/// One workgroup, in its dispatch.
+#[derive(Clone, Copy)]
+struct Grid {
+    size: [u32; 3],
+    groups: [u32; 3],
+    group: [u32; 3],
+}
+
+impl Grid {
+    fn built_in(self, built_in: BuiltIn, axis: usize, invocation: u32) -> Option<u32> {
+        let local = *unflatten(invocation, self.size).get(axis)?;
+        Some(match built_in {
+            BuiltIn::LocalInvocationIndex => invocation,
+            BuiltIn::LocalInvocationId => local,
+            BuiltIn::GlobalInvocationId => self.group[axis] * self.size[axis] + local,
+            BuiltIn::WorkgroupId => self.group[axis],
+            BuiltIn::NumWorkgroups => self.groups[axis],
+            BuiltIn::WorkgroupSize => self.size[axis],
+            _ => return None,
+        })
+    }
+
+    /// A guess for a built-in that the device chooses: as if each invocation were a subgroup.
+    fn with_single_subgroups(self, built_in: BuiltIn, invocation: u32) -> u32 {
+        match built_in {
+            BuiltIn::SubgroupSize | BuiltIn::LaunchSizeKHR | BuiltIn::PatchVertices => 1,
+            BuiltIn::NumSubgroups => self.size.iter().product(),
+            BuiltIn::SubgroupId => invocation,
+            _ => 0,
+        }
+    }
+}
+
+fn unflatten(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+    [index % width, index / width % height, index / width / height]
+}

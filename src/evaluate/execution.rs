@@ -1,0 +1,176 @@
+//! One run of a module from its bytes to its results, whether or not it is defined.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spirv::ExecutionModel;
+
+use super::dispatch::{Dispatch, Effort};
+use super::error::{EvaluationError, name_instruction};
+use super::evaluation::{Evaluation, Inexact, OutputBytes, OutputName, Written};
+use super::format::FloatFormat;
+use super::lower::lower;
+use super::memory::{Region, RegionKind};
+use super::processor::{Processor, Sightings};
+use super::program::{Program, Watched};
+use super::real::Real;
+use super::remarks::Remarks;
+use super::value::{Doubt, Value};
+use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
+use crate::cancel::Cancel;
+use crate::data::{DataError, DataOptions, RunData};
+use crate::module::Module;
+
+pub struct Execution {
+    /// Not to be trusted if the remarks hold an offence.
+    pub evaluation: Evaluation,
+    pub remarks: Remarks,
+    /// Empty unless the run was traced.
+    pub sightings: Vec<(Watched, Sightings)>,
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Module, EvaluationError> {
+    Module::parse(bytes).map_err(|_| EvaluationError::Unsupported("it does not start with a SPIR-V header".into()))
+}
+
+impl Execution {
+    pub fn of(
+        module: &Module,
+        options: &DataOptions,
+        effort: Effort,
+        is_traced: bool,
+        cancel: &Cancel,
+    ) -> Result<Self, EvaluationError> {
+        let interface = options.interface(module).map_err(DataError::from)?;
+        let data = RunData::new(&[&interface], options)?;
+        Self::on_data(module, &interface, &data, effort, is_traced, cancel)
+    }
+
+    pub fn on_data(
+        module: &Module,
+        interface: &Interface,
+        data: &RunData,
+        effort: Effort,
+        is_traced: bool,
+        cancel: &Cancel,
+    ) -> Result<Self, EvaluationError> {
+        let program = lower(module, interface, data, is_traced, cancel)?;
+        let mut dispatch = Dispatch::new(&program, interface, data, effort, cancel);
+        dispatch.run()?;
+        if dispatch.processor.remarks.first_signal.is_some() && !dispatch.processor.memory.contentions.is_empty() {
+            let contentions = std::mem::take(&mut dispatch.processor.memory.contentions);
+            dispatch = Dispatch::new(&program, interface, data, effort, cancel);
+            dispatch.processor.memory.contentions = contentions;
+            dispatch.run()?;
+        }
+        let (mut processor, steps) = (dispatch.processor, dispatch.steps);
+        let first_guess = processor.remarks.first_guess.map(|at| name_instruction(module, at));
+        let mut evaluation = Evaluation { contents: BTreeMap::new(), written: BTreeSet::new(), first_guess, steps };
+        collect_buffers(&mut evaluation, &program, interface, &processor);
+        collect_outputs(&mut evaluation, &program, interface, &mut processor);
+        let sightings = program.watched.into_iter().zip(processor.sightings).collect();
+        Ok(Self { evaluation, remarks: processor.remarks, sightings })
+    }
+
+    /// Fails if the run was not defined.
+    pub fn defined(self, module: &Module) -> Result<Self, EvaluationError> {
+        match self.remarks.first_offence() {
+            Some(offence) => Err(EvaluationError::of(offence, module)),
+            None => Ok(self),
+        }
+    }
+}
+
+fn collect_buffers(evaluation: &mut Evaluation, program: &Program, interface: &Interface, processor: &Processor) {
+    // In other stages, a driver runs more invocations than the evaluator.
+    let is_whole_run = matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment);
+    for (&binding, regions) in &program.writable {
+        let regions = &processor.memory.regions[regions.clone()];
+        if regions.iter().any(|region| region.was_written) {
+            evaluation.written.insert(Written::Descriptor(binding));
+        }
+        if regions.iter().any(|region| matches!(region.kind, RegionKind::Image(_))) {
+            continue;
+        }
+        let mut contents = OutputBytes::default();
+        for region in regions {
+            append(&mut contents, region);
+            let is_writable = region.kind == RegionKind::Storage || region.was_written;
+            contents.is_unknown |= is_writable && (!is_whole_run || evaluation.first_guess.is_some());
+        }
+        evaluation.contents.insert(OutputName::Buffer(binding), contents);
+    }
+}
+
+fn append(contents: &mut OutputBytes, region: &Region) {
+    let start = contents.bytes.len();
+    contents.bytes.extend_from_slice(&region.bytes);
+    contents.bytes.resize(contents.bytes.len().next_multiple_of(4), 0);
+    let mut offset = 0;
+    while region.was_written && offset < region.bytes.len() {
+        let size = region.size_at(offset).min(region.bytes.len() - offset);
+        if let Some(Value { doubt, .. }) = region.read(offset, size).filter(|value| !value.doubt.is_none()) {
+            contents.inexact.insert(start + offset, Inexact { size, doubt });
+        }
+        offset += size;
+    }
+}
+
+fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &Interface, processor: &mut Processor) {
+    let is_whole_run = matches!(interface.stage, ExecutionModel::Vertex | ExecutionModel::Fragment);
+    for output in &interface.outputs {
+        let Some(variable) = program.stage_variables.get(&output.variable) else { continue };
+        let unwritten = Value::unset(variable.at);
+        for (register, slot) in variable.registers.clone().zip(output.slots.iter().cycle()) {
+            // A run that was cut short may have left no registers.
+            let value = processor.registers.get(register).copied().filter(|_| !processor.is_discarded);
+            let value = value.unwrap_or(unwritten);
+            let is_written = !matches!(value.doubt, Doubt::Undefined(origin) if origin.at == variable.at);
+            if is_written {
+                processor.remarks.publish(value.doubt, variable.at);
+                evaluation.written.insert(match slot.place {
+                    SlotPlace::Location { location, component } => Written::Location { location, component },
+                    SlotPlace::BuiltIn { built_in, index } => Written::BuiltIn { built_in, index },
+                });
+            }
+            if let SlotPlace::Location { location, component } = slot.place
+                && output.blend_index == 0
+            {
+                let contents = evaluation.contents.entry(OutputName::Location(location)).or_default();
+                contents.is_unknown = !is_whole_run || evaluation.first_guess.is_some() || is_masked(interface);
+                let (offset, size) = (4 * component as usize, slot.scalar.bytes().max(4));
+                while contents.bytes.len() < offset + size {
+                    let gap = contents.bytes.len();
+                    contents.bytes.extend([0; 4]);
+                    if gap < offset {
+                        contents.put(gap, 4, unwritten);
+                    }
+                }
+                contents.inexact.retain(|start, _| !(offset..offset + size).contains(start));
+                contents.put(offset, size, widened(value, slot.scalar, variable.at));
+            }
+        }
+    }
+}
+
+/// Whether a fragment's own sample mask decides if its outputs are kept.
+fn is_masked(interface: &Interface) -> bool {
+    let mut slots = interface.outputs.iter().flat_map(|output| &output.slots);
+    slots.any(|slot| matches!(slot.place, SlotPlace::BuiltIn { built_in: spirv::BuiltIn::SampleMask, .. }))
+}
+
+/// An output as an attachment of 32-bit or 64-bit components holds it.
+fn widened(value: Value, scalar: ScalarType, at: u32) -> Value {
+    let format = FloatFormat::of_width(scalar.bits.max(32));
+    match scalar.kind {
+        _ if value.doubt.is_undefined() => value,
+        // An attachment may flush a denormal, and reading a float allows for that.
+        ScalarKind::Float => {
+            format.exposed(Real::read(value, FloatFormat::of_width(scalar.bits)).converted(format).write(at))
+        }
+        ScalarKind::Signed if scalar.bits < 32 => {
+            Value { bits: scalar.sign_extend(value.bits) as u64, doubt: value.bit_doubt() }.cut_to(32)
+        }
+        _ if scalar.bits < 32 => Value { bits: value.bits, doubt: value.bit_doubt() },
+        _ => value,
+    }
+}

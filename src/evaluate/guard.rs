@@ -1,0 +1,157 @@
+//! Refuses the candidates of a reduction that are undefined on data under which the input is not.
+
+use std::collections::BTreeSet;
+
+use super::dispatch::Effort;
+use super::error::{EvaluationError, UndefinedBehaviour};
+use super::evaluation::Written;
+use super::execution::{Execution, parse};
+use super::remarks::{Harm, Offence};
+use super::value::UndefinedKind;
+use crate::cancel::{Cancel, Cancelled};
+use crate::data::DataOptions;
+use crate::module::Module;
+
+/// Where the user gives no seed: small numbers and zeros, and then further kinds of data until the input is defined.
+const USUAL_SEEDS: [u64; 2] = [1, 0];
+const FURTHER_SEEDS: [u64; 4] = [2, 3, 4, 5];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    /// Refuses what is endless or out of bounds, unless the input is too. What cannot be evaluated passes.
+    SafeToRun,
+    /// Refuses all undefined behaviour, and what cannot be evaluated.
+    Defined,
+    /// Also refuses to lose an output, or to leave it to the driver where the input does not.
+    KeepsOutputs,
+}
+
+/// Why the guard does not admit a candidate.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Evaluation(#[from] EvaluationError),
+    #[error("it no longer writes {0}")]
+    LostOutput(Written),
+    #[error("correct drivers may differ on its outputs")]
+    Indeterminate,
+}
+
+/// What the input does on one set of data.
+#[derive(Clone, Debug)]
+struct Precedent {
+    options: DataOptions,
+    effort: Effort,
+    offences: Vec<Offence>,
+    written: BTreeSet<Written>,
+    is_determinate: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Guard {
+    strictness: Strictness,
+    precedents: Vec<Precedent>,
+}
+
+impl Guard {
+    /// Tries the seed of `options` if `is_seed_fixed`, and otherwise a few. The error says why the first would not do.
+    pub fn new(
+        input: &[u8],
+        options: &DataOptions,
+        is_seed_fixed: bool,
+        strictness: Strictness,
+        cancel: &Cancel,
+    ) -> Result<Self, EvaluationError> {
+        let module = parse(input)?;
+        let on_seed = |seed| Precedent::new(&module, DataOptions { seed, ..options.clone() }, strictness, cancel);
+        if is_seed_fixed {
+            return Ok(Self { strictness, precedents: vec![on_seed(options.seed)?] });
+        }
+        let (mut precedents, mut errors) = (Vec::new(), Vec::new());
+        for seed in USUAL_SEEDS.into_iter().chain(FURTHER_SEEDS) {
+            if FURTHER_SEEDS.contains(&seed) && !precedents.is_empty() {
+                break;
+            }
+            match on_seed(seed) {
+                Ok(precedent) => precedents.push(precedent),
+                Err(error) => errors.push(error),
+            }
+            cancel.check()?;
+        }
+        if precedents.is_empty() { Err(errors.swap_remove(0)) } else { Ok(Self { strictness, precedents }) }
+    }
+
+    /// The first data on which candidates are judged.
+    pub fn options(&self) -> &DataOptions {
+        &self.precedents[0].options
+    }
+
+    /// Gives the reason if the candidate is refused.
+    pub fn refusal(&self, candidate: &[u8], cancel: &Cancel) -> Result<Option<Refusal>, Cancelled> {
+        let judged = parse(candidate).map_err(Refusal::from).and_then(|module| {
+            self.precedents.iter().try_for_each(|precedent| precedent.judge(&module, self.strictness, cancel))
+        });
+        match judged {
+            Err(Refusal::Evaluation(EvaluationError::Cancelled(cancelled))) => Err(cancelled),
+            Err(Refusal::Evaluation(EvaluationError::Unsupported(_))) if self.strictness == Strictness::SafeToRun => {
+                Ok(None)
+            }
+            other => Ok(other.err()),
+        }
+    }
+}
+
+impl Precedent {
+    fn new(
+        input: &Module,
+        options: DataOptions,
+        strictness: Strictness,
+        cancel: &Cancel,
+    ) -> Result<Self, EvaluationError> {
+        let is_tolerant = strictness == Strictness::SafeToRun;
+        let mut execution = Execution::of(input, &options, Effort { is_tolerant, ..Effort::FULL }, false, cancel)?;
+        if !is_tolerant {
+            execution = execution.defined(input)?;
+        }
+        let Execution { evaluation, remarks, .. } = execution;
+        // Where the input is endless too, a short look for what is out of bounds is all that is left to do.
+        let is_endless = remarks.offences.iter().any(|offence| offence.origin.kind == UndefinedKind::Endless);
+        let effort = Effort { is_tolerant, ..Effort::compared_to(if is_endless { 0 } else { evaluation.steps }) };
+        let is_determinate = evaluation.is_determinate();
+        Ok(Self { options, effort, offences: remarks.offences, written: evaluation.written, is_determinate })
+    }
+
+    fn judge(&self, candidate: &Module, strictness: Strictness, cancel: &Cancel) -> Result<(), Refusal> {
+        let Execution { evaluation, remarks, .. } =
+            Execution::of(candidate, &self.options, self.effort, false, cancel)?;
+        let is_new = |offence: &&Offence| match strictness {
+            Strictness::SafeToRun => {
+                is_dangerous(offence)
+                    && !self.offences.iter().any(|old| is_dangerous(old) && old.origin.kind == offence.origin.kind)
+            }
+            // An index out of bounds that is never used is defined, but a reader of the result would stumble over it.
+            _ => offence.harm != Harm::NotYet || self.offences.is_empty(),
+        };
+        if let Some(&offence) = remarks.offences.iter().find(is_new) {
+            return Err(EvaluationError::Undefined(UndefinedBehaviour::of(offence, candidate)).into());
+        }
+        if strictness == Strictness::KeepsOutputs {
+            if let Some(&lost) = self.written.difference(&evaluation.written).next() {
+                return Err(Refusal::LostOutput(lost));
+            }
+            if self.is_determinate && !evaluation.is_determinate() {
+                return Err(Refusal::Indeterminate);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether it could hang a device, or make it touch memory that is not the shader's.
+fn is_dangerous(offence: &Offence) -> bool {
+    match offence.origin.kind {
+        UndefinedKind::Endless => true,
+        UndefinedKind::OutOfBounds => matches!(offence.harm, Harm::Immediate | Harm::Address),
+        _ => false,
+    }
+}

@@ -1,0 +1,87 @@
+//! From one type of number to another.
+
+use spirv::Op;
+
+use crate::evaluate::builder::{Lowered, Obstacle, require};
+use crate::evaluate::format::{FloatFormat, power_of_two};
+use crate::evaluate::functions::trunc;
+use crate::evaluate::operation::Operation;
+use crate::evaluate::real::Real;
+use crate::evaluate::types::Number;
+use crate::evaluate::value::{Doubt, Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
+
+pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
+    Some(match op {
+        Op::UConvert => it.on_integers(|[a]| Some(a.bits)),
+        Op::SConvert => it.on_integers(|[a]| Some(a.signed() as u64)),
+        Op::ConvertUToF => to_float(it, |a| a.bits.into()),
+        Op::ConvertSToF => to_float(it, |a| a.signed().into()),
+        Op::ConvertFToU => to_integer(it, false),
+        Op::ConvertFToS => to_integer(it, true),
+        Op::FConvert => between_floats(it),
+        Op::Bitcast => reinterpret(it),
+        _ => return None,
+    })
+}
+
+fn to_float(it: &mut Operation, read: fn(Int) -> i128) -> Lowered {
+    let (arguments, result) = (it.arguments::<1>()?, it.result()?);
+    let (width, format, at) = (arguments[0].number()?.width, it.format(&result)?, it.at);
+    it.componentwise(&arguments, &result, move |[value]| {
+        let whole = read(Int { bits: value.bits, width });
+        let lost = (whole as f64 as i128 - whole).abs() as f64;
+        Real::within(whole as f64, lost, format).rounded().write(at).depending_on(value.bit_doubt())
+    })
+}
+
+fn to_integer(it: &mut Operation, is_signed: bool) -> Lowered {
+    let (arguments, result) = (it.arguments()?, it.result()?);
+    let (width, at) = (result.number()?.width, it.at);
+    let end = power_of_two(width as i32 - i32::from(is_signed));
+    let start = if is_signed { -end } else { 0.0 };
+    it.reading_floats(&arguments, &result, move |[x]| {
+        let whole = trunc(x);
+        if (start..end).contains(&whole.nearest) {
+            return Value::known_if(whole.is_exact(), whole.nearest as i128 as u64 & low_bits(width));
+        }
+        let is_certain = whole.high() < start || whole.low() >= end;
+        Value::undefined(Origin { kind: UndefinedKind::Domain, at, is_certain })
+    })
+}
+
+fn between_floats(it: &mut Operation) -> Lowered {
+    let (arguments, result) = (it.arguments()?, it.result()?);
+    let (format, at) = (it.format(&result)?, it.at);
+    it.reading_floats(&arguments, &result, move |[x]| x.converted(format).write(at))
+}
+
+/// Gives the same bits another type. A range survives where the widths are the same, to be read as a float again.
+pub fn reinterpret(it: &mut Operation) -> Lowered {
+    let (arguments, result) = (it.arguments::<1>()?, it.result()?);
+    let (Some(from), Some(to)) = (arguments[0].ty.number(), result.ty.number()) else {
+        return Err(Obstacle::Unmodelled);
+    };
+    require(from.width as usize * arguments[0].len() == to.width as usize * result.len())?;
+    if from.width == to.width {
+        return it.componentwise(&arguments, &result, move |[value]| exposed(value, from));
+    }
+    let (source, result) = (arguments[0].start, result.range());
+    it.emit(result.len(), move |processor| {
+        for (index, register) in (0..).zip(result.clone()) {
+            let mut value = Value { bits: 0, doubt: Doubt::None };
+            for bit in (0..to.width).step_by(from.width as usize) {
+                let position = index * to.width + bit;
+                let part = exposed(processor.registers[source + (position / from.width) as usize], from);
+                value.bits |= (part.bits >> (position % from.width) << bit) & low_bits(to.width);
+                value.doubt = value.doubt.or(joint_doubt(&[part]));
+            }
+            processor.registers[register] = value;
+        }
+    });
+    Ok(())
+}
+
+#[inline]
+pub fn exposed(value: Value, number: Number) -> Value {
+    if number.is_float { FloatFormat::of_width(number.width).exposed(value) } else { value }
+}

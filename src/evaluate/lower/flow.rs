@@ -1,0 +1,311 @@
+//! Cuts functions into stretches, and gives control flow its meaning.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirv::{Decoration, Op, Scope};
+
+use super::variables::declare_own;
+use crate::evaluate::builder::{Builder, Lowered, Obstacle, OrInvalid, Register, require};
+use crate::evaluate::instructions;
+use crate::evaluate::operation::Operation;
+use crate::evaluate::processor::{Processor, Sightings};
+use crate::evaluate::program::{Exit, Stretch, StretchIndex, Watched};
+use crate::evaluate::types::TypeKind;
+use crate::evaluate::value::{InstructionNumber, Value, low_bits};
+use crate::module::{Form, Id, Instruction, Module};
+
+/// A phi whose value waits until all phis of its block have read theirs.
+struct PendingPhi {
+    id: Id,
+    incoming: Register,
+}
+
+/// What a finished `Flow` gives.
+pub struct LoweredCode {
+    pub stretches: Vec<Stretch>,
+    pub start: Processor,
+    pub watched: Vec<Watched>,
+}
+
+pub struct Flow<'a> {
+    module: &'a Module,
+    builder: Builder,
+    bodies: FxHashMap<Id, Range<InstructionNumber>>,
+    /// Functions that are called, and not lowered yet.
+    wanted: Vec<Id>,
+    /// `None` for one that is named by a branch or a call, and not lowered yet.
+    stretches: Vec<Option<Stretch>>,
+    /// The first stretch of each function and block.
+    starts: FxHashMap<Id, StretchIndex>,
+    /// `None` between blocks.
+    current: Option<StretchIndex>,
+    function: Id,
+    label: Id,
+    phis: Vec<PendingPhi>,
+    /// `None` unless the run is traced.
+    watched: Option<Vec<Watched>>,
+}
+
+impl<'a> Flow<'a> {
+    /// The actions that `builder` holds become the first stretch, which goes on to the function `entry`.
+    pub fn new(module: &'a Module, builder: Builder, entry: Id, is_traced: bool) -> Self {
+        let mut bodies = FxHashMap::default();
+        let mut open = None;
+        for (at, instruction) in (0..).zip(&module.instructions) {
+            match instruction.op {
+                Op::Function => open = instruction.id.map(|id| (id, at)),
+                Op::FunctionEnd => bodies.extend(open.take().map(|(id, start)| (id, start..at))),
+                _ => {}
+            }
+        }
+        let mut flow = Self {
+            module,
+            builder,
+            bodies,
+            wanted: vec![entry],
+            stretches: vec![None],
+            starts: FxHashMap::default(),
+            current: Some(0),
+            function: entry,
+            label: 0,
+            phis: Vec::new(),
+            watched: is_traced.then(Vec::new),
+        };
+        let start = flow.start_of(entry);
+        flow.end_stretch(Exit::Jump(start), 0);
+        flow
+    }
+
+    /// The instructions of a function that has to be lowered.
+    pub fn next_function(&mut self) -> Option<Range<InstructionNumber>> {
+        self.function = self.wanted.pop()?;
+        Some(self.bodies.get(&self.function).cloned().unwrap_or_default())
+    }
+
+    /// Gives `None` if a block or a function is missing or has no end.
+    pub fn finish(mut self) -> Option<LoweredCode> {
+        let watched = self.watched.unwrap_or_default();
+        self.builder.processor.sightings = vec![Sightings::Never; watched.len()];
+        let stretches = self.stretches.into_iter().collect::<Option<_>>()?;
+        Some(LoweredCode { stretches, start: self.builder.processor, watched })
+    }
+
+    fn new_stretch(&mut self) -> StretchIndex {
+        self.stretches.push(None);
+        self.stretches.len() - 1
+    }
+
+    fn start_of(&mut self, function_or_label: Id) -> StretchIndex {
+        if let Some(start) = self.starts.get(&function_or_label) {
+            return *start;
+        }
+        let start = self.new_stretch();
+        self.starts.insert(function_or_label, start);
+        start
+    }
+
+    fn end_stretch(&mut self, exit: Exit, exit_at: InstructionNumber) {
+        let (actions, steps) = (mem::take(&mut self.builder.actions), mem::take(&mut self.builder.steps).max(1));
+        if let Some(current) = self.current.take() {
+            self.stretches[current] = Some(Stretch { actions, steps, label: self.label, exit, exit_at });
+        }
+    }
+
+    /// Ends the stretch with an exit that comes back to a new one.
+    fn interrupt(&mut self, exit: impl FnOnce(StretchIndex) -> Exit, at: InstructionNumber) {
+        let then = self.new_stretch();
+        self.end_stretch(exit(then), at);
+        self.current = Some(then);
+    }
+
+    pub fn lower(&mut self, at: InstructionNumber) -> Lowered {
+        let instruction = &self.module.instructions[at as usize];
+        let words: SmallVec<[u32; 8]> = instruction.operand_words().collect();
+        match instruction.op {
+            Op::Function => self.current = Some(self.start_of(self.function)),
+            Op::Label => self.begin_block(instruction.id.or_invalid()?, at),
+            Op::Phi => self.phi(instruction.id.or_invalid()?, &words, at)?,
+            Op::FunctionParameter | Op::Line | Op::NoLine => {}
+            Op::Nop if instruction.form == Form::Known => {}
+            _ if self.current.is_none() => require(instruction.is_extended())?,
+            _ => {
+                if !instruction.is_extended() || !self.describes(&words) {
+                    self.settle_phis(at)?;
+                }
+                self.builder.steps += 1;
+                self.statement(instruction, &words, at)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an extended instruction is debug information, which may stand among the phis.
+    fn describes(&self, words: &[u32]) -> bool {
+        words.first().is_some_and(|set| self.builder.is_debug_set(*set))
+    }
+
+    fn begin_block(&mut self, label: Id, at: InstructionNumber) {
+        let start = self.start_of(label);
+        // Only a function's start is still open here.
+        self.end_stretch(Exit::Jump(start), at);
+        (self.current, self.label) = (Some(start), label);
+        self.watch(Watched::Block(label), 0..0);
+    }
+
+    fn statement(&mut self, instruction: &Instruction, words: &[u32], at: InstructionNumber) -> Lowered {
+        let exit = match (instruction.op, words) {
+            (Op::Branch, &[target]) => Exit::Jump(self.start_of(target)),
+            (Op::BranchConditional, &[condition, then, otherwise, ..]) => Exit::If {
+                condition: self.builder.register(condition, at)?.single()?,
+                then: self.start_of(then),
+                otherwise: self.start_of(otherwise),
+            },
+            (Op::Switch, &[selector, default, ref cases @ ..]) => self.switch(selector, default, cases, at)?,
+            (Op::Return, _) => Exit::Return,
+            (Op::ReturnValue, &[value]) => {
+                let (value, returned) = (self.builder.register(value, at)?, self.builder.register(self.function, at)?);
+                self.builder.emit_copy(&value, &returned)?;
+                Exit::Return
+            }
+            (Op::Unreachable, _) => Exit::Unreachable,
+            (Op::Kill | Op::TerminateInvocation, _) => {
+                self.builder.emit(1, |processor| processor.is_discarded = true);
+                Exit::Terminate
+            }
+            (Op::Branch | Op::BranchConditional | Op::Switch | Op::ReturnValue, _) => return Err(Obstacle::Invalid),
+            _ if instruction.is_terminator() => Exit::Terminate,
+            _ => return self.within_block(instruction, words, at),
+        };
+        self.end_stretch(exit, at);
+        Ok(())
+    }
+
+    fn within_block(&mut self, instruction: &Instruction, words: &[u32], at: InstructionNumber) -> Lowered {
+        let id = instruction.id;
+        let is_relaxed = id.is_some_and(|id| self.builder.decorations.has(id, Decoration::RelaxedPrecision));
+        let mut operation = Operation { builder: &mut self.builder, id, words, at, is_relaxed };
+        match (instruction.op, words) {
+            (Op::Variable, _) => return declare_own(&mut self.builder, instruction, Value::unset(at), at).map(drop),
+            (Op::DemoteToHelperInvocation, _) => operation.emit(1, |processor| processor.is_discarded = true),
+            (Op::FunctionCall, &[callee, ref arguments @ ..]) => self.call(id.or_invalid()?, callee, arguments, at)?,
+            (Op::ControlBarrier, &[execution, _memory, semantics]) => {
+                instructions::fence(&mut operation, semantics)?;
+                if self.builder.constant(execution).or_invalid()? == Scope::Workgroup as u64 {
+                    self.interrupt(|then| Exit::Barrier { then }, at);
+                } else {
+                    self.builder.emit(1, move |processor| processor.remarks.unmodelled(at));
+                }
+            }
+            (op, _) => instructions::lower(op, &mut operation, &instruction.used_ids().collect::<SmallVec<[Id; 8]>>())?,
+        }
+        id.map_or(Ok(()), |id| self.watch_value(id, at))
+    }
+
+    fn switch(&mut self, selector: Id, default: Id, words: &[u32], at: InstructionNumber) -> Lowered<Exit> {
+        let selector = self.builder.register(selector, at)?;
+        let width = selector.number()?.width;
+        let mut cases = BTreeMap::new();
+        for case in words.chunks(if width > 32 { 3 } else { 2 }) {
+            let (bits, target) = match *case {
+                [bits, target] => (bits.into(), target),
+                [low, high, target] => (u64::from(high) << 32 | u64::from(low), target),
+                _ => return Err(Obstacle::Invalid),
+            };
+            cases.insert(bits & low_bits(width), self.start_of(target));
+        }
+        Ok(Exit::Switch { selector: selector.single()?, cases, default: self.start_of(default) })
+    }
+
+    fn call(&mut self, result: Id, callee: Id, arguments: &[Id], at: InstructionNumber) -> Lowered {
+        let body = self.bodies.get(&callee).or_invalid()?;
+        let header = self.module.instructions[body.start as usize..body.end as usize].iter();
+        let parameters = header.take_while(|each| each.op != Op::Label).filter(|each| each.op == Op::FunctionParameter);
+        let parameters: Vec<Id> = parameters.filter_map(|parameter| parameter.id).collect();
+        require(parameters.len() == arguments.len())?;
+        for (&argument, parameter) in arguments.iter().zip(parameters) {
+            // The callee would not know the stride of a matrix in a buffer.
+            if let (Ok(given), Ok(taken)) = (self.builder.pointer(argument, at), self.builder.pointer(parameter, at))
+                && given.arrangement != taken.arrangement
+            {
+                return Err(Obstacle::Unmodelled);
+            }
+            let argument = self.builder.register(argument, at)?;
+            self.assign(parameter, &argument, &[parameter], at)?;
+        }
+        if !self.starts.contains_key(&callee) {
+            self.wanted.push(callee);
+        }
+        let start = self.start_of(callee);
+        self.interrupt(|then| Exit::Call { callee: start, then }, at);
+        let returned = self.builder.register(callee, at)?;
+        self.assign(result, &returned, &[result, callee], at)
+    }
+
+    /// Copies a value to the id `target`, with less precision if any of `carriers` allows that.
+    fn assign(&mut self, target: Id, value: &Register, carriers: &[Id], at: InstructionNumber) -> Lowered {
+        let target = self.builder.register(target, at)?;
+        self.builder.emit_copy(value, &target)?;
+        if carriers.iter().any(|id| self.builder.decorations.has(*id, Decoration::RelaxedPrecision)) {
+            Operation { builder: &mut self.builder, id: None, words: &[], at, is_relaxed: true }.relax(&target);
+        }
+        Ok(())
+    }
+
+    fn phi(&mut self, id: Id, words: &[u32], at: InstructionNumber) -> Lowered {
+        let ty = self.builder.register(id, at)?.ty;
+        let incoming = self.builder.allocate(ty, at)?;
+        let mut sources = FxHashMap::default();
+        for &[value, parent] in words.as_chunks().0 {
+            let value = self.builder.register(value, at)?;
+            require(value.len() == incoming.len())?;
+            sources.insert(parent, value.start);
+        }
+        let target = incoming.range();
+        self.builder.steps += 1;
+        self.builder.emit(target.len(), move |processor| match sources.get(&processor.came_from) {
+            Some(&source) => processor.copy(source, target.start, target.len()),
+            None => processor.registers[target.clone()].fill(Value::unset(at)),
+        });
+        self.phis.push(PendingPhi { id, incoming });
+        Ok(())
+    }
+
+    fn settle_phis(&mut self, at: InstructionNumber) -> Lowered {
+        for PendingPhi { id, incoming } in mem::take(&mut self.phis) {
+            self.assign(id, &incoming, &[id], at)?;
+            self.watch_value(id, at)?;
+        }
+        Ok(())
+    }
+
+    fn watch_value(&mut self, id: Id, at: InstructionNumber) -> Lowered {
+        if self.watched.is_some() && self.builder.is_value(id) {
+            let register = self.builder.register(id, at)?;
+            if matches!(register.ty.kind, TypeKind::Number(_) | TypeKind::Vector { .. }) {
+                self.watch(Watched::Value(id), register.range());
+            }
+        }
+        Ok(())
+    }
+
+    fn watch(&mut self, subject: Watched, registers: Range<usize>) {
+        let Some(watched) = &mut self.watched else { return };
+        let index = watched.len();
+        watched.push(subject);
+        self.builder.emit(0, move |processor| {
+            let values = &processor.registers[registers.clone()];
+            let bits = values.iter().map(|value| value.bits);
+            let sightings = &mut processor.sightings[index];
+            match sightings {
+                _ if values.iter().any(|value| !value.is_exact()) => *sightings = Sightings::Various,
+                Sightings::Never => *sightings = Sightings::Always(bits.collect()),
+                Sightings::Always(before) if bits.eq(before.iter().copied()) => {}
+                _ => *sightings = Sightings::Various,
+            }
+        });
+    }
+}

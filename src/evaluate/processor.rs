@@ -1,0 +1,97 @@
+//! All that an instruction can read and change.
+
+use spirv::MemorySemantics;
+
+use super::memory::{Address, RegionKind, SharedMemory};
+use super::races::Access;
+use super::remarks::{Harm, Remarks};
+use super::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value};
+use crate::module::Id;
+
+/// What a value was, over all the times that its instruction ran.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sightings {
+    Never,
+    Always(Vec<u64>),
+    Various,
+}
+
+#[derive(Clone)]
+pub struct Processor {
+    /// Of the running invocation: a place for every scalar of every value, and of every variable that is its own.
+    /// Shaders do not recur, so each has a fixed place.
+    pub registers: Vec<Value>,
+    pub memory: SharedMemory,
+    pub remarks: Remarks,
+    /// The label of the block that branched to this one.
+    pub came_from: Id,
+    /// Whether the fragment was discarded, so that it writes nothing more.
+    pub is_discarded: bool,
+    /// The kinds of memory that barriers have named since the invocations last met.
+    pub fenced: MemorySemantics,
+    /// For a trace.
+    pub sightings: Vec<Sightings>,
+}
+
+impl Processor {
+    pub fn new() -> Self {
+        Self {
+            registers: Vec::new(),
+            memory: SharedMemory::default(),
+            remarks: Remarks::default(),
+            came_from: 0,
+            is_discarded: false,
+            fenced: MemorySemantics::empty(),
+            sightings: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn copy(&mut self, from: usize, to: usize, count: usize) {
+        if count == 1 {
+            self.registers[to] = self.registers[from];
+        } else {
+            self.registers.copy_within(from..from + count, to);
+        }
+    }
+
+    /// The bits of the pointer in a register, for an access by the instruction `at`. If it is undefined, so is what it
+    /// points to, and that is the error.
+    #[inline]
+    pub fn follow(&mut self, pointer: usize, at: InstructionNumber) -> Result<u64, Value> {
+        let pointer = self.registers[pointer];
+        self.remarks.steer(pointer.doubt, Harm::Address, at);
+        if pointer.doubt.is_undefined() { Err(pointer) } else { Ok(pointer.bits) }
+    }
+
+    pub fn out_of_bounds(&mut self, at: InstructionNumber) -> Value {
+        self.remarks.offend(UndefinedKind::OutOfBounds, at);
+        Value::undefined(Origin::new(UndefinedKind::OutOfBounds, at))
+    }
+
+    pub fn load_shared(&mut self, address: Address, size: usize, access: Access, at: InstructionNumber) -> Value {
+        let Some(value) = self.memory.read(address, size) else { return self.out_of_bounds(at) };
+        if self.memory.races(address, size, access) {
+            self.remarks.offend(UndefinedKind::Race, at);
+        }
+        value
+    }
+
+    pub fn store_shared(&mut self, address: Address, size: usize, value: Value, access: Access, at: InstructionNumber) {
+        if self.is_discarded {
+            return;
+        }
+        if self.memory.write(address, size, value).is_none() {
+            self.out_of_bounds(at);
+            return;
+        }
+        if self.memory.races(address, size, access) {
+            self.remarks.offend(UndefinedKind::Race, at);
+        }
+        if matches!(value.doubt, Doubt::Undefined(_))
+            && self.memory.region(address).is_some_and(|region| region.kind == RegionKind::Storage)
+        {
+            self.remarks.publish(value.doubt, at);
+        }
+    }
+}

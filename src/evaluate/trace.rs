@@ -1,0 +1,38 @@
+//! What a run did, for edits that would not have changed it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dispatch::Effort;
+use super::error::EvaluationError;
+use super::execution::Execution;
+use super::processor::Sightings;
+use super::program::Watched;
+use crate::cancel::Cancel;
+use crate::data::DataOptions;
+use crate::module::{Id, Module};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace {
+    /// The labels of the blocks that ran.
+    pub blocks: FxHashSet<Id>,
+    /// The bits of each component, for every scalar and vector that was computed and was always exactly the same.
+    pub constants: FxHashMap<Id, Vec<u64>>,
+}
+
+/// Fails unless the module is defined on this data.
+pub fn trace(module: &Module, options: &DataOptions, cancel: &Cancel) -> Result<Trace, EvaluationError> {
+    let execution = Execution::of(module, options, Effort::FULL, true, cancel)?.defined(module)?;
+    let mut trace = Trace::default();
+    for (subject, sightings) in execution.sightings {
+        match (subject, sightings) {
+            (Watched::Block(label), Sightings::Always(_)) => {
+                trace.blocks.insert(label);
+            }
+            (Watched::Value(id), Sightings::Always(bits)) => {
+                trace.constants.insert(id, bits);
+            }
+            _ => {}
+        }
+    }
+    Ok(trace)
+}
