@@ -37,24 +37,35 @@ mod passes;
 
 mod search;
 
-mod process;
-
-mod tools;
-
-mod input;
-
-mod vulkan;
-
-mod failure;
-
-mod oracle;
-
 mod engine;
 
 mod reducer;
 
+#[cfg(feature = "cli")]
+mod process;
+
+#[cfg(feature = "cli")]
+mod tools;
+
+#[cfg(feature = "cli")]
+mod input;
+
+#[cfg(feature = "cli")]
+mod vulkan;
+
+#[cfg(feature = "cli")]
+mod failure;
+
+#[cfg(feature = "cli")]
+mod oracle;
+
+#[cfg(feature = "cli")]
+mod workflow;
+
+#[cfg(feature = "cli")]
 mod report;
 
+#[cfg(feature = "cli")]
 mod cli;
 
 pub use cancel::Cancel;
@@ -63,5 +74,6 @@ pub use error::Error;
 pub use reducer::{Event, Outcome, Reducer};
 
 /// The `spirv-shrink` program. Not part of the library's interface.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_program;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::cancel::Cancel;
-use crate::engine::api::Progress;
+use crate::engine::Progress;
 use crate::engine::{self, Admission, Gate, Gates, Halt, Oracle, Settings, Stop, Validation, Verdict};
 use crate::error::Error;
 use crate::module::words::{to_bytes, to_words};

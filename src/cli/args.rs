@@ -10,7 +10,8 @@ use clap::{ArgGroup, CommandFactory, Parser, ValueHint};
 use regex::Regex;
 
 use super::console::Verbosity;
-use super::values::{self, Words};
+use super::values::{self, BufferFile, GivenSpec, Words};
+use crate::module::Version;
 
 const ABOUT: &str = "Shrinks a SPIR-V module to the smallest one that still shows a failure.";
 
@@ -41,29 +42,35 @@ Exit status:
 #[command(group = ArgGroup::new("check").multiple(true))]
 pub struct Args {
     /// The module: a binary, assembly, a log that holds assembly, or hex; - is standard input
-    #[arg(required_unless_present = "Reference", value_hint = ValueHint::FilePath)]
+    #[arg(required_unless_present = "ReferenceArgs", value_hint = ValueHint::FilePath)]
     pub input: Option<PathBuf>,
     /// Where the result goes: assembly if the name ends in .spvasm, else a binary
-    #[arg(short, long, required_unless_present = "Reference", value_hint = ValueHint::FilePath)]
+    #[arg(short, long, required_unless_present_any = ["ReferenceArgs", "run"], value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
     /// The script or tool and its arguments; put -- before it if it has options
-    #[arg(required_unless_present = "Reference")]
+    #[arg(required_unless_present_any = ["ReferenceArgs", "run", "vulkan"])]
     pub command: Vec<OsString>,
 
     #[command(flatten, next_help_heading = "Built-in checks (all that are given must hold)")]
     pub checks: CheckArgs,
+    #[command(flatten, next_help_heading = "With no command")]
+    pub driver: DriverArgs,
+    #[command(flatten, next_help_heading = "Data for a driver or the evaluator")]
+    pub data: DataArgs,
+    #[command(flatten, next_help_heading = "Several modules, and text")]
+    pub inputs: InputArgs,
     #[command(flatten, next_help_heading = "Running the command")]
-    pub running: Running,
+    pub running: RunningArgs,
     #[command(flatten, next_help_heading = "Steering the reduction")]
-    pub steering: Steering,
+    pub steering: SteeringArgs,
     #[command(flatten, next_help_heading = "Validity")]
     pub validity: ValidityArgs,
     #[command(flatten, next_help_heading = "Sharing the result")]
-    pub sharing: Sharing,
+    pub sharing: SharingArgs,
     #[command(flatten, next_help_heading = "Seeing what happens")]
-    pub about_the_run: AboutTheRun,
+    pub watching: WatchingArgs,
     #[command(flatten, next_help_heading = "Reference")]
-    pub reference: Reference,
+    pub reference: ReferenceArgs,
 }
 
 #[derive(Debug, clap::Args)]
@@ -71,6 +78,9 @@ pub struct CheckArgs {
     /// The tool dies as it does on the input: same signal or panic, same assertion
     #[arg(long, group = "check")]
     pub crash: bool,
+    /// How many functions of the crash's site must match; 0 leaves the signal and the message [default: 3]
+    #[arg(long, value_name = "N")]
+    pub crash_frames: Option<usize>,
     /// The tool prints a match on standard output or error; repeatable
     #[arg(long, group = "check", value_name = "REGEX", allow_hyphen_values = true, value_parser = values::pattern)]
     pub grep: Vec<Regex>,
@@ -84,16 +94,79 @@ pub struct CheckArgs {
     /// The tool succeeds, but the validator rejects its {out} as it does for the input
     #[arg(long, group = "check", conflicts_with_all = ["crash", "same_error"])]
     pub bad_output: bool,
+    /// The driver, or the module written to {out}, computes what the specification does not allow
+    #[arg(long, group = "check", conflicts_with_all = ["crash", "same_error", "hang", "bad_output"])]
+    pub wrong_result: bool,
     /// An option for the validator when it judges {out}; repeatable
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "bad_output")]
     pub output_validator_arg: Vec<OsString>,
     /// First find the fewest spirv-opt passes that fail, and reduce the module that they get
     #[arg(long, requires = "check")]
     pub find_pass: bool,
+    /// Keep the smallest module of each different failure that is met on the way
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub other_failures: Option<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Running {
+pub struct DriverArgs {
+    /// Run each candidate on a Vulkan driver; alone, it keeps whatever goes wrong there
+    #[arg(long)]
+    pub vulkan: bool,
+    /// The device whose name holds this text [default: the first GPU, else the first device]
+    #[arg(long, value_name = "TEXT", requires = "vulkan")]
+    pub device: Option<String>,
+    /// Build the pipeline, and run nothing
+    #[arg(long, requires = "vulkan")]
+    pub build_only: bool,
+    /// Run the input once, in the evaluator or with --vulkan on a driver, and print what it computes
+    #[arg(long)]
+    pub run: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct DataArgs {
+    /// Picks the generated data; 0 is all zeros [default: the first of 0 to 3 that fails; 1 for --run]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The bytes of a buffer, in place of generated data; repeatable
+    #[arg(long, value_name = "SET.BINDING=FILE", value_parser = values::buffer_file())]
+    pub buffer: Vec<BufferFile>,
+    /// The bytes of the push constants
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub push_constants: Option<PathBuf>,
+    /// A specialization constant, such as 0=3, 1=-1.5 or 2=true; repeatable
+    #[arg(long, value_name = "ID=VALUE", value_parser = values::spec)]
+    pub spec: Vec<GivenSpec>,
+    /// The workgroups to dispatch [default: 1,1,1]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::groups)]
+    pub groups: Option<[u32; 3]>,
+    /// The entry point to run, which then keeps its name [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// Let --run ignore data that the module has no use for, as a reduced one may not
+    #[arg(long, requires = "run")]
+    pub allow_unused_data: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct InputArgs {
+    /// A further module that the failure needs, at {2}, {3} and so on; repeatable
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub with: Vec<PathBuf>,
+    /// Reduce the modules inside a test file in place, and give the command that whole file
+    #[arg(long)]
+    pub whole_file: bool,
+    /// Which of the file's modules to take, counting from 1 [default: the last interesting one]
+    #[arg(long, value_name = "N")]
+    pub module: Option<NonZeroUsize>,
+    /// The SPIR-V version of assembly, whatever its comment says
+    #[arg(long, value_name = "1.N", value_parser = values::version)]
+    pub spirv_version: Option<Version>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct RunningArgs {
     /// Runs at once; the result is the same for every number [default: the cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -103,9 +176,9 @@ pub struct Running {
     /// The address space of each process of a run, such as 512M or 4G
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     pub memory_limit: Option<u64>,
-    /// For a flaky failure: a module is interesting if any of N+1 runs says so
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub retries: u32,
+    /// A module is interesting if any of N+1 runs says so [default: as many as the command needs]
+    #[arg(long, value_name = "N")]
+    pub retries: Option<u32>,
     /// Put a file or folder from elsewhere into each sandbox; repeatable
     #[arg(long, value_name = "PATH", conflicts_with = "no_sandbox")]
     pub copy: Vec<PathBuf>,
@@ -124,7 +197,7 @@ pub struct Running {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Steering {
+pub struct SteeringArgs {
     /// End with the best module so far after this long
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     pub time_limit: Option<Duration>,
@@ -183,17 +256,20 @@ pub struct ValidityArgs {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Sharing {
+pub struct SharingArgs {
     /// Leave no name, string or source text of the input in the result
     #[arg(long)]
     pub anonymize: bool,
     /// Write a bundle for a bug tracker: the module, a repro.sh and a report.md
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub report: Option<PathBuf>,
+    /// Comment each instruction of the assembly with what happened without it
+    #[arg(long)]
+    pub explain: bool,
 }
 
 #[derive(Debug, clap::Args)]
-pub struct AboutTheRun {
+pub struct WatchingArgs {
     /// Print only warnings and errors
     #[arg(short, long, overrides_with = "verbose")]
     quiet: bool,
@@ -210,7 +286,7 @@ pub struct AboutTheRun {
 
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
-pub struct Reference {
+pub struct ReferenceArgs {
     /// Name the passes
     #[arg(long)]
     pub list_passes: bool,
@@ -220,6 +296,20 @@ pub struct Reference {
     /// Print the man page
     #[arg(long)]
     pub man_page: bool,
+}
+
+impl CheckArgs {
+    pub fn is_any_given(&self) -> bool {
+        let has_text_check = self.crash || self.same_error || !self.grep.is_empty();
+        has_text_check || self.hang.is_some() || self.bad_output || self.wrong_result
+    }
+}
+
+impl DataArgs {
+    pub fn is_any_given(&self) -> bool {
+        let has_bytes = !self.buffer.is_empty() || self.push_constants.is_some() || !self.spec.is_empty();
+        has_bytes || self.seed.is_some() || self.groups.is_some() || self.entry.is_some()
+    }
 }
 
 impl ValidityArgs {
@@ -238,7 +328,7 @@ impl ValidityArgs {
     }
 }
 
-impl AboutTheRun {
+impl WatchingArgs {
     pub fn verbosity(&self) -> Verbosity {
         match (self.quiet, self.verbose) {
             (true, _) => Verbosity::Quiet,

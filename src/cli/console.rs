@@ -1,103 +1,173 @@
 //! Standard error: messages, and on a terminal a live line under them.
 
-use std::cell::RefCell;
-use std::fmt::Display;
-use std::io::{self, Write};
-use std::time::Duration;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-const EXCERPT_LINES: usize = 30;
-const EXCERPT_COLUMNS: usize = 400;
+use crate::workflow::{Observer, Standing};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// In a log, a line for each of a burst of small steps would be noise.
+const LOG_INTERVAL: Duration = Duration::from_secs(1);
+/// A log also gets a line when nothing has shrunk for this long, to show that we are alive.
+const LOG_HEARTBEAT: Duration = Duration::from_secs(60);
+/// If a log is still empty after this long, it is told what we are waiting for.
+const FIRST_SIGN_OF_LIFE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verbosity {
     Quiet,
-    #[default]
     Normal,
     Verbose,
 }
 
-#[derive(Default)]
+/// Clones share the screen.
+#[derive(Clone)]
 pub struct Console {
     verbosity: Verbosity,
-    live_line: RefCell<Option<ProgressBar>>,
+    started: Instant,
+    screen: Arc<Mutex<Screen>>,
+}
+
+#[derive(Default)]
+struct Screen {
+    live_line: Option<ProgressBar>,
+    step: String,
+    has_printed: bool,
+    has_improved: bool,
+    /// When the log last got a line of progress, counted from the start.
+    last_logged: Duration,
 }
 
 impl Console {
     pub fn new(verbosity: Verbosity) -> Self {
-        Self { verbosity, live_line: RefCell::default() }
+        Self { verbosity, started: Instant::now(), screen: Arc::default() }
     }
 
-    pub fn error(&self, message: impl Display) {
-        self.print(Verbosity::Quiet, format_args!("error: {message}"));
+    /// Sees to it that a slow start is not a silent one.
+    pub fn show_life_soon(&self) {
+        let console = self.clone();
+        thread::spawn(move || {
+            thread::sleep(FIRST_SIGN_OF_LIFE);
+            let mut screen = console.screen();
+            if !screen.has_printed && screen.live_line.is_none() && console.verbosity > Verbosity::Quiet {
+                let line = console.with_time(&screen.step);
+                screen.print(&line);
+            }
+        });
     }
 
-    pub fn warn(&self, message: impl Display) {
-        self.print(Verbosity::Quiet, format_args!("warning: {message}"));
+    pub fn error(&self, text: &str) {
+        self.print(Verbosity::Quiet, &format!("error: {text}"));
     }
 
-    /// Left out under `-q`.
-    pub fn tell(&self, message: impl Display) {
-        self.print(Verbosity::Normal, message);
-    }
-
-    /// Printed only under `-v`.
-    pub fn detail(&self, message: impl Display) {
-        self.print(Verbosity::Verbose, message);
-    }
-
-    pub fn is_verbose(&self) -> bool {
-        self.verbosity == Verbosity::Verbose
-    }
-
-    /// Shows `status` after the time, if there is a terminal to show it on.
-    pub fn show_live(&self, status: String) {
-        let mut line = self.live_line.borrow_mut();
-        if line.is_none() && self.verbosity > Verbosity::Quiet {
-            let style =
-                ProgressStyle::with_template("{spinner} {elapsed_precise}  {wide_msg}").expect("a valid template");
-            *line = Some(ProgressBar::new_spinner().with_style(style)).filter(|bar| !bar.is_hidden());
-            line.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(200)));
-        }
-        if let Some(bar) = &*line {
-            bar.set_message(status);
-        }
-    }
-
-    pub fn has_live_line(&self) -> bool {
-        self.live_line.borrow().is_some()
+    /// Whether a person is reading along.
+    pub fn is_watched(&self) -> bool {
+        self.verbosity > Verbosity::Quiet && io::stderr().is_terminal()
     }
 
     pub fn end_live_line(&self) {
-        if let Some(bar) = self.live_line.take() {
+        if let Some(bar) = self.screen().live_line.take() {
             bar.finish_and_clear();
         }
     }
 
-    fn print(&self, level: Verbosity, message: impl Display) {
-        if level > self.verbosity {
-            return;
+    /// Updates the live line, or else logs a line if none was logged for `interval`.
+    fn show_status(&self, status: String, interval: Duration) {
+        let mut screen = self.screen();
+        if let Some(bar) = &screen.live_line {
+            bar.set_message(status);
+        } else if self.verbosity > Verbosity::Quiet && self.started.elapsed() >= screen.last_logged + interval {
+            screen.print(&self.with_time(&status));
+            screen.last_logged = self.started.elapsed();
         }
+    }
+
+    fn with_time(&self, status: &str) -> String {
+        format!("[{:.1} s] {status}", self.started.elapsed().as_secs_f64())
+    }
+
+    fn print(&self, level: Verbosity, text: &str) {
+        if level <= self.verbosity {
+            self.screen().print(text);
+        }
+    }
+
+    fn screen(&self) -> MutexGuard<'_, Screen> {
+        self.screen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Screen {
+    fn print(&mut self, text: &str) {
+        self.has_printed = true;
         // A closed standard error must not end a reduction.
-        let write = || drop(io::stderr().write_all(format!("{message}\n").as_bytes()));
-        match &*self.live_line.borrow() {
+        let write = || drop(io::stderr().write_all(format!("{text}\n").as_bytes()));
+        match &self.live_line {
             Some(bar) => bar.suspend(write),
             None => write(),
         }
     }
 }
 
-/// A tool's output, indented and cut to a screenful, with no control character left to act on the terminal.
-pub fn excerpt(output: &str) -> String {
-    let count = output.lines().count();
-    let left_out = EXCERPT_LINES / 2..count.saturating_sub(EXCERPT_LINES / 2);
-    let shown = output.lines().enumerate().filter_map(|(place, line)| {
-        if left_out.contains(&place) {
-            return (place == left_out.start).then(|| format!("    [{} more lines]", left_out.len()));
+impl Observer for Console {
+    fn step(&self, what: &str) {
+        let mut screen = self.screen();
+        screen.step = what.to_owned();
+        if screen.live_line.is_none() && self.is_watched() {
+            screen.live_line = new_live_line();
         }
-        let printable = line.chars().take(EXCERPT_COLUMNS).map(|c| if c.is_control() { ' ' } else { c });
-        Some("    ".chars().chain(printable).collect())
-    });
-    if count == 0 { "    (nothing)".to_owned() } else { shown.collect::<Vec<_>>().join("\n") }
+        if let Some(bar) = &screen.live_line {
+            bar.set_message(what.to_owned());
+        }
+    }
+
+    fn progress(&self, standing: Standing) {
+        let Standing { pass, input_bytes, best_bytes, runs, has_improved } = standing;
+        let is_first = has_improved && !std::mem::replace(&mut self.screen().has_improved, true);
+        let interval = if !has_improved {
+            LOG_HEARTBEAT
+        } else if is_first || self.verbosity == Verbosity::Verbose {
+            Duration::ZERO
+        } else {
+            LOG_INTERVAL
+        };
+        let removed = share_removed(input_bytes, best_bytes);
+        self.show_status(format!("{best_bytes} bytes, {removed} removed, {runs} runs, {pass}"), interval);
+    }
+
+    fn survey(&self, done: usize, total: usize, failing: usize) {
+        self.show_status(format!("{done} of {total} files looked at, {failing} failing"), LOG_INTERVAL);
+    }
+
+    fn detail(&self, text: &str) {
+        self.print(Verbosity::Verbose, text);
+    }
+
+    fn tell(&self, text: &str) {
+        self.print(Verbosity::Normal, text);
+    }
+
+    fn warn(&self, text: &str) {
+        self.print(Verbosity::Quiet, &format!("warning: {text}"));
+    }
+}
+
+/// `None` on a terminal that cannot redraw a line.
+fn new_live_line() -> Option<ProgressBar> {
+    let style = ProgressStyle::with_template("{spinner} {elapsed_precise}  {wide_msg}").expect("a valid template");
+    let bar = ProgressBar::new_spinner().with_style(style);
+    if bar.is_hidden() {
+        return None;
+    }
+    bar.enable_steady_tick(Duration::from_millis(200));
+    Some(bar)
+}
+
+/// Rounded down, so that nothing short of all reads as 100%.
+pub fn share_removed(before: usize, after: usize) -> String {
+    let permille = before.saturating_sub(after) as u64 * 1000 / before.max(1) as u64;
+    format!("{}.{}%", permille / 10, permille % 10)
 }

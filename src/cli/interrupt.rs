@@ -2,18 +2,24 @@
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use crate::cancel::Cancel;
 use crate::process::platform;
+use crate::workflow::Clock;
 
 /// `timeout` and job schedulers send one signal twice; only a later one is the user insisting.
 const ECHO_TIME: Duration = Duration::from_secs(1);
+/// For the tools that put the result into its form, so that we are gone within two seconds.
+const TIME_TO_WRITE: Duration = Duration::from_millis(1300);
 
+#[derive(Clone)]
 pub struct Interrupt {
-    pub cancel: Cancel,
+    at_once: Cancel,
+    a_moment_later: Cancel,
     first: Arc<OnceLock<(i32, Instant)>>,
 }
 
@@ -23,11 +29,16 @@ pub struct Interrupted(i32);
 
 impl Interrupt {
     pub fn listen() -> Result<Self> {
-        let interrupt = Self { cancel: Cancel::new(), first: Arc::default() };
-        let (cancel, first) = (interrupt.cancel.clone(), Arc::clone(&interrupt.first));
+        let interrupt = Self { at_once: Cancel::new(), a_moment_later: Cancel::new(), first: Arc::default() };
+        let Self { at_once, a_moment_later, first } = interrupt.clone();
         platform::on_termination(move |signal| {
             let (_, since) = first.get_or_init(|| (signal, Instant::now()));
-            cancel.cancel();
+            at_once.cancel();
+            let a_moment_later = a_moment_later.clone();
+            thread::spawn(move || {
+                thread::sleep(TIME_TO_WRITE);
+                a_moment_later.cancel();
+            });
             if since.elapsed() > ECHO_TIME {
                 // The output is whole at every moment, and the runners clean up after us.
                 std::process::exit(Interrupted(signal).exit_code().into());
@@ -41,9 +52,8 @@ impl Interrupt {
         self.first.get().map(|&(signal, _)| Interrupted(signal))
     }
 
-    /// Unwraps the result of work that only this interrupt can have cancelled.
-    pub fn unless_cancelled<T>(&self, result: Option<T>) -> Result<T> {
-        result.ok_or_else(|| Interrupted(self.first.wait().0).into())
+    pub fn clock(&self, time_limit: Option<Duration>) -> Clock {
+        Clock::start(time_limit, self.at_once.clone(), self.a_moment_later.clone())
     }
 }
 

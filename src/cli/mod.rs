@@ -1,68 +1,92 @@
-//! Flags, progress, signals and exit codes: the only code that prints.
+//! Flags, progress, signals and exit statuses: it parses and prints, and leaves the work to `workflow`.
 
 mod args;
+mod config;
 mod console;
-mod findings;
-mod first_run;
+mod contradictions;
+mod exit;
 mod interrupt;
-mod output;
 mod panics;
-mod preflight;
-mod progress;
-mod reduction;
-mod session;
-mod share;
+mod reducing;
+mod running_once;
 mod stats;
 mod summary;
+mod usage;
 mod values;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use self::args::Args;
-use self::console::Console;
-use self::interrupt::Interrupted;
-use self::session::Session;
+use self::console::{Console, Verbosity};
+use self::interrupt::{Interrupt, Interrupted};
+use crate::cancel::Cancelled;
 use crate::engine;
 use crate::process::{platform, runner};
-
-const EXIT_ERROR: u8 = 1;
-const EXIT_TEXT_LEFT: u8 = 3;
+use crate::workflow::{self, Observer, print};
 
 /// Runs the program on the arguments of this process.
 pub fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     if words.get(1).is_some_and(|word| word == runner::SUBCOMMAND) {
-        return exit_code(runner::main(&words[2..]).map(|()| 0), &Console::default());
+        return exit_code(runner::main(&words[2..]).map(|()| exit::SUCCESS), &Console::new(Verbosity::Normal)).into();
+    }
+    if words.get(1).is_some_and(|word| word == workflow::DESCRIBE_DEVICE) {
+        let name = words.get(2).map(|name| name.to_string_lossy().into_owned());
+        let printed = workflow::describe_device(name).and_then(|json| print(json.as_bytes()));
+        leave_at_once(exit_code(printed.map(|()| exit::SUCCESS), &Console::new(Verbosity::Normal)));
     }
     platform::prepare_to_spawn();
-    let args = Args::parse_from(words);
-    let console = Console::new(args.about_the_run.verbosity());
+    let args = usage::parse(words).unwrap_or_else(|error| error.exit());
+    let console = Console::new(args.watching.verbosity());
     let result = match reference_text(&args) {
-        Some(text) => print(&text).map(|()| 0),
-        None => panics::contain(|| reduction::run(&Session::open(&args, &console)?)),
+        Some(text) => print(&text).map(|()| exit::SUCCESS),
+        None if args.driver.run => {
+            leave_at_once(exit_code(panics::contain(|| running_once::run(&args, &console)), &console))
+        }
+        None => panics::contain(|| work(&args, &console)),
     };
-    exit_code(result, &console)
+    exit_code(result, &console).into()
 }
 
-fn exit_code(result: Result<u8>, console: &Console) -> ExitCode {
+/// Skips the handlers that a driver may have set for the end of the process: a crash in those is not the shader's.
+fn leave_at_once(status: u8) -> ! {
+    signal_hook::low_level::exit(status.into())
+}
+
+fn work(args: &Args, console: &Console) -> Result<u8> {
+    let config = config::config(args, console)?;
+    let interrupt = Interrupt::listen()?;
+    let clock = interrupt.clock(args.steering.time_limit);
+    console.show_life_soon();
+    let result = reducing::reduce(args, &config, &clock, console);
+    match (result, interrupt.received()) {
+        (Err(error), None) if error.is::<Cancelled>() => {
+            Err(error.context("the time ran out before there was a result; give a longer --time-limit"))
+        }
+        (Err(error), Some(_)) if !error.is::<Cancelled>() => Err(error),
+        (_, Some(interrupted)) => Err(interrupted.into()),
+        (result, None) => result,
+    }
+}
+
+fn exit_code(result: Result<u8>, console: &Console) -> u8 {
     console.end_live_line();
-    ExitCode::from(result.unwrap_or_else(|error| {
+    result.unwrap_or_else(|error| {
         if let Some(usage) = error.downcast_ref::<clap::Error>() {
             let _ = usage.print();
             return usage.exit_code() as u8;
         }
         if let Some(interrupted) = error.downcast_ref::<Interrupted>() {
-            console.tell(interrupted);
+            console.tell(&interrupted.to_string());
             return interrupted.exit_code();
         }
-        console.error(format_args!("{error:#}"));
-        EXIT_ERROR
-    }))
+        console.error(&format!("{error:#}"));
+        exit::ERROR
+    })
 }
 
 /// What to print, if the user asked for a list or a manual and not for a reduction.
@@ -79,12 +103,4 @@ fn reference_text(args: &Args) -> Option<Vec<u8>> {
         return None;
     }
     Some(text)
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
-fn print(text: &[u8]) -> Result<()> {
-    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
 }

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::findings::Findings;
-use crate::engine::Reduced;
+use crate::workflow::{Findings, Workbench};
 
 /// Raised when a field changes its meaning or goes; new fields may come without that.
 const FORMAT_VERSION: u32 = 1;
 
-#[derive(Serialize)]
-struct Stats {
+/// The sums over all reductions of the command line.
+#[derive(Default, Serialize)]
+pub struct Stats {
     version: u32,
     input_bytes: usize,
     output_bytes: usize,
@@ -17,11 +17,13 @@ struct Stats {
     invalid_candidates: u64,
     seconds: f64,
     steps: u64,
-    passes: Vec<Pass>,
+    timeouts: u64,
+    other_failures: usize,
+    passes: Vec<PassRow>,
 }
 
-#[derive(Serialize)]
-struct Pass {
+#[derive(Default, Serialize)]
+struct PassRow {
     name: &'static str,
     runs: u64,
     successes: u64,
@@ -31,25 +33,32 @@ struct Pass {
     unexpectedly_invalid: u64,
 }
 
-pub fn to_json(findings: &Findings, reduced: &Reduced) -> String {
-    let passes = reduced.passes.iter().map(|pass| Pass {
-        name: pass.name,
-        runs: pass.runs,
-        successes: pass.successes,
-        bytes_saved: pass.bytes_saved,
-        invalid: pass.invalid,
-        expected_valid: pass.expected_valid,
-        unexpectedly_invalid: pass.unexpectedly_invalid,
-    });
-    let stats = Stats {
-        version: FORMAT_VERSION,
-        input_bytes: findings.input.len(),
-        output_bytes: findings.result.len(),
-        runs: findings.runs,
-        invalid_candidates: reduced.passes.iter().map(|pass| pass.invalid).sum(),
-        seconds: findings.elapsed.as_secs_f64(),
-        steps: reduced.steps,
-        passes: passes.collect(),
-    };
-    serde_json::to_string_pretty(&stats).expect("plain numbers and names") + "\n"
+impl Stats {
+    pub fn add(&mut self, findings: &Findings) {
+        self.input_bytes += findings.input.bytes();
+        self.output_bytes += findings.result.bytes();
+        self.steps += findings.steps;
+        self.timeouts += findings.timeouts;
+        self.other_failures += findings.other_failures;
+        for pass in &findings.passes {
+            let place = self.passes.iter().position(|row| row.name == pass.name).unwrap_or_else(|| {
+                self.passes.push(PassRow { name: pass.name, ..PassRow::default() });
+                self.passes.len() - 1
+            });
+            let row = &mut self.passes[place];
+            row.runs += pass.runs;
+            row.successes += pass.successes;
+            row.bytes_saved += pass.bytes_saved;
+            row.invalid += pass.invalid;
+            row.expected_valid += pass.expected_valid;
+            row.unexpectedly_invalid += pass.unexpectedly_invalid;
+            self.invalid_candidates += pass.invalid;
+        }
+    }
+
+    pub fn into_json(self, bench: &Workbench) -> String {
+        let (runs, seconds) = (bench.executor.starts(), bench.clock.elapsed().as_secs_f64());
+        let stats = Self { version: FORMAT_VERSION, runs, seconds, ..self };
+        serde_json::to_string_pretty(&stats).expect("plain numbers and names") + "\n"
+    }
 }

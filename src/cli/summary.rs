@@ -1,46 +1,87 @@
-//! What the user is told at the end.
+//! What the user is told at the end of a reduction.
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::console::{Console, excerpt};
-use super::findings::Findings;
-use super::first_run::scratch_name;
-use super::output::Output;
-use super::progress::share_removed;
+use super::console::{Console, share_removed};
 use crate::engine::{self, Stop};
-use crate::process::shell_line;
+use crate::failure::{Evidence, Terminal};
+use crate::module::{Module, Version};
+use crate::process::{excerpt, shell_line};
+use crate::tools::assembler::{self, ListingStyle};
 use crate::tools::validator::Answer;
+use crate::workflow::{Findings, LastRun, Observer, OutputForm, Validity, print, scratch_name};
 
-pub fn tell(findings: &Findings, stop: Stop, output: &Output, console: &Console) {
-    match stop {
+/// A result of up to this many instructions is printed on a terminal.
+const MAX_SHOWN_INSTRUCTIONS: usize = 60;
+
+pub fn tell(findings: &Findings, console: &Console) {
+    show_result(findings, console);
+    show_wrong_values(findings, console);
+    match findings.stop {
         Stop::StepLimit => console.tell("Stopped at the step limit; the module may shrink further."),
         Stop::TimeLimit => console.tell("Stopped at the time limit; the module may shrink further."),
         Stop::Finished | Stop::Cancelled => {}
     }
-    let (before, after) = (findings.input.len(), findings.result.len());
-    console.tell(format_args!(
-        "Reduced {before} to {after} bytes ({} removed) in {} runs and {:.1} s.\nWrote {} ({}).",
-        share_removed(before, after),
-        findings.runs,
-        findings.elapsed.as_secs_f64(),
-        output.holder().display(),
-        validity(findings),
-    ));
-    if let Some(trial) = findings.last_run.as_ref().filter(|trial| !trial.interesting) {
-        console.warn(format_args!(
-            "the result was interesting once, but not when run again alone (the command {}). The command is flaky, \
-             or not safe in parallel; try --retries or -j1",
-            trial.run.ending
-        ));
-    }
+    let (before, after) = (findings.input.bytes(), findings.result.bytes());
+    let (removed, runs) = (share_removed(before, after), findings.runs);
+    let seconds = findings.elapsed.as_secs_f64();
+    console.tell(&format!("Reduced {before} to {after} bytes ({removed} removed) in {runs} runs and {seconds:.1} s."));
+    tell_files(findings, console);
+    tell_other_runs(findings, console);
     tell_privacy(findings, console);
 }
 
-fn validity(findings: &Findings) -> String {
-    let Some(validity) = &findings.validity else { return "unvalidated".to_owned() };
-    match (&validity.result, &validity.validator.environment) {
+fn show_result(findings: &Findings, console: &Console) {
+    if !console.is_watched() {
+        return;
+    }
+    let modules = findings.result.modules();
+    let count = |module: &[u8]| Module::parse(module).map_or(0, |module| module.instructions.len());
+    if modules.iter().map(|module| count(module)).sum::<usize>() > MAX_SHOWN_INSTRUCTIONS {
+        return;
+    }
+    for (module, comments) in modules.iter().zip(&findings.comments) {
+        let mut style = ListingStyle { anonymous: findings.is_anonymous(), ..ListingStyle::default() };
+        if findings.bench.config.explain {
+            style.comments = comments;
+        }
+        // The listing is only a courtesy, so a missing disassembler is no matter here.
+        if let Ok(listing) = assembler::listing(module, &style, &findings.cancel_writing) {
+            console.tell(&listing.replace(|c: char| c.is_control() && c != '\n', " "));
+        }
+    }
+}
+
+/// The values have changed with the module, unlike a message or a crash's site.
+fn show_wrong_values(findings: &Findings, console: &Console) {
+    let Some(run) = findings.showing_run().filter(|_| findings.failure.is_wrong_result()) else { return };
+    let evidence = Evidence { case: &findings.result, run, cancel: &findings.cancel_writing };
+    for symptom in findings.failure.symptoms() {
+        for exhibit in symptom.exhibits(evidence, &Terminal).unwrap_or_default() {
+            console.tell(&format!("{}\n{}", exhibit.caption, excerpt(&exhibit.text)));
+        }
+    }
+}
+
+fn tell_files(findings: &Findings, console: &Console) {
+    let holders = findings.output.holders();
+    let mut validities: Vec<String> = findings.validity.iter().map(|it| describe_validity(it.as_ref())).collect();
+    // One file may hold several modules.
+    if holders.len() < validities.len() {
+        validities.dedup();
+        validities = vec![validities.join("; ")];
+    }
+    for (holder, validity) in holders.iter().zip(validities) {
+        console.tell(&format!("Wrote {} ({validity}).", holder.name.display()));
+    }
+}
+
+fn describe_validity(validity: Option<&Validity>) -> String {
+    let Some(validity) = validity else { return "unvalidated".to_owned() };
+    match (&validity.answer, &validity.validator.environment) {
         (Answer::Valid, Some(environment)) => format!("valid for {environment}"),
         (Answer::Valid, None) => "valid".to_owned(),
         (Answer::Invalid(_), _) if !validity.input_is_valid => "invalid, like the input".to_owned(),
@@ -49,39 +90,64 @@ fn validity(findings: &Findings) -> String {
     }
 }
 
+fn tell_other_runs(findings: &Findings, console: &Console) {
+    if findings.timeouts > 0 {
+        let (runs, seconds) = (counted(findings.timeouts, "run"), findings.timeout.as_secs_f64());
+        console.tell(&format!("{runs} timed out after {seconds:.1} s; a longer --timeout may give a smaller result."));
+    }
+    if findings.other_failures > 0 {
+        let failures = counted(findings.other_failures as u64, "other failure");
+        console.tell(&match &findings.bench.config.other_failures {
+            Some(folder) => format!("Met {failures} on the way; see {}.", folder.display()),
+            None => format!("Met {failures} on the way; --other-failures DIR keeps a module for each."),
+        });
+    }
+    if matches!(findings.last_run, LastRun::OutOfTime) {
+        console.warn("the time limit cut the last run short; the result did show the failure when it was accepted");
+    }
+}
+
+/// "1 run", "2 runs".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn tell_privacy(findings: &Findings, console: &Console) {
-    if !findings.anonymized {
-        if engine::holds_source_or_path(findings.result) {
+    if !findings.is_anonymous() {
+        if findings.result.modules().iter().any(|module| engine::holds_source_or_path(module)) {
             console.warn("the result still holds source text or a file path; to share it without, use --anonymize");
         }
         return;
     }
     if !findings.leftover_text.is_empty() {
         let list: Vec<String> = findings.leftover_text.iter().map(|text| excerpt(&format!("{text:?}"))).collect();
-        console
-            .warn(format_args!("--anonymize had to leave this text of the input in the result:\n{}", list.join("\n")));
+        console.warn(&format!("--anonymize had to leave this text of the input in the result:\n{}", list.join("\n")));
+    }
+    if findings.result.is_whole_file() {
+        console.warn("--anonymize leaves the text around the modules as it is; read it before you share");
     }
     console.tell("--anonymize does not hide the instructions and constants that remain; read them before you share.");
 }
 
 /// After `--find-pass`: prints, on standard output, the command that fails on the result.
-pub fn print_short_command(findings: &Findings, output: &Output, console: &Console) -> Result<()> {
+pub fn print_short_command(findings: &Findings, console: &Console) -> Result<()> {
+    let (output, holder) = (&findings.output, &findings.output.holders()[0]);
     // So that a name which starts with a dash is not taken for an option.
-    let written = output.holder();
-    let written =
-        if written.to_string_lossy().starts_with('-') { Path::new(".").join(written) } else { written.into() };
+    let is_like_option = holder.name.to_string_lossy().starts_with('-');
+    let written: PathBuf = if is_like_option { Path::new(".").join(&holder.name) } else { holder.name.clone() };
     let (mut module, mut line) = (written.clone(), String::new());
-    if output.is_assembly() && output.holder() == output.destination.name {
+    if output.form == OutputForm::Assembly && output.is_as_asked() {
         module.as_mut_os_string().push(".spv");
-        let version = format!("spv{}.{}", findings.result[6], findings.result[5]);
-        let words = ["spirv-as", "--preserve-numeric-ids", "--target-env", &version].map(Into::into);
-        line = shell_line(&[&words[..], &[written.into(), "-o".into(), module.clone().into()]].concat()) + " && ";
+        let version = format!("spv{}", Version::of(findings.result.first_module()).unwrap_or(Version::NEWEST));
+        let mut words = ["spirv-as", "--preserve-numeric-ids", "--target-env", &version].map(OsString::from).to_vec();
+        words.extend([written.into(), "-o".into(), module.clone().into()]);
+        line = shell_line(&words) + " && ";
     }
-    line += &findings.command.typed(&module, &Path::new(".").join(scratch_name(&module)));
+    line += &findings.command.typed_for(&[&module], &Path::new(".").join(scratch_name(&module)));
     console.tell("This command fails on the result:");
-    if output.destination.is_standard_output() {
-        console.tell(line);
+    if holder.is_standard_output() {
+        console.tell(&line);
         return Ok(());
     }
-    super::print((line + "\n").as_bytes())
+    print((line + "\n").as_bytes())
 }

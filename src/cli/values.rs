@@ -1,11 +1,16 @@
 //! Reads the values of options.
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use regex::{Regex, RegexBuilder};
 
+use crate::data::{Binding, SpecValue};
+use crate::module::Version;
 use crate::process::platform;
 
 /// Longer than any reduction, and short enough to be added to a clock.
@@ -48,4 +53,52 @@ pub fn words() -> impl TypedValueParser<Value = Words> {
         let words = words.ok_or("expected a command, with its quotes closed")?;
         Ok::<_, &str>(Words(words.into_iter().map(platform::os_string).collect()))
     })
+}
+
+/// The value of `--buffer`.
+#[derive(Clone, Debug)]
+pub struct BufferFile {
+    pub binding: Binding,
+    pub file: PathBuf,
+}
+
+pub fn buffer_file() -> impl TypedValueParser<Value = BufferFile> {
+    OsStringValueParser::new().try_map(|text| {
+        let parts = text.as_encoded_bytes().split_once_str("=").filter(|(_, file)| !file.is_empty());
+        let parsed = parts.and_then(|(binding, file)| {
+            let binding = binding.to_str().ok()?.parse().ok()?;
+            Some(BufferFile { binding, file: platform::os_string(file.to_vec()).into() })
+        });
+        parsed.ok_or("expected SET.BINDING=FILE, such as 0.1=data.bin")
+    })
+}
+
+/// The value of `--spec`.
+#[derive(Clone, Debug)]
+pub struct GivenSpec {
+    pub id: u32,
+    pub value: SpecValue,
+}
+
+pub fn spec(text: &str) -> Result<GivenSpec, &'static str> {
+    let parsed = text
+        .split_once('=')
+        .and_then(|(id, value)| Some(GivenSpec { id: id.parse().ok()?, value: value.parse().ok()? }));
+    parsed.ok_or("expected ID=VALUE, such as 0=3, 1=-1.5 or 2=true")
+}
+
+/// Counts that are left out are 1.
+pub fn groups(text: &str) -> Result<[u32; 3], &'static str> {
+    const EXPECTED: &str = "expected up to three numbers above 0, such as 8,4,1";
+    let mut groups = [1; 3];
+    for (axis, count) in text.split(',').enumerate() {
+        let count: NonZeroU32 = count.trim().parse().map_err(|_| EXPECTED)?;
+        *groups.get_mut(axis).ok_or(EXPECTED)? = count.get();
+    }
+    Ok(groups)
+}
+
+pub fn version(text: &str) -> Result<Version, String> {
+    let released = Version::all().find(|version| version.to_string() == text);
+    released.ok_or_else(|| format!("expected a version from {} to {}", Version::OLDEST, Version::NEWEST))
 }

@@ -1,7 +1,6 @@
 //! The phases of a reduction, run speculatively on several workers.
 
-mod adapter;
-pub mod api;
+mod api;
 mod candidate;
 mod coordinator;
 mod empty_shader;
@@ -16,8 +15,7 @@ mod workers;
 #[cfg(test)]
 mod tests;
 
-pub use adapter::{Progress, run};
-pub use api::{Reduced, Settings, Stop, Validation};
+pub use api::{PassStats, Progress, Reduced, Settings, Stop, Validation};
 pub use coordinator::reduce;
 pub use oracle::{Admission, Gate, Gates, Halt, Oracle, Verdict};
 pub use texts::{holds_source_or_path, leftover_text, texts};

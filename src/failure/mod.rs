@@ -10,6 +10,7 @@ mod grep;
 mod hang;
 pub mod line;
 pub mod message;
+pub mod printout;
 mod same_error;
 mod script;
 pub mod shell;

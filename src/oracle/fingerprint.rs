@@ -1,22 +1,33 @@
 //! Everything that a stored verdict depends on, as one hash.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::failure::Symptom;
-use super::state::digest;
-use super::tester::Tester;
 use crate::pattern::pattern;
-use crate::process::{UserCommand, UserFolder, platform};
+use crate::process::{UserCommand, UserFolder, digest, file_identity, modified, platform, small_file};
 
-/// A larger file is a tool, not a script: it is known by its size and date, and not searched for names.
-const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 10_000;
 
 pattern!(NAME, r"(>\s*)?([\w./+-]+)");
+
+/// A short hash of some facts, for the name of a file.
+#[derive(Clone, Debug)]
+pub struct Fingerprint(String);
+
+impl Fingerprint {
+    pub fn of(facts: &[String]) -> Self {
+        Self(digest(facts.join("\0").as_bytes())[..32].to_owned())
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
 
 /// The files that the command seems to depend on, each with its date before the first run.
 pub struct Dependencies(BTreeMap<PathBuf, Option<SystemTime>>);
@@ -39,8 +50,8 @@ impl Dependencies {
                 continue;
             }
             pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()));
-            if let Some(text) = small_file(&path).and_then(|content| String::from_utf8(content).ok()) {
-                pending.extend(mentioned(&text, folder));
+            if let Some(script) = small_file(&path).filter(|content| !content.contains(&0)) {
+                pending.extend(mentioned(&String::from_utf8_lossy(&script), folder));
             }
         }
         Self(found)
@@ -50,27 +61,11 @@ impl Dependencies {
         self.0.into_keys().collect()
     }
 
-    /// The hash of the setup, once the first run is over. `settings` holds what else bears on a verdict.
-    pub fn fingerprint(&self, tester: &Tester, input: &[u8], settings: &str) -> String {
-        let invocation = &tester.invocation;
-        let words: Vec<OsString> = match &invocation.command {
-            UserCommand::Words(words) => words.clone(),
-            UserCommand::ShellLine(line) => vec![line.clone()],
-        };
-        let mut parts =
-            vec![digest(&invocation.order.apply(input)), invocation.retries.to_string(), settings.to_owned()];
-        parts.extend(words.iter().map(|word| digest(word.as_encoded_bytes())));
-        for symptom in &tester.failure.symptoms {
-            parts.push(symptom.to_string());
-            parts.extend(symptom.lines().iter().map(|line| line.pattern.to_string()));
-            if let Symptom::BadOutput { validator, .. } = symptom {
-                parts.push(format!("{} {:?}", identity(&validator.program), validator.options()));
-            }
-        }
-        // What the first run changed is the command's own log or scratch file.
+    /// The name and content of each file, once the first run is over. What that run changed is the command's own log
+    /// or scratch file, and is left out.
+    pub fn facts(&self) -> Vec<String> {
         let read_only = self.0.iter().filter(|(path, before)| path.is_file() && modified(path) == **before);
-        parts.extend(read_only.map(|(path, _)| format!("{:?} {}", path.file_name(), identity(path))));
-        digest(parts.join("\0").as_bytes())[..32].to_owned()
+        read_only.map(|(path, _)| format!("{:?} {}", path.file_name(), file_identity(path))).collect()
     }
 }
 
@@ -97,20 +92,4 @@ fn mentioned(script: &str, folder: &UserFolder) -> Vec<PathBuf> {
         }
     }
     files
-}
-
-fn identity(file: &Path) -> String {
-    small_file(file).map(|content| digest(&content)).unwrap_or_else(|| {
-        let age = modified(file).and_then(|date| date.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default();
-        format!("{} {}", file.metadata().map_or(0, |metadata| metadata.len()), age.as_nanos())
-    })
-}
-
-fn small_file(path: &Path) -> Option<Vec<u8>> {
-    path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_SCRIPT_BYTES)?;
-    fs::read(path).ok()
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }

@@ -1,59 +1,128 @@
-//! The validator gate: no candidate may be more invalid than the input.
+//! The validator's gate: no candidate may be more invalid than the input.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
-use super::line::Line;
-use super::{Validity, message};
+use super::invocation::into_halt;
+use super::journal::Journal;
 use crate::cancel::Cancel;
+use crate::engine::{Admission, Gate, Halt};
+use crate::failure::line::Line;
+use crate::failure::message;
+use crate::process::digest;
 use crate::tools::validator::{Answer, Validator};
 
-pub struct Gate {
+pub struct ValidatorGate {
     /// With the environment that was chosen for the input.
     pub validator: Validator,
     /// The input's first error, if it is invalid.
     pub input_error: Option<Vec<Line>>,
+    /// What the validator said against a valid input under Vulkan's rules.
+    pub against_vulkan: Option<String>,
+    /// By the module's digest. They outlast one pass of the engine, since going back replays it.
+    admissions: Mutex<HashMap<String, Admission>>,
+    journal: Option<Journal>,
 }
 
 pub enum Opening {
-    Ready(Gate),
+    Ready(Box<ValidatorGate>),
     /// The validator crashed or hung on the input; the text completes "the validator ...".
     Broken(String),
 }
 
-impl Gate {
-    /// Learns what the validator thinks of the input. Gives `None` if cancelled.
+impl ValidatorGate {
+    /// Learns what the validator thinks of the input.
     ///
-    /// Unless it was given an environment, it holds the module to Vulkan's rules if the input keeps them.
-    pub fn open(validator: &Validator, input: &[u8], cancel: &Cancel) -> Result<Option<Opening>> {
-        let ready = |validator, input_error| Opening::Ready(Self { validator, input_error });
-        // First without Vulkan, so that a validator that hangs is waited for only once.
-        let plain = match validator.check(input, cancel)? {
-            None => return Ok(None),
-            Some(Answer::Broken(how)) => return Ok(Some(Opening::Broken(how))),
-            Some(Answer::Invalid(output)) => Some(message::validator_error(&output)),
-            Some(Answer::Valid) => None,
-        };
-        let Some(vulkan) = validator.for_vulkan(input).filter(|_| !validator.has_environment()) else {
-            return Ok(Some(ready(validator.clone(), plain)));
-        };
-        Ok(vulkan.check(input, cancel)?.map(|answer| match answer {
-            Answer::Valid => ready(vulkan, None),
-            Answer::Invalid(_) | Answer::Broken(_) => ready(validator.clone(), plain),
-        }))
+    /// Unless it was given an environment, it holds the module to Vulkan's rules if the input keeps them. Those are
+    /// tried first: most shaders keep them, and a large one is then validated only once.
+    pub fn open(validator: &Validator, input: &[u8], cancel: &Cancel) -> Result<Opening> {
+        let mut against_vulkan = None;
+        if !validator.has_environment()
+            && let Some(vulkan) = validator.for_vulkan(input)
+        {
+            match vulkan.ask(input, cancel)? {
+                Answer::Valid => return Ok(Self::ready(vulkan, input, None, None)),
+                Answer::Invalid(said) => against_vulkan = Some(said),
+                // It would only hang once more.
+                Answer::Broken(how) if how.starts_with("hangs") => return Ok(Opening::Broken(how)),
+                Answer::Broken(_) => {}
+            }
+        }
+        Ok(match validator.ask(input, cancel)? {
+            Answer::Valid => Self::ready(validator.clone(), input, None, against_vulkan),
+            Answer::Invalid(said) => Self::ready(validator.clone(), input, Some(message::validator_error(&said)), None),
+            Answer::Broken(how) => Opening::Broken(how),
+        })
     }
 
-    /// Gives `None` if cancelled.
-    pub fn judge(&self, module: &[u8], cancel: &Cancel) -> Result<Option<Validity>> {
-        Ok(self.validator.check(module, cancel)?.map(|answer| match answer {
-            Answer::Valid => Validity::Valid,
-            Answer::Invalid(output) if self.is_input_error(&output) => Validity::SameError,
-            Answer::Invalid(output) => Validity::Invalid(output),
-            Answer::Broken(how) => Validity::Invalid(format!("the validator {how}")),
-        }))
+    fn ready(
+        validator: Validator,
+        input: &[u8],
+        input_error: Option<Vec<Line>>,
+        against_vulkan: Option<String>,
+    ) -> Opening {
+        let admission = if input_error.is_some() { Admission::SameError } else { Admission::Valid };
+        let admissions = Mutex::new(HashMap::from([(digest(input), admission)]));
+        Opening::Ready(Box::new(Self { validator, input_error, against_vulkan, admissions, journal: None }))
     }
 
-    /// The validator stops at its first error, so that is the only one in `output`.
-    fn is_input_error(&self, output: &str) -> bool {
-        self.input_error.as_ref().is_some_and(|lines| lines.iter().all(|line| line.is_in(output)))
+    /// Takes the answers that are stored in `path`, and stores further ones there.
+    pub fn store_in(&mut self, path: PathBuf) -> Result<()> {
+        let journal = Journal::open(path, |key, value| {
+            let admission = match value {
+                "valid" => Admission::Valid,
+                "same" => Admission::SameError,
+                "invalid" => Admission::Refused("the validator rejected it in an earlier reduction".to_owned()),
+                _ => return,
+            };
+            self.admissions().insert(key.to_owned(), admission);
+        })?;
+        self.journal = Some(journal);
+        Ok(())
+    }
+
+    /// All that the validator has to say of a module. One that is known to be valid is not shown to it again.
+    pub fn answer(&self, module: &[u8], cancel: &Cancel) -> Result<Answer> {
+        if self.admissions().get(&digest(module)) == Some(&Admission::Valid) {
+            return Ok(Answer::Valid);
+        }
+        self.validator.ask(module, cancel)
+    }
+
+    fn admission(&self, module: &[u8], cancel: &Cancel) -> Result<Admission> {
+        let key = digest(module);
+        if let Some(known) = self.admissions().get(&key) {
+            return Ok(known.clone());
+        }
+        let (admission, stored) = match self.validator.ask(module, cancel)? {
+            Answer::Valid => (Admission::Valid, Some("valid")),
+            Answer::Invalid(said) if self.is_input_error(&said) => (Admission::SameError, Some("same")),
+            Answer::Invalid(said) => (Admission::Refused(said), Some("invalid")),
+            // That may be the machine's fault and not the module's.
+            Answer::Broken(how) => (Admission::Refused(format!("the validator {how}")), None),
+        };
+        if let (Some(journal), Some(value)) = (&self.journal, stored) {
+            journal.append(&key, value)?;
+        }
+        self.admissions().insert(key, admission.clone());
+        Ok(admission)
+    }
+
+    /// The validator stops at its first error, so that is the only one in what it `said`.
+    fn is_input_error(&self, said: &str) -> bool {
+        self.input_error.as_ref().is_some_and(|lines| lines.iter().all(|line| line.is_in(said)))
+    }
+
+    fn admissions(&self) -> MutexGuard<'_, HashMap<String, Admission>> {
+        self.admissions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Gate<anyhow::Error> for ValidatorGate {
+    fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<anyhow::Error>> {
+        self.admission(module, cancel).map_err(into_halt)
     }
 }

@@ -1,93 +1,76 @@
-//! Verdicts on disk, from which a reduction resumes.
+//! The folder of `--state`. Each file's name starts with the version of its format and a fingerprint of all that its
+//! content depends on:
 //!
-//! A folder holds one file for each setup, named `v1-<fingerprint>.verdicts` after the version of this
-//! format. Each line is the SHA-256 of a candidate in hex, a space, and `yes` or `no`. Lines are only
-//! ever appended, and one that is anything else, such as the torn last one of a killed reduction, is skipped.
+//! - `v2-<fingerprint>.verdicts`: the verdicts of one setup, as `ledger.rs` describes them.
+//! - `v2-<fingerprint>.validations`: what one validator said of each module.
+//! - `v2-<fingerprint>.best`: the best modules so far, as a JSON array of base64.
+//! - `v2-<fingerprint>.triage`: the failure of each module of a folder.
+//! - `v1-<fingerprint>.verdicts`: `yes` or `no` for each module. It is read, and never changed.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use sha2::{Digest, Sha256};
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 
-const FORMAT_VERSION: u32 = 1;
-const EXTENSION: &str = "verdicts";
+use super::fingerprint::Fingerprint;
+use super::ledger::Ledger;
+use crate::input::TestCase;
 
-pub struct State {
-    path: PathBuf,
-    file: File,
-    stored: HashMap<String, bool>,
-    /// Whether the folder holds verdicts, but only for other setups.
-    pub is_outdated: bool,
-}
+const FORMAT_VERSION: u32 = 2;
+const VERDICTS: &str = "verdicts";
 
-impl State {
-    pub fn open(folder: &Path, fingerprint: &str) -> Result<Self> {
-        let path = folder.join(format!("v{FORMAT_VERSION}-{fingerprint}.{EXTENSION}"));
-        let open = || -> Result<Self> {
-            let is_log = |entry: fs::DirEntry| entry.path().extension().is_some_and(|extension| extension == EXTENSION);
-            let is_outdated = !path.exists() && fs::read_dir(folder)?.flatten().any(is_log);
-            let mut file = File::options().read(true).append(true).create(true).open(&path)?;
-            let mut content = Vec::new();
-            file.read_to_end(&mut content)?;
-            if content.last().is_some_and(|&last| last != b'\n') {
-                file.write_all(b"\n")?;
-            }
-            let stored = String::from_utf8_lossy(&content).lines().filter_map(parse_record).collect();
-            Ok(Self { path: path.clone(), file, stored, is_outdated })
-        };
-        open().with_context(|| format!("cannot keep verdicts in {}; check --state", folder.display()))
+pub struct StateFolder(PathBuf);
+
+impl StateFolder {
+    /// The folder has to exist.
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
     }
 
-    /// How many verdicts earlier reductions left.
-    pub fn stored_verdicts(&self) -> usize {
-        self.stored.len()
+    pub fn file(&self, fingerprint: &Fingerprint, extension: &str) -> PathBuf {
+        self.0.join(format!("v{FORMAT_VERSION}-{fingerprint}.{extension}"))
     }
 
-    pub fn recall(&self, module: &[u8]) -> Option<bool> {
-        if self.stored.is_empty() { None } else { self.stored.get(&digest(module)).copied() }
+    /// Whether the folder holds verdicts, but only for other setups than the one with these two fingerprints.
+    pub fn is_outdated(&self, setup: &Fingerprint, format_1: &Fingerprint) -> bool {
+        let holds_verdicts = |entry: fs::DirEntry| entry.path().extension().is_some_and(|it| it == VERDICTS);
+        !self.file(setup, VERDICTS).exists()
+            && !self.format_1_file(format_1).exists()
+            && fs::read_dir(&self.0).into_iter().flatten().flatten().any(holds_verdicts)
     }
 
-    pub fn record(&self, module: &[u8], interesting: bool) -> Result<()> {
-        // One write, so that the lines of several threads do not mix.
-        let line = format!("{} {}\n", digest(module), if interesting { "yes" } else { "no" });
-        (&self.file).write_all(line.as_bytes()).with_context(|| format!("cannot write to {}", self.path.display()))
+    /// `tries` are those of `--retries`, which the old fingerprint covers.
+    pub fn ledger(
+        &self,
+        setup: &Fingerprint,
+        format_1: &Fingerprint,
+        keeps_old_yeses: bool,
+        tries: u32,
+    ) -> Result<Ledger> {
+        Ledger::open(self.file(setup, VERDICTS), &self.format_1_file(format_1), keeps_old_yeses, tries)
     }
-}
 
-fn parse_record(line: &str) -> Option<(String, bool)> {
-    match line.split_once(' ')? {
-        (digest, "yes") => Some((digest.to_owned(), true)),
-        (digest, "no") => Some((digest.to_owned(), false)),
-        _ => None,
+    fn format_1_file(&self, fingerprint: &Fingerprint) -> PathBuf {
+        self.0.join(format!("v1-{fingerprint}.{VERDICTS}"))
     }
-}
 
-pub fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
+    /// The content of a `.best` file.
+    pub fn encode_best(case: &TestCase) -> Vec<u8> {
+        let modules: Vec<String> = case.modules().iter().map(|module| BASE64_STANDARD.encode(module)).collect();
+        serde_json::to_vec(&modules).expect("a list of strings")
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_cut_anywhere_gives_no_wrong_verdict_and_takes_new_ones() {
-        let folder = tempfile::tempdir().unwrap();
-        let open = || State::open(folder.path(), "setup").unwrap();
-        let state = open();
-        state.record(b"a", true).unwrap();
-        state.record(b"b", false).unwrap();
-        let whole = fs::read(&state.path).unwrap();
-        for length in 0..=whole.len() {
-            fs::write(&state.path, &whole[..length]).unwrap();
-            open().record(b"c", true).unwrap();
-            let resumed = open();
-            assert_eq!(resumed.recall(b"a"), (length >= 68).then_some(true));
-            assert_eq!(resumed.recall(b"b"), (length >= whole.len() - 1).then_some(false));
-            assert_eq!(resumed.recall(b"c"), Some(true));
+    /// `input` with the modules of a `.best` file in place of its own.
+    pub fn decode_best(content: &[u8], input: &TestCase) -> Option<TestCase> {
+        let modules: Vec<String> = serde_json::from_slice(content).ok()?;
+        if modules.len() != input.modules().len() {
+            return None;
         }
+        let mut case = input.clone();
+        for (index, module) in modules.iter().enumerate() {
+            case = case.with_module(index, &BASE64_STANDARD.decode(module).ok()?);
+        }
+        Some(case)
     }
 }

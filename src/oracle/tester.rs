@@ -1,98 +1,82 @@
-//! Runs the command on a module and looks for the failure, as often as the retries allow.
+//! Runs the command once on a test case, and looks for the failure.
 
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::thread;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::checks::Checks;
-use super::failure::Failure;
+use super::invocation::Invocation;
+use super::other_failures::OtherFailures;
 use crate::cancel::Cancel;
-use crate::input::ByteOrder;
-use crate::process::{Executor, Request, Run, UserCommand, why_it_cannot_start};
+use crate::engine::Verdict;
+use crate::failure::{Evidence, Failure, Judgement};
+use crate::input::TestCase;
+use crate::process::{Run, Watch};
 
-const MIN_DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
-const DEFAULT_TIMEOUT_IN_FIRST_RUNS: u32 = 10;
+const WAIT_FOR_A_JOB: Duration = Duration::from_millis(5);
 
-/// How the command is run. Modules come in little-endian, and it sees them in `order`.
-#[derive(Clone)]
-pub struct Invocation<'a> {
-    pub executor: &'a Executor,
-    pub command: UserCommand,
-    pub order: ByteOrder,
-    pub timeout: Option<Duration>,
-    pub retries: u32,
-}
-
-pub enum FirstRun {
-    Interesting(Failure, Run),
-    /// The text completes "the command ...".
-    Dull(String, Run),
-}
-
-impl Invocation<'_> {
-    /// Learns the failure from the input. Gives `None` if cancelled.
-    pub fn learn(&self, checks: &Checks, input: &[u8], cancel: &Cancel) -> Result<Option<FirstRun>> {
-        let mut retries = 0..self.retries;
-        loop {
-            let Some(run) = self.run(input, true, cancel)? else { return Ok(None) };
-            if run.ending.is_failure_to_start()
-                && let Some(cause) = why_it_cannot_start(&self.command, self.executor.folder(), Some(run.ending))
-            {
-                bail!("cannot start the command: {cause}");
-            }
-            match checks.learn(&run, cancel)? {
-                _ if cancel.is_cancelled() => return Ok(None),
-                Ok(failure) => return Ok(Some(FirstRun::Interesting(failure, run))),
-                Err(lack) if retries.next().is_none() => return Ok(Some(FirstRun::Dull(lack, run))),
-                Err(_) => {}
-            }
-        }
-    }
-
-    /// One run. Gives `None` if cancelled.
-    pub fn run(&self, module: &[u8], capture: bool, cancel: &Cancel) -> Result<Option<Run>> {
-        let files = &[crate::process::GivenFile { extension: "spv".into(), content: self.order.apply(module) }];
-        let watch = crate::process::Watch { output: capture, stack: false };
-        let run = self.executor.run(Request { command: &self.command, files, timeout: self.timeout, watch }, cancel);
-        run.map(Some).or_else(|error| if cancel.is_cancelled() { Ok(None) } else { Err(error) })
-    }
-}
-
-pub fn default_timeout(first_run: &Run) -> Duration {
-    (first_run.elapsed * DEFAULT_TIMEOUT_IN_FIRST_RUNS).max(MIN_DEFAULT_TIMEOUT)
-}
-
-#[derive(Clone)]
 pub struct Tester<'a> {
     pub invocation: Invocation<'a>,
     pub failure: Failure,
+    pub other_failures: OtherFailures,
+    /// A second look at a module is no candidate of the engine's, but it must not run beyond `-j` either.
+    free_jobs: AtomicUsize,
+    timeouts: AtomicU64,
 }
 
-/// The verdict on a module, and the run that settled it.
+/// A run, and what it showed.
 pub struct Trial {
-    pub interesting: bool,
+    pub verdict: Verdict,
     pub run: Run,
 }
 
-impl Tester<'_> {
-    /// The verdict alone, which spares a script's output the trip to disk. Gives `None` if cancelled.
-    pub fn verdict(&self, module: &[u8], cancel: &Cancel) -> Result<Option<bool>> {
-        Ok(self.try_module(module, self.failure.needs_output(), cancel)?.map(|trial| trial.interesting))
-    }
-
-    /// Gives `None` if cancelled.
-    pub fn trial(&self, module: &[u8], cancel: &Cancel) -> Result<Option<Trial>> {
-        self.try_module(module, true, cancel)
-    }
-
-    fn try_module(&self, module: &[u8], capture: bool, cancel: &Cancel) -> Result<Option<Trial>> {
-        let mut retries = 0..self.invocation.retries;
-        loop {
-            let Some(run) = self.invocation.run(module, capture, cancel)? else { return Ok(None) };
-            let Some(interesting) = self.failure.shows_in(&run, cancel)? else { return Ok(None) };
-            if interesting || retries.next().is_none() {
-                return Ok(Some(Trial { interesting, run }));
-            }
+impl<'a> Tester<'a> {
+    pub fn new(invocation: Invocation<'a>, failure: Failure, jobs: NonZeroUsize) -> Self {
+        Self {
+            invocation,
+            failure,
+            other_failures: OtherFailures::default(),
+            free_jobs: AtomicUsize::new(jobs.get()),
+            timeouts: AtomicU64::new(0),
         }
+    }
+
+    /// The verdict alone, which spares a script's output the trip to disk.
+    pub fn verdict(&self, case: &TestCase, cancel: &Cancel) -> Result<Verdict> {
+        Ok(self.run_and_judge(case, self.failure.checks().watch(), cancel)?.verdict)
+    }
+
+    /// The verdict, with all that the command printed.
+    pub fn trial(&self, case: &TestCase, cancel: &Cancel) -> Result<Trial> {
+        self.run_and_judge(case, Watch { output: true, ..self.failure.checks().watch() }, cancel)
+    }
+
+    pub fn timeouts(&self) -> u64 {
+        self.timeouts.load(Ordering::Relaxed)
+    }
+
+    fn run_and_judge(&self, case: &TestCase, watch: Watch, cancel: &Cancel) -> Result<Trial> {
+        while self.free_jobs.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1)).is_err() {
+            cancel.check()?;
+            thread::sleep(WAIT_FOR_A_JOB);
+        }
+        let run = self.invocation.run(case, watch, cancel);
+        self.free_jobs.fetch_add(1, Ordering::Relaxed);
+        let run = run?;
+        let verdict = match self.failure.judge(Evidence { case, run: &run, cancel })? {
+            Judgement::TheFailure => Verdict::Interesting,
+            Judgement::NoFailure => Verdict::Passed,
+            Judgement::Another(failure) => {
+                self.other_failures.note(failure, case);
+                Verdict::OtherFailure
+            }
+            Judgement::TimedOut => {
+                self.timeouts.fetch_add(1, Ordering::Relaxed);
+                Verdict::TimedOut
+            }
+        };
+        Ok(Trial { verdict, run })
     }
 }

@@ -10,14 +10,14 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{ASSEMBLY, BINARY, FILES, FORMAT_NAME, REPORT, REPRO};
 
 /// A place that is free, or holds an earlier bundle and nothing else.
-pub struct Destination {
+pub struct BundleFolder {
     /// As the user wrote it.
     name: PathBuf,
     path: PathBuf,
     replaces_bundle: bool,
 }
 
-impl Destination {
+impl BundleFolder {
     /// Checks `path` before any work is done. None of `kept` may lie within it.
     pub fn check(path: &Path, kept: &[&Path]) -> Result<Self> {
         let real = resolve(path).with_context(|| cannot_write(path))?;

@@ -1,8 +1,10 @@
 //! The bundle for a bug tracker: the module, a script that shows the failure, and a report to paste.
 
+mod audience;
 mod folder;
 mod markdown;
 mod packing;
+mod publish;
 mod repro;
 mod secrets;
 mod text;
@@ -12,14 +14,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use self::folder::Destination;
+pub use self::folder::BundleFolder;
 use self::packing::Packing;
-pub use self::secrets::Secrets;
-use crate::input::ByteOrder;
-use crate::oracle::failure::Failure;
-use crate::process::{Run, UserCommand, UserFolder, platform};
-use crate::tools::assembler;
-use crate::tools::validator::{Answer, Validator};
+pub use self::publish::publish;
+use self::secrets::Secrets;
+use crate::process::{UserFolder, platform};
+use crate::tools::assembler::{self, ListingStyle};
+use crate::workflow::Findings;
 
 /// The report and the script both name the format. Its number goes up when a file's name or meaning changes.
 const FORMAT_NAME: &str = "spirv-shrink bundle, format";
@@ -28,36 +29,27 @@ const FORMAT_VERSION: u32 = 1;
 const BINARY: &str = "reduced.spv";
 const ASSEMBLY: &str = "reduced.spvasm";
 const REPORT: &str = "report.md";
-pub const REPRO: &str = "repro.sh";
+const REPRO: &str = "repro.sh";
 /// The folder of the user's files, in a copy of which the command runs.
 const FILES: &str = "files";
 /// What `{out}` is called.
 const WRITTEN: &str = "out.spv";
 
-/// What a bundle tells.
-pub struct Facts<'a> {
-    pub input_path: &'a Path,
-    pub input_bytes: usize,
-    /// In little-endian bytes; the command sees it in `order`.
-    pub module: &'a [u8],
-    pub order: ByteOrder,
-    /// The validator and what it says of the module, if there is one.
-    pub validity: Option<(&'a Validator, &'a Answer)>,
-    pub command: &'a UserCommand,
-    pub folder: &'a UserFolder,
-    /// The paths given to `--copy`.
-    pub copied: &'a [PathBuf],
-    pub failure: &'a Failure,
-    /// A run on the module that showed the failure.
-    pub run: Option<&'a Run>,
-    pub retries: u32,
-    pub memory_limit: Option<u64>,
+/// What a bundle tells, and what it must not.
+struct Facts<'a> {
+    findings: &'a Findings<'a>,
     /// For an anonymous bundle.
-    pub secrets: Option<&'a Secrets>,
+    secrets: Option<&'a Secrets>,
+}
+
+impl Facts<'_> {
+    fn folder(&self) -> &UserFolder {
+        &self.findings.bench.config.running.folder
+    }
 }
 
 /// What went into a bundle.
-pub struct Contents {
+struct Contents {
     /// The user's own files, by their path in the bundle.
     pub files: Vec<PathBuf>,
     /// Why there is no assembly.
@@ -65,16 +57,18 @@ pub struct Contents {
 }
 
 /// Writes the bundle. `helpers` are further files of the user's folder to bring along.
-pub fn write(facts: &Facts, helpers: &[PathBuf], destination: &Destination) -> Result<Contents> {
+fn write(facts: &Facts, helpers: &[PathBuf], destination: &BundleFolder) -> Result<Contents> {
     let packing = Packing::new(facts, helpers, destination.path())?;
-    let assembly = assembler::disassemble(facts.module, facts.secrets.is_some());
+    let Findings { result, comments, cancel_writing, .. } = facts.findings;
+    let style = ListingStyle { anonymous: facts.secrets.is_some(), comments: &comments[0] };
+    let assembly = assembler::listing(result.first_module(), &style, cancel_writing);
     let report = text::report(facts, &packing, assembly.as_deref().ok());
     destination.publish(|bundle| {
         for (place, source) in &packing.files {
             copy(source, &bundle.join(FILES).join(place))
                 .with_context(|| format!("cannot copy {}", source.display()))?;
         }
-        fs::write(bundle.join(BINARY), facts.order.apply(facts.module))?;
+        fs::write(bundle.join(BINARY), &result.files(cancel_writing)?[0].content)?;
         if let Ok(assembly) = &assembly {
             fs::write(bundle.join(ASSEMBLY), assembly)?;
         }

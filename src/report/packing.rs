@@ -12,7 +12,6 @@ use same_file::is_same_file;
 use walkdir::WalkDir;
 
 use super::Facts;
-use crate::oracle::failure::Symptom;
 use crate::process::{UserCommand, platform};
 
 /// A larger file goes along only if the user says so with `--copy`.
@@ -24,8 +23,8 @@ const BEFORE_PROGRAM: &[&str] = &["|", "||", "&&", ";", "!"];
 pub struct Packing {
     /// As it runs in a copy of the bundle's files.
     pub command: UserCommand,
-    /// The program and options that judge what the command wrote.
-    pub output_validator: Vec<OsString>,
+    /// The word that starts each program of the checks, such as the validator that judges `{out}`.
+    pub programs: BTreeMap<PathBuf, OsString>,
     /// The source of each file and folder, by its place among the bundle's files.
     pub files: BTreeMap<PathBuf, PathBuf>,
     /// Programs that stay where they are. The command calls them by name alone.
@@ -48,29 +47,26 @@ struct Packer<'a> {
 
 impl Packing {
     /// Nothing within `bundle` is packed.
-    pub fn new(facts: &Facts, helpers: &[PathBuf], bundle: &Path) -> Result<Self> {
+    pub(super) fn new(facts: &Facts, helpers: &[PathBuf], bundle: &Path) -> Result<Self> {
         let mut packer = Packer { facts, files: BTreeMap::new(), tools: BTreeSet::new(), has_script: false };
-        for path in facts.copied {
+        for path in &facts.findings.bench.config.running.copied {
             packer.add_copied(path, bundle).with_context(|| format!("cannot copy {}", path.display()))?;
         }
         for helper in helpers {
             packer.add_helper(helper);
         }
         let command = packer.command();
-        let mut output_validator = Vec::new();
-        for symptom in &facts.failure.symptoms {
-            if let Symptom::BadOutput { validator, .. } = symptom {
-                output_validator.push(packer.word(validator.program.as_os_str(), Role::Program));
-                output_validator.extend(validator.options());
-            }
+        let mut programs = BTreeMap::new();
+        for program in facts.findings.failure.symptoms().iter().flat_map(|symptom| symptom.programs()) {
+            programs.insert(program.to_owned(), packer.word(program.as_os_str(), Role::Program));
         }
-        Ok(Self { command, output_validator, files: packer.files, tools: packer.tools })
+        Ok(Self { command, programs, files: packer.files, tools: packer.tools })
     }
 }
 
 impl Packer<'_> {
     fn add_copied(&mut self, path: &Path, bundle: &Path) -> Result<()> {
-        let source = self.facts.folder.path().join(path).canonicalize()?;
+        let source = self.facts.folder().path().join(path).canonicalize()?;
         let name = self.hide(path.file_name().or(source.file_name()).unwrap_or_default());
         let entries = WalkDir::new(&source).follow_links(true).into_iter();
         for entry in entries.filter_entry(|entry| entry.path() != bundle) {
@@ -88,7 +84,7 @@ impl Packer<'_> {
 
     /// The user did not name it, so an anonymous bundle takes it only if it is text without a secret.
     fn add_helper(&mut self, file: &Path) {
-        let Ok(place) = file.strip_prefix(self.facts.folder.path()) else { return };
+        let Ok(place) = file.strip_prefix(self.facts.folder().path()) else { return };
         let is_safe = self.facts.secrets.is_none_or(|secrets| {
             let is_clean = |text: &[u8]| secrets.pieces(text).len() == 1;
             is_text(file)
@@ -101,7 +97,7 @@ impl Packer<'_> {
     }
 
     fn command(&mut self) -> UserCommand {
-        let words = self.facts.command.words();
+        let words = self.facts.findings.command.words();
         let mut packed = Vec::new();
         for (index, word) in words.iter().enumerate() {
             let follows = |marks: &[&str]| marks.iter().any(|mark| words[index - 1] == *mark);
@@ -113,7 +109,7 @@ impl Packer<'_> {
             };
             packed.push(self.word(word, role));
         }
-        let UserCommand::ShellLine(line) = self.facts.command else { return UserCommand::Words(packed) };
+        let UserCommand::ShellLine(line) = &self.facts.findings.command else { return UserCommand::Words(packed) };
         // A packed word has no special character that the old one lacked, so the quotes around that one still do.
         let (mut rest, mut packed_line) = (line.as_encoded_bytes(), Vec::new());
         for (old, new) in words.iter().zip(&packed) {
@@ -139,7 +135,7 @@ impl Packer<'_> {
         if role == Role::Program && is_bare && which::which(word).is_ok() {
             return word.to_owned();
         }
-        let source = self.facts.folder.locate(path);
+        let source = self.facts.folder().locate(path);
         let Some(name) = path.file_name().filter(|_| source.is_file() && role != Role::Output) else {
             return self.hide(word);
         };
@@ -147,7 +143,8 @@ impl Packer<'_> {
         if is_program && which::which(name).is_ok_and(|found| is_same_file(found, &source).unwrap_or(false)) {
             return name.to_owned();
         }
-        let is_own_test = self.facts.failure.is_scripted() && source.starts_with(self.facts.folder.path());
+        let is_own_test =
+            self.facts.findings.failure.checks().is_script() && source.starts_with(self.facts.folder().path());
         let is_copied = self.files.values().any(|packed| *packed == source);
         if is_program && !is_copied && !(is_small_file(&source) && (is_text(&source) || is_own_test)) {
             self.tools.insert(source);
@@ -166,7 +163,7 @@ impl Packer<'_> {
 
     /// A file of the user's folder keeps its path; one from elsewhere goes by its name.
     fn add_named(&mut self, path: &Path, source: PathBuf) -> PathBuf {
-        let within = path.strip_prefix(self.facts.folder.path()).unwrap_or(path);
+        let within = path.strip_prefix(self.facts.folder().path()).unwrap_or(path);
         let parts = within.components().filter(|part| *part != Component::CurDir);
         let stays_within = parts.clone().all(|part| matches!(part, Component::Normal(_)));
         let place: PathBuf = if stays_within { parts.collect() } else { parts.rev().take(1).collect() };
@@ -179,7 +176,7 @@ impl Packer<'_> {
     }
 
     fn is_private_input(&self, file: &Path) -> bool {
-        self.facts.secrets.is_some() && is_same_file(file, self.facts.input_path).unwrap_or(false)
+        self.facts.secrets.is_some() && is_same_file(file, &self.facts.findings.source.path).unwrap_or(false)
     }
 
     fn hide(&self, word: &OsStr) -> OsString {

@@ -1,17 +1,15 @@
 //! `repro.sh`: the command and its checks in plain POSIX shell.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
 use bstr::ByteSlice;
-use regex::Regex;
 
+use super::audience::Readers;
 use super::packing::Packing;
-use super::secrets::{MASK, Secrets};
+use super::secrets::Secrets;
 use super::{BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, WRITTEN};
-use crate::oracle::failure::{Death, PANIC_STATUS, Symptom};
-use crate::oracle::line::{Line, Varying};
-use crate::pattern::pattern;
-use crate::process::{self, Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, platform};
+use crate::failure::shell::word as quote;
+use crate::process::{INPUT_MARK, OUTPUT_MARK, UserCommand};
 
 /// The script's own words are few and short, since each might be a name in an anonymous module: even
 /// `mktemp` holds a common one.
@@ -46,7 +44,8 @@ try() {{
   rc=$?
   { cat "$log.1"; [ ! -s "$log.1" ] || echo; cat "$log.2"; } | tee "$log""#,
     );
-    let conditions = facts.failure.symptoms.iter().flat_map(|symptom| conditions(symptom, packing, facts.secrets));
+    let readers = Readers { secrets: facts.secrets, packing };
+    let conditions = facts.findings.failure.symptoms().iter().flat_map(|symptom| symptom.shell_tests(&readers));
     script.push("  ");
     script.line(bstr::join(" &&\n    ", conditions));
     script.line(format!(
@@ -58,7 +57,7 @@ while [ $((n += 1)) -le {} ]; do
 done
 echo "The bug does not show (exit $rc)."
 exit 1"#,
-        u64::from(facts.retries) + 1
+        facts.findings.tries
     ));
     script.0
 }
@@ -96,14 +95,12 @@ fn link_tools(script: &mut Script, packing: &Packing, secrets: Option<&Secrets>)
 }
 
 fn run_command(script: &mut Script, facts: &Facts, command: &UserCommand) {
-    if let Some(bytes) = facts.memory_limit {
+    if let Some(bytes) = facts.findings.bench.config.running.memory_limit {
         script.push(format!("ulimit -v {} && ", bytes.div_ceil(1024)));
     }
     script.push("exec ");
-    for symptom in &facts.failure.symptoms {
-        if let Symptom::Hangs(time) = symptom {
-            script.push(format!("timeout -k 1 {} ", time.as_secs_f64()));
-        }
+    for symptom in facts.findings.failure.symptoms() {
+        script.push(symptom.shell_prefix());
     }
     let words = match command {
         UserCommand::Words(words) => words.clone(),
@@ -121,65 +118,4 @@ fn with_paths(word: &OsStr) -> Vec<u8> {
     let literal = |text: &[u8]| if text.is_empty() && !word.is_empty() { Vec::new() } else { quote(text) };
     let between_inputs = |text: &[u8]| bstr::join(r#""$out""#, text.split_str(OUTPUT_MARK).map(literal));
     bstr::join(r#""$spv""#, word.as_encoded_bytes().split_str(INPUT_MARK).map(between_inputs))
-}
-
-fn quote(text: impl AsRef<[u8]>) -> Vec<u8> {
-    process::quote(&platform::os_string(text.as_ref().to_vec())).into_encoded_bytes()
-}
-
-/// Shell commands that all succeed if the run shows `symptom`.
-fn conditions(symptom: &Symptom, packing: &Packing, secrets: Option<&Secrets>) -> Vec<Vec<u8>> {
-    let exits = |status: i32| format!(r#"[ "$rc" -eq {status} ]"#).into_bytes();
-    let mut conditions = match symptom {
-        Symptom::ScriptAccepts => vec![exits(0)],
-        Symptom::Crash { death: Death::Panic, .. } => vec![exits(PANIC_STATUS)],
-        Symptom::Crash { death: Death::Signal(signal), .. }
-        | Symptom::Fails { ending: Ending::Signalled(signal), .. } => vec![exits(128 + signal)],
-        Symptom::Fails { ending: Ending::Exited(status), .. } => vec![exits(*status)],
-        // `timeout` gives 124, or 137 if the tool had to be killed.
-        Symptom::Hangs(_) | Symptom::Fails { ending: Ending::TimedOut, .. } => {
-            vec![br#"{ [ "$rc" -eq 124 ] || [ "$rc" -eq 137 ]; }"#.to_vec()]
-        }
-        Symptom::Prints(pattern) => vec![search(&user_pattern(pattern, secrets))],
-        Symptom::BadOutput { .. } => vec![exits(0), br#"[ -s "$out" ]"#.to_vec(), rejects(&packing.output_validator)],
-    };
-    if matches!(symptom, Symptom::Fails { lines, .. } if lines.is_empty()) {
-        conditions.push(br#"! grep -q '[!-~]' "$log""#.to_vec());
-    }
-    conditions.extend(symptom.lines().iter().map(|line| grep(&learnt_pattern(line, secrets))));
-    conditions
-}
-
-/// Leaves the validator's words in the log, for the conditions that follow.
-fn rejects(validator: &[OsString]) -> Vec<u8> {
-    let words = bstr::join(" ", validator.iter().map(|word| quote(word.as_encoded_bytes())));
-    // It may be a script among the bundle's files.
-    [br#"! (cd "$tmp/run/cwd" && exec "#, &words[..], br#" "$out") >"$log" 2>&1 && cat "$log""#].concat()
-}
-
-fn learnt_pattern(line: &Line, secrets: Option<&Secrets>) -> String {
-    let literal = line.pattern.as_str().replace("[[:space:]]", "").replace('\\', "");
-    match secrets.filter(|secrets| secrets.pieces(literal.as_bytes()).len() > 1) {
-        None => line.pattern.to_string(),
-        Some(secrets) => {
-            Line::learn(&secrets.hide_in_output(&line.text), Varying::NamesToo).pattern.as_str().replace(MASK, ".*")
-        }
-    }
-}
-
-pub fn user_pattern(pattern: &Regex, secrets: Option<&Secrets>) -> String {
-    secrets.map_or_else(|| pattern.to_string(), |secrets| secrets.pieces(pattern.as_str().as_bytes()).join(".*"))
-}
-
-/// `grep -E` reads a plain pattern as `--grep` does. Classes such as `\d`, flags and line breaks need Perl.
-fn search(pattern: &str) -> Vec<u8> {
-    pattern!(BEYOND_GREP, r"\\[^.()\[{*+?|^$\\]|\(\?|[*+?}]\?|\[[^\]]*\\|[^ -~]");
-    if !BEYOND_GREP.is_match(pattern) {
-        return grep(pattern);
-    }
-    [b"perl -0777 -e 'exit(<STDIN> !~ /$ARGV[0]/m)' -- ", &quote(pattern)[..], br#" <"$log""#].concat()
-}
-
-fn grep(pattern: &str) -> Vec<u8> {
-    [b"LC_ALL=C grep -aEq -e ", &quote(pattern)[..], br#" "$log""#].concat()
 }

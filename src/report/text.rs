@@ -5,22 +5,22 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::audience::{Readers, SPAN_CHARS};
 use super::markdown::{block, shorten, span};
 use super::packing::{Packing, is_text};
-use super::{ASSEMBLY, BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, REPRO, WRITTEN, repro};
-use crate::cancel::Cancel;
-use crate::oracle::failure::Symptom;
+use super::{ASSEMBLY, BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, REPRO, WRITTEN};
+use crate::failure::Evidence;
+use crate::module::Version;
 use crate::pattern::pattern;
-use crate::process::{Ending, shell_line};
-use crate::tools::assembler::Version;
+use crate::process::shell_line;
 use crate::tools::validator::Answer;
 use crate::tools::version;
+use crate::workflow::Validity;
 
 /// GitHub's limit for an issue is in characters; no text has more of those than of bytes.
 const MAX_BYTES: usize = 65_536;
 /// Of each quoted text. All of them fit the limit together, even at four bytes a character or with fences as long.
 const QUOTE_CHARS: usize = 2_400;
-const SPAN_CHARS: usize = 100;
 const MAX_TOOLS: usize = 8;
 
 pub fn report(facts: &Facts, packing: &Packing, assembly: Option<&str>) -> String {
@@ -42,36 +42,44 @@ struct Script {
 }
 
 fn script(facts: &Facts, packing: &Packing) -> Option<Script> {
-    packing.command.words().iter().take(if facts.failure.is_scripted() { 3 } else { 1 }).find_map(|word| {
-        let place = Path::new(word).strip_prefix(".").unwrap_or(Path::new(word));
-        let source = packing.files.get(place).filter(|source| is_text(source))?;
-        Some(Script { place: place.to_owned(), text: String::from_utf8_lossy(&fs::read(source).ok()?).into_owned() })
-    })
+    packing.command.words().iter().take(if facts.findings.failure.checks().is_script() { 3 } else { 1 }).find_map(
+        |word| {
+            let place = Path::new(word).strip_prefix(".").unwrap_or(Path::new(word));
+            let source = packing.files.get(place).filter(|source| is_text(source))?;
+            Some(Script {
+                place: place.to_owned(),
+                text: String::from_utf8_lossy(&fs::read(source).ok()?).into_owned(),
+            })
+        },
+    )
 }
 
 fn failure(facts: &Facts, packing: &Packing, script: Option<&Script>) -> String {
-    let what: Vec<String> = facts.failure.symptoms.iter().take(4).map(|symptom| describe(symptom, facts)).collect();
-    let (what, bytes) = (what.join(" and "), facts.module.len());
+    let (findings, readers) = (facts.findings, Readers { secrets: facts.secrets, packing });
+    let symptoms = findings.failure.symptoms();
+    let what: Vec<String> = symptoms.iter().take(4).map(|symptom| symptom.describe(&readers)).collect();
+    let (what, bytes) = (what.join(" and "), facts.findings.result.bytes());
     let command = packing.command.typed(Path::new(BINARY), Path::new(WRITTEN));
     let mut text = format!(
         "# {} {what} on a {bytes}-byte SPIR-V module\n\nTo reproduce it, run on the module below:\n\n{}",
         span(&title(&packing.command.words(), script), SPAN_CHARS),
         quote("sh", &command)
     );
-    if facts.retries > 0 {
-        text += &format!("\nIt is flaky: try up to {} runs.\n", u64::from(facts.retries) + 1);
+    if findings.tries > 1 {
+        text += &format!("\nIt is flaky: try up to {} runs.\n", findings.tries);
     }
-    if let Some(run) = facts.run {
+    if let Some(run) = findings.showing_run() {
         let printed = [run.stdout.trim_end(), run.stderr.trim_end()].join("\n");
         text += &match printed.trim_matches('\n') {
             "" => "\nIt prints nothing.\n".to_owned(),
             printed => format!("\nIt prints:\n\n{}", quote("text", &tool_output(printed, facts))),
         };
     }
-    if let Some(said) = verdict_on_written(facts) {
-        let words = [&packing.output_validator[..], &[WRITTEN.into()]].concat();
-        let validator = span(&shell_line(&words), SPAN_CHARS);
-        text += &format!("\n{validator} then says:\n\n{}", quote("text", &tool_output(&said, facts)));
+    if let Some(run) = findings.showing_run() {
+        let evidence = Evidence { case: &findings.result, run, cancel: &findings.cancel_writing };
+        for exhibit in symptoms.iter().flat_map(|symptom| symptom.exhibits(evidence, &readers).unwrap_or_default()) {
+            text += &format!("\n{}\n\n{}", exhibit.caption, quote("text", &tool_output(&exhibit.text, facts)));
+        }
     }
     // An anonymous bundle holds the script once, where the user is told to look.
     if let Some(script) = script.filter(|script| facts.secrets.is_none() && script.text.len() <= QUOTE_CHARS) {
@@ -79,18 +87,6 @@ fn failure(facts: &Facts, packing: &Packing, script: Option<&Script>) -> String 
         text += &format!("\nThe script is {name}:\n\n{}", block("", &script.text));
     }
     text + &format!("\nIn the attached bundle, `{REPRO}` does that and exits with 0 if the bug shows.\n")
-}
-
-fn describe(symptom: &Symptom, facts: &Facts) -> String {
-    match symptom {
-        Symptom::ScriptAccepts => "finds a bug".to_owned(),
-        Symptom::Prints(pattern) => {
-            format!("prints {}", span(&repro::user_pattern(pattern, facts.secrets), SPAN_CHARS))
-        }
-        Symptom::BadOutput { .. } => "emits invalid SPIR-V".to_owned(),
-        Symptom::Fails { ending: Ending::Exited(status), .. } => format!("exits with {status}"),
-        _ => symptom.to_string(),
-    }
 }
 
 /// The script's name, or the tool's with its options.
@@ -102,27 +98,21 @@ fn title(words: &[OsString], script: Option<&Script>) -> String {
     [name].into_iter().chain(options).collect::<Vec<_>>().join(" ")
 }
 
-fn verdict_on_written(facts: &Facts) -> Option<String> {
-    facts.failure.symptoms.iter().find_map(|symptom| {
-        let Symptom::BadOutput { validator, .. } = symptom else { return None };
-        let Ok(Some(Answer::Invalid(said))) = validator.check(facts.run?.written.as_ref()?, &Cancel::new()) else {
-            return None;
-        };
-        Some(said)
-    })
-}
-
 /// Of the well-known tools that the command or its script names, and of the validator.
 fn versions(facts: &Facts, script: Option<&Script>) -> String {
     pattern!(WORD, r"[\w./+-]+");
     let in_script = script.iter().flat_map(|script| WORD.find_iter(&script.text)).map(|word| word.as_str().into());
-    let validator = facts.validity.map(|(validator, _)| validator.program.clone().into_os_string());
+    let validator =
+        facts.findings.validity[0].as_ref().map(|validity| validity.validator.program.clone().into_os_string());
     let mut tools = BTreeMap::new();
-    for word in facts.command.words().into_iter().chain(in_script).chain(validator) {
+    for word in facts.findings.command.words().into_iter().chain(in_script).chain(validator) {
         let Some(name) = Path::new(&word).file_name().and_then(|name| name.to_str()) else { continue };
         if tools.len() < MAX_TOOLS && !tools.contains_key(name) {
-            let program = if name == word { word.clone().into() } else { facts.folder.locate(Path::new(&word)) };
-            tools.extend(version::of_known_tool(&program, &Cancel::new()).map(|version| (name.to_owned(), version)));
+            let program = if name == word { word.clone().into() } else { facts.folder().locate(Path::new(&word)) };
+            tools.extend(
+                version::of_known_tool(&program, &facts.findings.cancel_writing)
+                    .map(|version| (name.to_owned(), version)),
+            );
         }
     }
     let mut text = "## Versions\n\n".to_owned();
@@ -133,14 +123,17 @@ fn versions(facts: &Facts, script: Option<&Script>) -> String {
 }
 
 fn module(facts: &Facts) -> String {
-    let version = Version::of(facts.module).map_or_else(String::new, |version| format!(" {version}"));
+    let version =
+        Version::of(facts.findings.result.first_module()).map_or_else(String::new, |version| format!(" {version}"));
     let mut text = format!(
         "## The module\n\nspirv-shrink {} reduced it from {} to {} bytes. It is SPIR-V{version}",
         env!("CARGO_PKG_VERSION"),
-        facts.input_bytes,
-        facts.module.len()
+        facts.findings.input.bytes(),
+        facts.findings.result.bytes()
     );
-    let Some((validator, answer)) = facts.validity else { return text + " and was not validated.\n" };
+    let Some(Validity { validator, answer, .. }) = &facts.findings.validity[0] else {
+        return text + " and was not validated.\n";
+    };
     let name = validator.program.file_name().unwrap_or_default().to_owned();
     let environment =
         validator.environment.as_ref().map_or_else(String::new, |name| format!(" for {}", span(name, SPAN_CHARS)));

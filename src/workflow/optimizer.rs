@@ -29,13 +29,13 @@ const SETTINGS: [&str; 17] = [
 ];
 
 /// A flag, and its value if that is a word of its own.
-pub type Pass = Vec<OsString>;
+pub type OptimizerPass = Vec<OsString>;
 
 #[derive(Clone, Debug)]
 pub struct Optimizer {
     program: OsString,
     settings: Vec<OsString>,
-    pub passes: Vec<Pass>,
+    pub passes: Vec<OptimizerPass>,
 }
 
 impl Optimizer {
@@ -72,7 +72,7 @@ impl Optimizer {
         (!optimizer.passes.is_empty()).then_some(optimizer)
     }
 
-    pub fn command(&self, passes: &[Pass]) -> UserCommand {
+    pub fn command(&self, passes: &[OptimizerPass]) -> UserCommand {
         let files = [INPUT_MARK, "-o", OUTPUT_MARK].map(OsString::from);
         UserCommand::Words([std::slice::from_ref(&self.program), &self.settings, &passes.concat(), &files].concat())
     }
@@ -99,7 +99,7 @@ impl Optimizer {
 }
 
 /// The help gives each pass a line of its own, under the flag and before the next flag.
-fn recipe(flag: &OsStr, help: &str) -> Vec<Pass> {
+fn recipe(flag: &OsStr, help: &str) -> Vec<OptimizerPass> {
     let Some(flag) = RECIPES.iter().find(|&recipe| flag == *recipe) else { return Vec::new() };
     let section =
         help.lines().skip_while(|line| line.trim() != *flag).skip(1).take_while(|line| !line.starts_with("  -"));

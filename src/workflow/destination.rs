@@ -1,7 +1,5 @@
 //! The files that we write for the user, each whole at every moment.
 
-use std::cell::Cell;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,10 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 
-use super::console::Console;
-use crate::input::ByteOrder;
-use crate::oracle::state::digest;
-use crate::tools::assembler;
+use super::config::Source;
+use crate::process::digest;
 
 const STANDARD_STREAM: &str = "-";
 
@@ -26,15 +22,9 @@ pub struct Destination {
 
 impl Destination {
     /// Checks `name`, which was given to `option`, and leaves nothing behind.
-    pub fn check(name: &Path, option: &str, input: &Path) -> Result<Self> {
+    pub fn check(name: &Path, option: &str, source: &Source) -> Result<Self> {
         let shown = name.display();
-        let input = if input == Path::new(STANDARD_STREAM) {
-            Some(Handle::stdin())
-        } else {
-            input.is_file().then(|| Handle::from_path(input))
-        };
-        let is_input = name.is_file()
-            && input.and_then(Result::ok).is_some_and(|input| Handle::from_path(name).is_ok_and(|it| it == input));
+        let is_input = source.paths().any(|input| is_same_as_input(name, input));
         ensure!(!is_input, "{shown} is the input, which is never changed; give {option} another name");
         let is_folder = name.is_dir() || name.to_string_lossy().ends_with(std::path::is_separator);
         ensure!(!is_folder, "{shown} is a folder; give {option} the name of a file");
@@ -72,14 +62,15 @@ impl Destination {
         match &self.file {
             Some(file) => replace(file, content, last).map_err(Into::into),
             None if !last => Ok(()),
-            None if self.is_standard_output() => super::print(content),
+            None if self.is_standard_output() => print(content),
             None => fs::write(&self.name, content).map_err(Into::into),
         }
         .with_context(|| format!("cannot write {}", self.name.display()))
     }
 }
 
-fn real_path(name: &Path) -> io::Result<PathBuf> {
+/// With links followed, also for a file that is not there yet.
+pub fn real_path(name: &Path) -> io::Result<PathBuf> {
     name.canonicalize().or_else(|error| {
         let absolute = std::path::absolute(name)?;
         let (folder, file) = absolute.parent().zip(absolute.file_name()).ok_or(error)?;
@@ -100,7 +91,8 @@ fn create_draft(file: &Path) -> io::Result<File> {
     })
 }
 
-fn replace(file: &Path, content: &[u8], durable: bool) -> io::Result<()> {
+/// Puts `content` in place in one step. If it is to be `durable`, it has reached the disk when this returns.
+pub(super) fn replace(file: &Path, content: &[u8], durable: bool) -> io::Result<()> {
     let write = || {
         let mut draft = create_draft(file)?;
         if let Ok(old) = file.metadata() {
@@ -117,55 +109,20 @@ fn replace(file: &Path, content: &[u8], durable: bool) -> io::Result<()> {
     write().inspect_err(|_| drop(fs::remove_file(draft_path(file))))
 }
 
-/// The best module so far, on disk.
-pub struct Output {
-    pub destination: Destination,
-    /// For assembly output: where a module goes that cannot be disassembled.
-    spare: Option<Destination>,
-    spare_in_use: Cell<bool>,
-    anonymous: bool,
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: &[u8]) -> Result<()> {
+    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
-impl Output {
-    pub fn check(name: &Path, input: &Path, anonymous: bool) -> Result<Self> {
-        let destination = Destination::check(name, "-o", input)?;
-        let mut spare = None;
-        if name.extension().is_some_and(|extension| extension == "spvasm") {
-            let mut binary = OsString::from(name);
-            binary.push(".spv");
-            spare = Some(Destination::check(binary.as_ref(), "-o", input)?);
-        }
-        Ok(Self { destination, spare, spare_in_use: Cell::new(false), anonymous })
-    }
-
-    pub fn is_assembly(&self) -> bool {
-        self.spare.is_some()
-    }
-
-    /// The file that holds the module saved last.
-    pub fn holder(&self) -> &Path {
-        &self.spare.as_ref().filter(|_| self.spare_in_use.get()).unwrap_or(&self.destination).name
-    }
-
-    pub fn save(&self, module: &[u8], order: ByteOrder, last: bool, console: &Console) -> Result<()> {
-        let Some(spare) = &self.spare else { return self.destination.write(&order.apply(module), last) };
-        match assembler::disassemble(module, self.anonymous) {
-            Ok(text) => {
-                self.destination.write(text.as_bytes(), last)?;
-                if self.spare_in_use.take() {
-                    let _ = fs::remove_file(&spare.name);
-                }
-            }
-            Err(why) => {
-                spare.write(&order.apply(module), last)?;
-                if !self.spare_in_use.replace(true) || last {
-                    let (wanted, spare) = (self.destination.name.display(), spare.name.display());
-                    console.warn(format_args!(
-                        "{wanted} cannot hold the best module, so it is in {spare} as a binary: {why:#}"
-                    ));
-                }
-            }
-        }
-        Ok(())
-    }
+fn is_same_as_input(name: &Path, input: &Path) -> bool {
+    // Opening a named pipe would wait for its writer.
+    let input = match input {
+        _ if input == Path::new(STANDARD_STREAM) => Handle::stdin(),
+        _ if input.is_file() => Handle::from_path(input),
+        _ => return false,
+    };
+    name.is_file() && input.is_ok_and(|input| Handle::from_path(name).is_ok_and(|file| file == input))
 }

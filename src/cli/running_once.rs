@@ -1,0 +1,22 @@
+//! `--run` as the program presents it.
+
+use anyhow::Result;
+
+use super::args::Args;
+use super::console::Console;
+use super::{config, exit};
+use crate::workflow::{self, RunOutcome, print};
+
+pub fn run(args: &Args, console: &Console) -> Result<u8> {
+    match workflow::run_once(&config::single_run(args)?, console)? {
+        RunOutcome::Ran(json) => print(json.as_bytes()).map(|()| exit::SUCCESS),
+        RunOutcome::Undefined(what) => {
+            console.error(&what);
+            Ok(exit::UNDEFINED)
+        }
+        RunOutcome::CannotRun(lack) => {
+            console.error(&lack);
+            Ok(exit::CANNOT_RUN)
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! All that is known at the end of a reduction. The summary, the statistics and the bundle are made from it.
+
+use std::time::Duration;
+
+use super::config::Source;
+use super::output::{Comments, Output};
+use super::workbench::Workbench;
+use crate::cancel::Cancel;
+use crate::engine::PassStats;
+use crate::engine::Stop;
+use crate::failure::Failure;
+use crate::input::TestCase;
+use crate::process::{Run, UserCommand};
+use crate::tools::validator::{Answer, Validator};
+
+pub struct Findings<'a> {
+    /// With the user's configuration and the sandboxes.
+    pub bench: &'a Workbench<'a>,
+    pub source: Source,
+    pub input: TestCase,
+    pub result: TestCase,
+    /// For each module of the result, what happened without each instruction that was tried.
+    pub comments: Vec<Comments>,
+    /// For each module of the result; `None` if it was not validated.
+    pub validity: Vec<Option<Validity>>,
+    /// The text of the input that `--anonymize` had to leave.
+    pub leftover_text: Vec<String>,
+    /// Where the result was written.
+    pub output: Output,
+
+    /// After `--find-pass`, the short one.
+    pub command: UserCommand,
+    pub failure: Failure,
+    /// Of one run: the user's, the default, or the time of `--hang`.
+    pub timeout: Duration,
+    /// How many runs it may take until the failure shows.
+    pub tries: u32,
+    pub last_run: LastRun,
+
+    pub stop: Stop,
+    pub steps: u64,
+    pub passes: Vec<PassStats>,
+    pub timeouts: u64,
+    /// How many different failures were met on the way.
+    pub other_failures: usize,
+    /// Every start of the command.
+    pub runs: u64,
+    pub elapsed: Duration,
+
+    /// Ends a further run of the command, at a signal or soon after the time limit.
+    pub cancel_running: Cancel,
+    /// Ends a tool that helps to write the result. After a signal it leaves a moment for that.
+    pub cancel_writing: Cancel,
+}
+
+/// The run on the result, alone.
+pub enum LastRun {
+    Showed(Run),
+    OutOfTime,
+    Interrupted,
+}
+
+pub struct Validity {
+    /// With its options and the environment that was chosen.
+    pub validator: Validator,
+    pub input_is_valid: bool,
+    pub answer: Answer,
+}
+
+impl Findings<'_> {
+    pub fn is_anonymous(&self) -> bool {
+        self.bench.config.steering.anonymize
+    }
+
+    pub fn showing_run(&self) -> Option<&Run> {
+        match &self.last_run {
+            LastRun::Showed(run) => Some(run),
+            LastRun::OutOfTime | LastRun::Interrupted => None,
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The best test case so far, on disk, in the form that the output's name asks for.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::config::Source;
+use super::destination::Destination;
+use super::observer::Observer;
+use crate::cancel::Cancel;
+use crate::input::TestCase;
+use crate::tools::assembler::{self, ListingStyle};
+
+/// A comment for some instructions of a module, by their index.
+pub type Comments = BTreeMap<usize, String>;
+
+/// One state of the output.
+#[derive(Clone)]
+pub struct Edition {
+    pub case: TestCase,
+    /// For each module, if there are any.
+    pub comments: Vec<Comments>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputForm {
+    /// The files as the command gets them: binaries, or a whole file.
+    AsTested,
+    Assembly,
+}
+
+pub struct Output {
+    pub form: OutputForm,
+    pub destinations: Vec<Destination>,
+    /// Where the modules go as binaries if they cannot be put into the form.
+    spares: Vec<Destination>,
+    is_anonymous: bool,
+    /// What was written last, to the destinations or else to the spares.
+    contents: Vec<Vec<u8>>,
+    /// Why the spares are in use.
+    trouble: Option<anyhow::Error>,
+}
+
+impl Output {
+    pub fn check(name: &Path, source: &Source, is_anonymous: bool) -> Result<Self> {
+        let form = match name.extension().and_then(|extension| extension.to_str()) {
+            _ if source.is_whole_file => OutputForm::AsTested,
+            Some("spvasm") => OutputForm::Assembly,
+            _ => OutputForm::AsTested,
+        };
+        let names: Vec<PathBuf> = (0..=source.further.len()).map(|index| numbered(name, index)).collect();
+        let check = |name: &PathBuf| Destination::check(name, "-o", source);
+        let destinations = names.iter().map(check).collect::<Result<Vec<_>>>()?;
+        let is_stream = destinations[0].file().is_none();
+        ensure!(!is_stream || names.len() == 1, "--with writes several files; give -o the name of a plain file");
+        let mut spares = Vec::new();
+        if form != OutputForm::AsTested {
+            for mut name in names {
+                name.as_mut_os_string().push(".spv");
+                spares.push(check(&name)?);
+            }
+        }
+        Ok(Self { form, destinations, spares, is_anonymous, contents: Vec::new(), trouble: None })
+    }
+
+    pub fn is_as_asked(&self) -> bool {
+        self.trouble.is_none()
+    }
+
+    /// The files that hold the last edition.
+    pub fn holders(&self) -> &[Destination] {
+        if self.is_as_asked() { &self.destinations } else { &self.spares }
+    }
+
+    pub fn write(&mut self, edition: &Edition, cancel: &Cancel, observer: &dyn Observer) -> Result<()> {
+        let had_trouble = self.trouble.is_some();
+        let (contents, trouble) = match self.render(edition, cancel) {
+            Ok(contents) => (contents, None),
+            Err(why) if self.spares.is_empty() => return Err(why),
+            Err(why) => (as_tested(&edition.case, cancel)?, Some(why)),
+        };
+        let places = if trouble.is_none() { &self.destinations } else { &self.spares };
+        for (place, content) in places.iter().zip(&contents) {
+            place.write(content, false)?;
+        }
+        (self.contents, self.trouble) = (contents, trouble);
+        if !had_trouble {
+            self.warn_of_trouble(observer);
+        } else if self.is_as_asked() {
+            for spare in &self.spares {
+                let _ = fs::remove_file(&spare.name);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the last edition last, and writes it to a stream, which can be written only once.
+    pub fn finish(&self, observer: &dyn Observer) -> Result<()> {
+        self.warn_of_trouble(observer);
+        self.holders().iter().zip(&self.contents).try_for_each(|(place, content)| place.write(content, true))
+    }
+
+    pub fn has_content(&self) -> bool {
+        !self.contents.is_empty()
+    }
+
+    fn render(&self, edition: &Edition, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
+        match self.form {
+            OutputForm::AsTested => as_tested(&edition.case, cancel),
+            OutputForm::Assembly => {
+                let none = Comments::new();
+                let mut listings = Vec::new();
+                for (index, module) in edition.case.modules().iter().enumerate() {
+                    let comments = edition.comments.get(index).unwrap_or(&none);
+                    let style = ListingStyle { anonymous: self.is_anonymous, comments };
+                    listings.push(assembler::listing(module, &style, cancel)?.into_bytes());
+                }
+                Ok(listings)
+            }
+        }
+    }
+
+    fn warn_of_trouble(&self, observer: &dyn Observer) {
+        if let Some(why) = &self.trouble {
+            let (wanted, spare) = (self.destinations[0].name.display(), self.spares[0].name.display());
+            observer.warn(&format!("{wanted} cannot hold the best module, so it is in {spare} as a binary: {why:#}"));
+        }
+    }
+}
+
+pub fn as_tested(case: &TestCase, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
+    Ok(case.files(cancel)?.into_iter().map(|file| file.content.into_owned()).collect())
+}
+
+/// `small.spv` for the first module, `small.2.spv` for the second.
+pub fn numbered(name: &Path, index: usize) -> PathBuf {
+    if index == 0 {
+        return name.to_owned();
+    }
+    let mut extension = std::ffi::OsString::from((index + 1).to_string());
+    if let Some(own) = name.extension() {
+        extension.push(".");
+        extension.push(own);
+    }
+    name.with_extension(extension)
+}

@@ -1,0 +1,48 @@
+//! `--run`: one run of a module, on a driver or in the evaluator.
+
+use anyhow::Result;
+
+use super::choice::{SourceReader, case_of};
+use super::config::{DataChoice, Source, ValidatorChoice};
+use super::observer::Observer;
+use super::workbench::find_validator;
+use crate::cancel::Cancel;
+use crate::failure::printout;
+use crate::vulkan::{self, DeviceChoice, RunError};
+
+pub struct SingleRun {
+    pub source: Source,
+    pub data: DataChoice,
+    /// Whether it is no error if the module has no use for some of the data.
+    pub allows_unused_data: bool,
+    pub validator: ValidatorChoice,
+    /// Without one, the evaluator runs the module.
+    pub device: Option<DeviceChoice>,
+}
+
+pub enum RunOutcome {
+    /// With the JSON to print.
+    Ran(String),
+    Undefined(String),
+    /// With what is lacking.
+    CannotRun(String),
+}
+
+/// A driver may crash in this, and is not shut down, so the process should end soon after.
+pub fn run_once(run: &SingleRun, observer: &dyn Observer) -> Result<RunOutcome> {
+    let cancel = Cancel::new();
+    let validator = find_validator(&run.validator, &std::env::temp_dir(), &cancel)?;
+    let reader = SourceReader { validator: validator.as_ref(), version: run.source.version, observer, cancel };
+    let first = reader.pick(&reader.open(&run.source.path)?, run.source.module, &run.source.path)?;
+    let case = case_of(&first, &reader.further(&run.source)?);
+    if !run.allows_unused_data {
+        run.data.check(&case)?;
+    }
+    let Some(device) = &run.device else { return Ok(RunOutcome::CannotRun("there is no evaluator".to_owned())) };
+    let modules: Vec<&[u8]> = case.modules().iter().map(|module| &module[..]).collect();
+    match vulkan::run(&modules, &run.data.options, device) {
+        Ok(executed) => Ok(RunOutcome::Ran(printout::to_json(&executed.device, executed.outputs))),
+        Err(lacking @ RunError::Lacking(_)) => Ok(RunOutcome::CannotRun(lacking.to_string())),
+        Err(error) => Err(error.into()),
+    }
+}
