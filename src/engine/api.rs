@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use super::oracle::Verdict;
-use crate::edit::Limits;
+use crate::edit::{KeptInterface, Restrictions};
 use crate::passes::{PASSES, Pass};
 
 /// How far the validator's gate can be relied on.
@@ -30,6 +30,10 @@ pub struct Settings {
     pub target_function: Option<u32>,
     pub no_undefined: bool,
     pub keep_interface: bool,
+    /// With `keep_interface`, keeps only the part of it that the code uses.
+    pub only_used_interface: bool,
+    /// The entry point that has to stay, by name.
+    pub entry: Option<String>,
     pub anonymize: bool,
     pub validation: Validation,
     pub fail_on_validation_error: bool,
@@ -48,6 +52,8 @@ impl Default for Settings {
             target_function: None,
             no_undefined: false,
             keep_interface: false,
+            only_used_interface: false,
+            entry: None,
             anonymize: false,
             validation: Validation::Missing,
             fail_on_validation_error: false,
@@ -73,9 +79,14 @@ impl Settings {
         matches!(self.validation, Validation::Gate { .. })
     }
 
-    pub(super) fn limits(&self) -> Limits {
-        let Self { target_function, no_undefined, keep_interface, anonymize, .. } = *self;
-        Limits { target_function, no_undefined, keep_interface, anonymize }
+    pub(super) fn restrictions(&self) -> Restrictions {
+        let interface = match (self.keep_interface, self.only_used_interface) {
+            (false, _) => KeptInterface::Nothing,
+            (true, true) => KeptInterface::Used,
+            (true, false) => KeptInterface::All,
+        };
+        let Self { target_function, no_undefined, anonymize, .. } = *self;
+        Restrictions { target_function, no_undefined, interface, entry: self.entry.clone(), anonymize }
     }
 }
 
@@ -128,6 +139,26 @@ pub struct Reduced {
     pub steps: u64,
     /// One entry for each pass, in the order of `passes`.
     pub passes: Vec<PassStats>,
+    /// For the instructions of `module` that the last sweep tried to remove, in their order.
+    pub explanations: Vec<Explanation>,
+}
+
+/// Why an instruction is still in the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Explanation {
+    /// Its index among the result's instructions.
+    pub instruction: usize,
+    pub without: Removal,
+}
+
+/// What came of removing an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    Tested(Verdict),
+    /// The validator refused the module.
+    Invalid,
+    /// The user's rules or a further gate refused it.
+    Refused,
 }
 
 impl Reduced {

@@ -5,7 +5,7 @@ use sha2::{Digest as _, Sha256};
 use crate::analysis::Analysis;
 use crate::error::Error;
 use crate::module::words::to_words;
-use crate::module::{ASSEMBLER, Instruction, Module, Serial};
+use crate::module::{ASSEMBLER, Module, Serial, Serials};
 use crate::passes;
 
 pub type Digest = [u8; 32];
@@ -13,7 +13,7 @@ pub type Digest = [u8; 32];
 pub struct Candidate {
     pub bytes: Vec<u8>,
     pub digest: Digest,
-    serials: Vec<Serial>,
+    serials: Serials,
     weight: Weight,
 }
 
@@ -29,9 +29,9 @@ struct Weight {
 impl Candidate {
     pub fn new(module: &Module, anonymize: bool) -> Self {
         let bytes = module.to_bytes();
-        let serials = module.instructions.iter().map(|instruction| instruction.serial).collect();
+        let serials = Serials::of(module);
         let weight = Weight {
-            texts_to_anonymize: if anonymize { readable_texts(module) } else { 0 },
+            texts_to_anonymize: if anonymize { passes::secret_count(&Analysis::new(module.clone())) } else { 0 },
             bytes: bytes.len(),
             id_bound: module.header.bound,
             names_another_generator: module.header.generator != ASSEMBLER,
@@ -47,18 +47,7 @@ impl Candidate {
     /// Reads the bytes afresh, as a later reduction would. New instructions get serials from `next_serial` on.
     pub fn analyse(&self, next_serial: &mut Serial) -> Result<Analysis, Error> {
         let mut module = Module::parse(&self.bytes)?;
-        for (place, instruction) in module.instructions.iter_mut().enumerate() {
-            // Damaged words can fall into more instructions than they were written from.
-            instruction.serial = self.serials.get(place).copied().unwrap_or(Instruction::NEW);
-            if instruction.serial == Instruction::NEW {
-                instruction.serial = *next_serial;
-                *next_serial += 1;
-            }
-        }
+        self.serials.restore(&mut module, next_serial);
         Ok(Analysis::new(module))
     }
-}
-
-fn readable_texts(module: &Module) -> usize {
-    passes::texts(&Analysis::new(module.clone())).iter().filter(|(_, text)| !passes::is_scrambled(text)).count()
 }

@@ -80,7 +80,7 @@ pub fn reduce<O: Oracle>(
         consumed: FxHashSet::default(),
         entered: None,
         judged: None,
-        reduced: Reduced { module: input.to_vec(), stop: Stop::Finished, steps: 0, passes },
+        reduced: Reduced { module: input.to_vec(), stop: Stop::Finished, steps: 0, passes, explanations: Vec::new() },
     };
     let stop = pool.in_place_scope_fifo(|scope| {
         let stop = coordinator.coordinate(scope, &inbox, report);

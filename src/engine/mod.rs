@@ -39,7 +39,7 @@ pub fn check(input: &[u8], settings: &Settings) -> Result<(), Error> {
     }
     let module = Module::parse(input)?;
     if settings.target_function.is_some() {
-        Rules::new(&Analysis::new(module), settings.limits())?;
+        Rules::new(&Analysis::new(module), settings.restrictions())?;
     }
     Ok(())
 }
@@ -54,9 +54,10 @@ pub fn admits<E: From<Error>>(
 ) -> Result<Admission, Halt<E>> {
     let failed = |error: Error| Halt::Failed(error.into());
     let input = Analysis::new(Module::parse(input).map_err(failed)?);
-    let rules = Rules::new(&input, settings.limits()).map_err(failed)?;
-    if !Module::parse(other).is_ok_and(|other| rules.allow(&input, &other)) {
-        return Ok(Admission::Refused("it breaks a limit that was set on the reduction".to_owned()));
+    let rules = Rules::new(&input, settings.restrictions()).map_err(failed)?;
+    let Ok(parsed) = Module::parse(other) else { return Ok(Admission::Refused("it is not SPIR-V".to_owned())) };
+    if let Err(breach) = rules.check_foreign(&parsed) {
+        return Ok(Admission::Refused(breach.to_string()));
     }
     let validity = gates.validate(other, cancel)?;
     if let Admission::Refused(_) = validity {

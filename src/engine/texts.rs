@@ -7,9 +7,9 @@ use crate::module::Module;
 use crate::passes;
 
 fn raw_texts(module: &[u8]) -> Vec<Vec<u8>> {
-    let all = Module::parse(module).map(|module| passes::texts(&Analysis::new(module))).unwrap_or_default();
+    let all = Module::parse(module).map(|module| passes::text_bytes(&Analysis::new(module))).unwrap_or_default();
     let mut seen = FxHashSet::default();
-    all.into_iter().map(|(_, text)| text).filter(|text| seen.insert(text.clone())).collect()
+    all.into_iter().filter(|text| seen.insert(text.clone())).collect()
 }
 
 fn readable(text: impl AsRef<[u8]>) -> String {

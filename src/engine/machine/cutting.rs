@@ -12,14 +12,14 @@ use crate::engine::candidate::Candidate;
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
-use crate::passes::cut::{Style, Units, ids_named_in, rank};
+use crate::passes::cut::{CutStyle, Units, ids_named_in, rank, serial_of};
 use crate::search::{BinaryReduction, Bisection, Suspect, TUNING};
 
 #[derive(Clone)]
 pub struct Cutting {
     pass: PassIndex,
     units: Arc<Units>,
-    style: Style,
+    style: CutStyle,
     search: BinaryReduction<u32>,
     /// The cut of the present probe.
     asked: Option<Cut>,
@@ -37,17 +37,17 @@ pub struct Cutting {
 struct Cut {
     /// The units in question that it keeps; without one it keeps those that the search has ended on.
     window: Option<Range<usize>>,
-    style: Style,
+    style: CutStyle,
     chance: f64,
 }
 
 impl Cutting {
     /// A search on the base, in the liveliest style that the rules allow, unless single edits are as quick.
     pub fn start(bench: &mut Workbench) -> Option<Self> {
-        Self::start_in(if bench.rules.allow_new_resources() { Style::Alive } else { Style::Plain }, bench)
+        Self::start_in(if bench.rules.allow_new_resources() { CutStyle::Alive } else { CutStyle::Plain }, bench)
     }
 
-    fn start_in(style: Style, bench: &mut Workbench) -> Option<Self> {
+    fn start_in(style: CutStyle, bench: &mut Workbench) -> Option<Self> {
         let pass = bench.settings.pass_indexes().find(|index| bench.settings.pass(*index).stage == Stage::Cut)?;
         if bench.is_skipped(pass) {
             return None;
@@ -58,7 +58,7 @@ impl Cutting {
         })
     }
 
-    fn new(pass: PassIndex, style: Style, bench: &Workbench) -> Option<Self> {
+    fn new(pass: PassIndex, style: CutStyle, bench: &Workbench) -> Option<Self> {
         let module = &bench.base.analysis;
         let units = Units::new(module, &bench.rules);
         if units.order.len() <= TUNING.few_units {
@@ -67,9 +67,9 @@ impl Cutting {
         let named = ids_named_in(module, &bench.lessons.failure_output);
         let search = BinaryReduction::new(&suspects(module, &named, &units.order, 0.0));
         let mut plainer = Vec::new();
-        if style == Style::Alive {
-            plainer.push(Cut { window: None, style: Style::Written, chance: TUNING.survives_without_reads });
-            plainer.push(Cut { window: None, style: Style::Plain, chance: TUNING.survives_without_buffers });
+        if style == CutStyle::Alive {
+            plainer.push(Cut { window: None, style: CutStyle::Written, chance: TUNING.survives_without_reads });
+            plainer.push(Cut { window: None, style: CutStyle::Plain, chance: TUNING.survives_without_buffers });
         }
         let units = Arc::new(units);
         Some(Self { pass, units, style, search, asked: None, plainer, accepted: None, fruitless: 0, refusals: 0 })
@@ -182,10 +182,10 @@ impl Cutting {
         let starts_afresh = self.has_outgrown_its_module();
         let Some(accepted) = self.accepted else {
             // The script may refuse the buffers, as a fixed pipeline would.
-            return Ok(if self.style == Style::Alive { Self::start_in(Style::Plain, bench) } else { None });
+            return Ok(if self.style == CutStyle::Alive { Self::start_in(CutStyle::Plain, bench) } else { None });
         };
         for unit in &self.search.needed {
-            bench.lessons.needed.insert(bench.base.analysis[*unit as usize].serial);
+            bench.lessons.needed.insert(serial_of(&bench.base.analysis, *unit));
         }
         if !accepted.is_smaller_than(&bench.base.admitted) {
             return Ok(None);

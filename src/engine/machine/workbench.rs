@@ -73,7 +73,7 @@ impl Workbench {
         };
         Ok(Self {
             settings: Arc::new(settings.clone()),
-            rules: Arc::new(Rules::new(&analysis, settings.limits())?),
+            rules: Arc::new(Rules::new(&analysis, settings.restrictions())?),
             next_serial: analysis.module.instructions.len() as Serial,
             best: admitted.clone(),
             base: Arc::new(Base::new(admitted, analysis)),
@@ -163,7 +163,8 @@ impl Workbench {
 
     /// The first gate: the user's rules.
     pub fn within_rules(&self, module: &Module) -> Option<Candidate> {
-        self.rules.allow(&self.base.analysis, module).then(|| Candidate::new(module, self.settings.anonymize))
+        self.rules.check(&self.base.analysis, module).ok()?;
+        Some(Candidate::new(module, self.settings.anonymize))
     }
 
     /// The other gates: the validator, and then the further ones. Gives the candidate if the script may see it.
