@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use super::oracle::Verdict;
+use crate::data::DataOptions;
 use crate::edit::{KeptInterface, Restrictions};
 use crate::passes::{PASSES, Pass};
 
@@ -29,6 +30,8 @@ pub struct Settings {
     pub skipped_passes: Vec<String>,
     pub target_function: Option<u32>,
     pub no_undefined: bool,
+    /// The data of the evaluator's guard, if one is among the gates and refuses all that is undefined.
+    pub guard_data: Option<DataOptions>,
     pub keep_interface: bool,
     /// With `keep_interface`, keeps only the part of it that the code uses.
     pub only_used_interface: bool,
@@ -51,6 +54,7 @@ impl Default for Settings {
             skipped_passes: Vec::new(),
             target_function: None,
             no_undefined: false,
+            guard_data: None,
             keep_interface: false,
             only_used_interface: false,
             entry: None,

@@ -15,7 +15,7 @@ mod workers;
 #[cfg(test)]
 mod tests;
 
-pub use api::{PassStats, Progress, Reduced, Settings, Stop, Validation};
+pub use api::{Explanation, PassStats, Progress, Reduced, Removal, Settings, Stop, Validation};
 pub use coordinator::reduce;
 pub use oracle::{Admission, Gate, Gates, Halt, Oracle, Verdict};
 pub use texts::{holds_source_or_path, leftover_text, texts};

@@ -4,6 +4,7 @@
 
 use crate::cancel::{Cancel, Cancelled};
 use crate::error::Error;
+use crate::evaluate::Guard;
 
 /// What a run on a module showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +50,13 @@ pub enum Admission {
 /// Keeps modules from the oracle. It must give the same answer whenever it is asked about the same bytes.
 pub trait Gate<E>: Sync {
     fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<E>>;
+}
+
+impl<E> Gate<E> for Guard {
+    fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<E>> {
+        let refusal = self.refusal(module, cancel)?;
+        Ok(refusal.map_or(Admission::Valid, |refusal| Admission::Refused(refusal.to_string())))
+    }
 }
 
 /// The gates that follow the user's rules, in the order in which they are asked.
