@@ -12,7 +12,7 @@ pub struct Caches {
     pub undominated: OnceLock<FxHashSet<Id>>,
     pub stand_in_types: OnceLock<FxHashMap<Id, StandIns>>,
     /// By the composite type that is picked from.
-    pub picks: OnceLock<FxHashMap<Id, Vec<Pick>>>,
+    pub picks: OnceLock<FxHashMap<Id, Vec<ElementPick>>>,
 }
 
 /// Which values a type has that need no computing.
@@ -24,7 +24,7 @@ pub struct StandIns {
 
 /// An operand that picks an element of a composite type.
 #[derive(Clone, Copy)]
-pub struct Pick {
+pub struct ElementPick {
     pub at: InstructionIndex,
     pub position: usize,
     /// The element, if it is a literal or a plain constant.

@@ -34,14 +34,6 @@ impl Index<InstructionIndex> for Analysis {
     }
 }
 
-impl Index<usize> for Analysis {
-    type Output = Instruction;
-
-    fn index(&self, at: usize) -> &Instruction {
-        &self.module.instructions[at]
-    }
-}
-
 impl Analysis {
     pub fn new(module: Module) -> Self {
         let instructions = &module.instructions;

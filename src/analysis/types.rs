@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, Op, StorageClass};
 
-use super::caches::{Pick, StandIns};
+use super::caches::{ElementPick, StandIns};
 use super::structure::Analysis;
 use crate::module::view::{OpConstant, OpMemoryModel, OpTypeArray, OpTypeNumber, OpTypePointer, OpTypeVector};
 use crate::module::{Id, Instruction, InstructionIndex, Role};
@@ -149,15 +149,15 @@ impl Analysis {
     }
 
     /// Every operand that picks an element of `composite`, in the order of the module.
-    pub fn picks(&self, composite: Id) -> &[Pick] {
+    pub fn picks(&self, composite: Id) -> &[ElementPick] {
         let all = self.caches.picks.get_or_init(|| {
-            let mut all: FxHashMap<Id, Vec<Pick>> = FxHashMap::default();
+            let mut all: FxHashMap<Id, Vec<ElementPick>> = FxHashMap::default();
             for (at, instruction) in self.instructions() {
                 let Some(path) = self.path(instruction) else { continue };
                 let mut ty = path.root;
                 for (position, operand) in instruction.operands.iter().enumerate().skip(path.first) {
                     let index = if operand.role == Role::Id { self.integer(operand.word) } else { Some(operand.word) };
-                    all.entry(ty).or_default().push(Pick { at, position, index });
+                    all.entry(ty).or_default().push(ElementPick { at, position, index });
                     let Some(element) = self.element_type(ty, index) else { break };
                     ty = element;
                 }

@@ -17,7 +17,7 @@ struct Nesting<'a> {
 }
 
 /// What becomes of one target of a branch.
-enum Destination {
+enum ExitFate {
     /// It is no break or continue of a construct that is gone.
     Sound,
     /// It would jump out of a construct that is left, so it goes to this merge block.
@@ -79,9 +79,9 @@ impl Draft<'_> {
         let mut stale = None;
         for target in branch.branch_targets() {
             match nesting.destination(block, target.id) {
-                Destination::Sound => {}
-                Destination::Redirected(label) => mended.operands[target.position].word = label,
-                Destination::Stale => stale = Some(target.position),
+                ExitFate::Sound => {}
+                ExitFate::Redirected(label) => mended.operands[target.position].word = label,
+                ExitFate::Stale => stale = Some(target.position),
             }
         }
         if let (Some(old), Some(new)) = (OpBranchConditional::of(branch), OpBranchConditional::of(&mended)) {
@@ -124,17 +124,17 @@ impl<'a> Nesting<'a> {
         Self { function, innermost, former_header }
     }
 
-    fn destination(&self, from: &Block, label: Id) -> Destination {
-        let Some(target) = self.function.block(label) else { return Destination::Sound };
+    fn destination(&self, from: &Block, label: Id) -> ExitFate {
+        let Some(target) = self.function.block(label) else { return ExitFate::Sound };
         // Entering a former continue target from before its loop is no exit.
         let Some(gone) = self.former_header[target.index].filter(|gone| gone.turn <= from.turn) else {
-            return Destination::Sound;
+            return ExitFate::Sound;
         };
         match self.innermost[from.index] {
             Some(inner) if inner.turn > gone.turn && !self.function.construct_holds(inner, target) => {
-                Destination::Redirected(self.function.merge_block(inner).map_or(label, |merge| merge.label))
+                ExitFate::Redirected(self.function.merge_block(inner).map_or(label, |merge| merge.label))
             }
-            _ => Destination::Stale,
+            _ => ExitFate::Stale,
         }
     }
 }

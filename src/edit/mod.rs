@@ -12,10 +12,9 @@ mod rules;
 mod site;
 mod substitutes;
 
-pub use damage::{Tidying, Tidying as Sweep};
+pub use damage::Tidying;
 pub use draft::Draft;
 pub use moves::{Edit, Make, Move, Risk};
-pub use part::Part;
-pub use rules::{Breach, KeptInterface, Limits, Restrictions, Rules};
+pub use rules::{Breach, KeptInterface, Restrictions, Rules};
 pub use site::{Choice, Resizing, Site};
 pub use substitutes::Substitutes;

@@ -46,10 +46,10 @@ macro_rules! views {
 
         const _: () = {
             #[allow(non_camel_case_types, dead_code, reason = "it only numbers the fields")]
-            enum Order { $($field),+ }
+            enum FieldOrder { $($field),+ }
 
             impl $(<$life>)? $View $(<$life>)? {
-                $($(pub const $position: usize = Order::$field as usize;)?)+
+                $($(pub const $position: usize = FieldOrder::$field as usize;)?)+
 
                 pub fn of(instruction: &$($life)? $crate::module::Instruction) -> Option<Self> {
                     if !matches!(instruction.op, $(spirv::Op::$op)|+) {

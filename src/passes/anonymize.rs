@@ -69,10 +69,6 @@ pub fn text_bytes(module: &Analysis) -> Vec<Vec<u8>> {
     texts(module).into_iter().map(|text| text.bytes).collect()
 }
 
-pub fn old_texts(module: &Analysis) -> Vec<(InstructionIndex, Vec<u8>)> {
-    texts(module).into_iter().map(|text| (text.at, text.bytes)).collect()
-}
-
 fn secrets(module: &Analysis) -> impl Iterator<Item = FoundText> {
     texts(module).into_iter().filter(|text| !is_scrambled(&text.bytes))
 }

@@ -15,6 +15,7 @@ mod features;
 mod functions;
 mod inline;
 mod instructions;
+mod locations;
 mod operands;
 mod pass;
 mod promote;
@@ -28,8 +29,9 @@ mod unused;
 #[cfg(test)]
 mod tests;
 
-pub use anonymize::{holds_source_or_path, is_scrambled, old_texts as texts, secret_count, text_bytes};
+pub use anonymize::{holds_source_or_path, is_scrambled, secret_count, text_bytes};
 pub use functions::emptied;
+pub use locations::{locations, without_location};
 pub use pass::{Pass, Stage};
 pub use renumber::renumbered;
 

@@ -5,8 +5,9 @@ mod frozen;
 mod outline;
 mod restrictions;
 mod rulebook;
+mod tracer;
 mod undefined;
 
 pub use breach::Breach;
-pub use restrictions::{KeptInterface, Limits, Restrictions};
+pub use restrictions::{KeptInterface, Restrictions};
 pub use rulebook::Rules;

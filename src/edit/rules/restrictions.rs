@@ -22,18 +22,3 @@ pub struct Restrictions {
     /// Names are no part of the interface then.
     pub anonymize: bool,
 }
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Limits {
-    pub target_function: Option<Id>,
-    pub no_undefined: bool,
-    pub keep_interface: bool,
-    pub anonymize: bool,
-}
-
-impl From<Limits> for Restrictions {
-    fn from(Limits { target_function, no_undefined, keep_interface, anonymize }: Limits) -> Self {
-        let interface = if keep_interface { KeptInterface::All } else { KeptInterface::Nothing };
-        Self { target_function, no_undefined, interface, entry: None, anonymize }
-    }
-}

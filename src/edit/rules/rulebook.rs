@@ -1,14 +1,19 @@
 //! The restrictions, applied to one input.
 
+use std::sync::Arc;
+
 use spirv::{Op, StorageClass};
 
 use super::breach::Breach;
 use super::frozen::Frozen;
 use super::outline::Outline;
 use super::restrictions::{KeptInterface, Restrictions};
+use super::tracer::Tracer;
 use super::undefined;
 use crate::analysis::Analysis;
+use crate::data::DataOptions;
 use crate::error::Error;
+use crate::evaluate::Trace;
 use crate::module::{Id, Instruction, Module};
 
 #[derive(Default)]
@@ -17,11 +22,13 @@ pub struct Rules {
     frozen: Frozen,
     /// Of the input, if any of its interface is kept.
     outline: Option<Outline>,
+    /// There if the evaluator judges every candidate.
+    tracer: Option<Tracer>,
 }
 
 impl Rules {
-    pub fn new(input: &Analysis, restrictions: impl Into<Restrictions>) -> Result<Self, Error> {
-        let mut rules = Self { restrictions: restrictions.into(), ..Self::default() };
+    pub fn new(input: &Analysis, restrictions: Restrictions) -> Result<Self, Error> {
+        let mut rules = Self { restrictions, ..Self::default() };
         rules.frozen = Frozen::new(input, &rules.restrictions)?;
         if rules.restrictions.interface != KeptInterface::Nothing {
             rules.outline = Some(Outline::of(&input.module, !rules.restrictions.anonymize));
@@ -30,6 +37,16 @@ impl Rules {
             rules.restrictions.entry = None;
         }
         Ok(rules)
+    }
+
+    /// Tells the rules that the evaluator judges every candidate on this data. They then need not guess from the text
+    /// what is undefined, and moves can go by what a run did.
+    pub fn evaluated_on(self, data: Option<DataOptions>) -> Self {
+        Self { tracer: data.map(Tracer::new), ..self }
+    }
+
+    pub fn trace(&self, module: &Analysis) -> Option<Arc<Trace>> {
+        self.tracer.as_ref()?.trace(&module.module)
     }
 
     /// Judges a candidate that edits made from `base`.
@@ -42,10 +59,19 @@ impl Rules {
         if self.restrictions.interface == KeptInterface::Used {
             self.check_outline(candidate)?;
         }
-        if self.restrictions.no_undefined && undefined::is_added(base, &Analysis::new(candidate.clone())) {
+        if self.restrictions.no_undefined && self.seems_undefined(base, candidate) {
             return Err(Breach::Undefined);
         }
         Ok(())
+    }
+
+    fn seems_undefined(&self, base: &Analysis, candidate: &Module) -> bool {
+        // The evaluator tries only some data, and on other data an `OpUndef` may come to matter.
+        let undefs = |module: &Module| module.instructions.iter().filter(|each| each.op == Op::Undef).count();
+        match self.tracer {
+            Some(_) => undefs(candidate) > undefs(&base.module),
+            None => undefined::is_added(base, &Analysis::new(candidate.clone())),
+        }
     }
 
     /// Judges a module whose instructions cannot be traced back to the input's, such as the output of an optimizer.
@@ -56,10 +82,6 @@ impl Rules {
         }
         self.check_entry(module)?;
         self.check_outline(module)
-    }
-
-    pub fn allow(&self, base: &Analysis, candidate: &Module) -> bool {
-        self.check(base, candidate).is_ok()
     }
 
     fn check_entry(&self, module: &Module) -> Result<(), Breach> {

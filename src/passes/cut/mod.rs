@@ -12,4 +12,4 @@ mod units;
 
 pub use relevance::{ids_named_in, rank};
 pub use unit::serial_of;
-pub use units::{CutStyle, CutStyle as Style, Units};
+pub use units::{CutStyle, Units};

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::*;
-use crate::edit::Limits;
+use crate::edit::{KeptInterface, Restrictions};
 use crate::passes::cut::{CutStyle, Units, rank};
 
 const MOST_FAILURES: usize = 100;
@@ -51,10 +51,11 @@ fn mutated(seed: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
 fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
     let module = analyse(bytes);
     assert!(module.module.to_bytes() == bytes, "the module does not come back word for word");
-    let limits = Limits {
+    let limits = Restrictions {
         target_function: module.functions.first().map(|function| function.id).filter(|_| random.u8(..8) == 0),
         no_undefined: random.u8(..4) == 0,
-        keep_interface: random.u8(..8) == 0,
+        interface: [KeptInterface::Used, KeptInterface::All].get(random.usize(..8)).copied().unwrap_or_default(),
+        entry: None,
         anonymize: false,
     };
     let rules = Rules::new(&module, limits).unwrap_or_default();
@@ -73,7 +74,7 @@ fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
         draft.commit();
         draft.finish(Tidying::Thorough)
     };
-    rules.allow(&module, &result);
+    _ = rules.check(&module, &result);
     let written = result.to_bytes();
     assert!(written.len() < 20 * bytes.len() + 1000, "{} bytes grew to {}", bytes.len(), written.len());
     Module::parse(&written).unwrap();

@@ -1,0 +1,36 @@
+//! What a module did when the evaluator ran it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::cancel::Cancel;
+use crate::data::DataOptions;
+use crate::evaluate::{Trace, trace};
+use crate::module::Module;
+
+pub struct Tracer {
+    data: DataOptions,
+    /// Many drafts in a row are made from one module, and each may ask.
+    latest: Mutex<Option<Traced>>,
+}
+
+struct Traced {
+    module: Vec<u8>,
+    trace: Option<Arc<Trace>>,
+}
+
+impl Tracer {
+    pub fn new(data: DataOptions) -> Self {
+        Self { data, latest: Mutex::new(None) }
+    }
+
+    /// `None` if the module cannot be evaluated, or is undefined.
+    pub fn trace(&self, module: &Module) -> Option<Arc<Trace>> {
+        let bytes = module.to_bytes();
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if latest.as_ref().is_none_or(|traced| traced.module != bytes) {
+            let trace = trace(module, &self.data, &Cancel::new()).ok().map(Arc::new);
+            *latest = Some(Traced { module: bytes, trace });
+        }
+        latest.as_ref()?.trace.clone()
+    }
+}
