@@ -111,6 +111,7 @@ impl Course<'_, '_> {
             }
             PathEvent::Tested { pass, case, .. } => {
                 trail.note_no(case);
+                self.watch_row_of_noes(trail)?;
                 (pass, false)
             }
             PathEvent::Improved { pass, case } => {
@@ -169,6 +170,12 @@ impl Course<'_, '_> {
         if is_new && !self.reliability.is_steady() {
             self.latest_run = Some(run);
             return Err(Doubt { case: result, misses: 0 }.into());
+        }
+        if is_new && !trail.is_confirmed(&result) {
+            unless_cancelled(self.look_again(&result, overtime))?;
+        }
+        if is_new && shrunk.stop == Stop::Finished {
+            unless_cancelled(self.check_that_a_no_still_stands(trail))?;
         }
         Ok(LastRun::Showed(run))
     }
