@@ -214,8 +214,16 @@ pub struct SteeringArgs {
     #[arg(long)]
     pub no_undefined: bool,
     /// Keep the stage, the entry name, the interface variables and the bindings
-    #[arg(long)]
-    pub keep_interface: bool,
+    #[arg(long, value_name = "PART", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub keep_interface: Option<InterfacePart>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum InterfacePart {
+    /// Everything, as the input has it
+    All,
+    /// What remains fits the same pipeline and keeps its outputs; unused bindings, inputs and entry points may go
+    Used,
 }
 
 #[derive(Debug, clap::Args)]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::args::{Args, DataArgs, usage_error};
+use super::args::{Args, DataArgs, InterfacePart, usage_error};
 use super::contradictions::refuse_contradictions;
 use crate::data::DataOptions;
 use crate::engine::Settings;
@@ -44,7 +44,9 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
             skipped_passes: args.steering.skip_pass.clone(),
             target_function: args.steering.target_function.filter(|&id| id != 0),
             no_undefined: args.steering.no_undefined,
-            keep_interface: args.steering.keep_interface,
+            keep_interface: args.steering.keep_interface.is_some(),
+            only_used_interface: args.steering.keep_interface == Some(InterfacePart::Used),
+            entry: args.data.entry.clone(),
             anonymize: args.sharing.anonymize,
             fail_on_validation_error: args.validity.fail_on_validation_error,
             ..Settings::default()

@@ -11,6 +11,7 @@ mod reducing;
 mod running_once;
 mod stats;
 mod summary;
+mod triaging;
 mod usage;
 mod values;
 
@@ -62,7 +63,11 @@ fn work(args: &Args, console: &Console) -> Result<u8> {
     let interrupt = Interrupt::listen()?;
     let clock = interrupt.clock(args.steering.time_limit);
     console.show_life_soon();
-    let result = reducing::reduce(args, &config, &clock, console);
+    let result = if config.source.path.is_dir() {
+        triaging::triage(args, &config, &clock, console)
+    } else {
+        reducing::reduce(args, &config, &clock, console)
+    };
     match (result, interrupt.received()) {
         (Err(error), None) if error.is::<Cancelled>() => {
             Err(error.context("the time ran out before there was a result; give a longer --time-limit"))

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::failure::Failure;
 use crate::pattern::pattern;
 use crate::process::{UserCommand, UserFolder, digest, file_identity, modified, platform, small_file};
 
@@ -20,6 +21,10 @@ pub struct Fingerprint(String);
 impl Fingerprint {
     pub fn of(facts: &[String]) -> Self {
         Self(digest(facts.join("\0").as_bytes())[..32].to_owned())
+    }
+
+    pub fn of_failure(failure: &Failure) -> Self {
+        Self::of(&[serde_json::to_string(&failure.signature()).expect("lists of strings")])
     }
 }
 

@@ -35,6 +35,15 @@ pub struct LedgerMark(usize);
 pub struct Ledger {
     book: Mutex<Book>,
     journal: Option<Journal>,
+    stored: StoredVerdicts,
+}
+
+/// What earlier reductions have left.
+#[derive(Clone, Copy, Default)]
+pub struct StoredVerdicts {
+    pub verdicts: usize,
+    /// Some of them were given under a laxer check, and are asked again.
+    pub has_stale_yeses: bool,
 }
 
 #[derive(Default)]
@@ -54,10 +63,11 @@ impl Ledger {
     /// A ledger that lasts in `path`. It starts from the verdicts in `format_1`, a file of that format, but for the
     /// yeses if those are to be asked again.
     pub(super) fn open(path: PathBuf, format_1: &Path, keeps_old_yeses: bool, tries: u32) -> Result<Self> {
-        let mut entries = HashMap::new();
+        let (mut entries, mut stale) = (HashMap::new(), Vec::new());
         Journal::read(format_1, |key, value| {
             let verdict = match value {
                 "yes" if keeps_old_yeses => Verdict::Interesting,
+                "yes" => return stale.push(CaseKey(key.to_owned())),
                 "no" => Verdict::Passed,
                 _ => return,
             };
@@ -71,14 +81,16 @@ impl Ledger {
                 entries.insert(key, entry);
             }
         })?;
-        Ok(Self { book: Mutex::new(Book { entries, recorded: Vec::new() }), journal: Some(journal) })
+        stale.retain(|key| !entries.contains_key(key));
+        let stored = StoredVerdicts { verdicts: entries.len() + stale.len(), has_stale_yeses: !stale.is_empty() };
+        Ok(Self { stored, book: Mutex::new(Book { entries, recorded: Vec::new() }), journal: Some(journal) })
     }
 
-    pub fn count(&self) -> usize {
-        self.book().entries.len()
+    pub fn stored(&self) -> StoredVerdicts {
+        self.stored
     }
 
-    pub fn is_stored(&self) -> bool {
+    pub fn is_lasting(&self) -> bool {
         self.journal.is_some()
     }
 
@@ -182,7 +194,7 @@ mod tests {
         ledger.record(&key("outage"), Verdict::Passed, 2).unwrap();
         ledger.forget_since(mark).unwrap();
         let resumed = open(&folder, true);
-        assert_eq!(resumed.count(), 1);
+        assert_eq!(resumed.stored().verdicts, 1);
         assert_eq!([2, 3].map(|tries| resumed.recall(&key("kept"), tries)), [Some(Verdict::Passed), None]);
     }
 

@@ -16,6 +16,7 @@ pub use case_oracle::{CaseOracle, ModuleOracle};
 pub use fingerprint::{Dependencies, Fingerprint};
 pub use gate::{Opening, ValidatorGate};
 pub use invocation::{Invocation, default_timeout};
+pub use journal::Journal;
 pub use keeper::Keeper;
 pub use ledger::{CaseKey, Ledger, LedgerMark};
 pub use other_failures::OtherFailure;

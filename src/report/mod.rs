@@ -8,6 +8,7 @@ mod publish;
 mod repro;
 mod secrets;
 mod text;
+mod triage;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub use self::folder::BundleFolder;
 use self::packing::Packing;
 pub use self::publish::publish;
 use self::secrets::Secrets;
+pub use self::triage::triage_markdown;
 use crate::process::{UserFolder, platform};
 use crate::tools::assembler::{self, ListingStyle};
 use crate::workflow::Findings;

@@ -100,6 +100,16 @@ pub struct ValidatorChoice {
     pub is_waived: bool,
 }
 
+impl Subject {
+    /// For a driver it is empty. Our own program is no dependency of a stored verdict, or every upgrade would void them.
+    pub(super) fn users_command(&self) -> UserCommand {
+        match self {
+            Self::Command(command) | Self::Optimizer { command, .. } => command.clone(),
+            Self::Driver(_) => UserCommand::Words(Vec::new()),
+        }
+    }
+}
+
 impl DataChoice {
     /// Whether the user's input has a use for each option.
     pub(super) fn check(&self, case: &TestCase) -> Result<()> {

@@ -11,6 +11,8 @@ use super::config::Source;
 use crate::process::digest;
 
 const STANDARD_STREAM: &str = "-";
+/// Starts the name of a file that is not yet in its place.
+pub(super) const DRAFT_PREFIX: &str = ".spirv-shrink-";
 
 /// A path that was found fit to write to.
 pub struct Destination {
@@ -81,7 +83,7 @@ pub fn real_path(name: &Path) -> io::Result<PathBuf> {
 /// Always the same name, so that a draft left by a killed reduction goes with the next one.
 fn draft_path(file: &Path) -> PathBuf {
     let name = digest(file.as_os_str().as_encoded_bytes());
-    file.with_file_name(format!(".spirv-shrink-{}", &name[..12]))
+    file.with_file_name(format!("{DRAFT_PREFIX}{}", &name[..12]))
 }
 
 fn create_draft(file: &Path) -> io::Result<File> {

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
+
+use super::amber;
 use super::config::Source;
 use super::output::{Comments, Output};
 use super::workbench::Workbench;
@@ -12,6 +15,7 @@ use crate::failure::Failure;
 use crate::input::TestCase;
 use crate::process::{Run, UserCommand};
 use crate::tools::validator::{Answer, Validator};
+use crate::vulkan::amber::AmberScript;
 
 pub struct Findings<'a> {
     /// With the user's configuration and the sandboxes.
@@ -70,6 +74,12 @@ pub struct Validity {
 impl Findings<'_> {
     pub fn is_anonymous(&self) -> bool {
         self.bench.config.steering.anonymize
+    }
+
+    /// The result as a script that builds and runs the same pipeline, under `--vulkan`.
+    pub fn amber_script(&self) -> Option<Result<AmberScript>> {
+        self.bench.device.as_ref()?;
+        Some(amber::script(self.bench.config, &self.failure, &self.result, &self.cancel_writing))
     }
 
     pub fn showing_run(&self) -> Option<&Run> {

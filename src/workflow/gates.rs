@@ -3,10 +3,12 @@
 use anyhow::Result;
 
 use super::clock::unless_cancelled;
+use super::definedness::{self, GuardGate};
 use super::workbench::Workbench;
 use crate::analysis::Analysis;
 use crate::cancel::{Cancel, Cancelled};
 use crate::engine::{self, Admission, Gate, Gates, Halt, Settings, Validation};
+use crate::failure::Failure;
 use crate::input::TestCase;
 use crate::module::Module;
 use crate::oracle::{Dependencies, Fingerprint, Opening, ValidatorGate};
@@ -47,7 +49,13 @@ pub fn validate(bench: &Workbench, case: &TestCase, cancel: &Cancel) -> Result<V
 }
 
 impl ModuleGates {
-    pub fn new(bench: &Workbench, case: &TestCase, index: usize, opening: Option<Opening>) -> Result<Self> {
+    pub fn new(
+        bench: &Workbench,
+        case: &TestCase,
+        index: usize,
+        opening: Option<Opening>,
+        failure: &Failure,
+    ) -> Result<Self> {
         let is_waived = bench.config.validator.is_waived;
         let warn = |text: &str| bench.observer.warn(text);
         let mut validator = None;
@@ -71,11 +79,18 @@ impl ModuleGates {
         if case.is_whole_file() {
             further.push(Box::new(PlaceInFile { case: case.clone(), index }));
         }
-        Ok(Self {
-            validator,
-            further,
-            settings: Settings { validation, jobs: bench.jobs, ..bench.config.steering.clone() },
-        })
+        if let Some(guard) = definedness::guard(bench, failure, &case.modules()[index], index)? {
+            further.push(Box::new(GuardGate(guard)));
+        }
+        let steering = bench.config.steering.clone();
+        let settings = Settings {
+            validation,
+            jobs: bench.jobs,
+            no_undefined: steering.no_undefined || failure.is_wrong_result(),
+            entry: if index == 0 { steering.entry.clone() } else { None },
+            ..steering
+        };
+        Ok(Self { validator, further, settings })
     }
 
     pub fn list(&self) -> Gates<'_, anyhow::Error> {

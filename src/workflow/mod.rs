@@ -2,11 +2,13 @@
 //!
 //! `reduction.rs` has the steps in their order. Nothing here prints: the user is told through an [`Observer`].
 
+mod amber;
 mod best;
 mod choice;
 mod clock;
 mod config;
 mod course;
+mod definedness;
 mod destination;
 mod driver;
 mod find_pass;
@@ -24,12 +26,13 @@ mod saver;
 mod shrinker;
 mod store;
 mod trail;
+mod triage;
 mod workbench;
 
 pub use clock::Clock;
 pub use config::{Config, DataChoice, Running, Source, Subject, ValidatorChoice};
 pub use destination::{Destination, print, real_path};
-pub use driver::{DESCRIBE_DEVICE, DeviceInUse, describe_device};
+pub use driver::{DESCRIBE_DEVICE, describe_device};
 pub use findings::{Findings, LastRun, Validity};
 pub use first_run::scratch_name;
 pub use observer::{Observer, Standing};
@@ -37,4 +40,5 @@ pub use optimizer::Optimizer;
 pub use output::OutputForm;
 pub use reduction::reduce;
 pub use run_once::{RunOutcome, SingleRun, run_once};
+pub use triage::{FailureGroup, TriageReceiver, TriageSummary, UnreadableFile, triage};
 pub use workbench::Workbench;

@@ -17,7 +17,7 @@ const OPTION: &str = "--other-failures";
 
 pub fn write(folder: &Path, others: &[OtherFailure], source: &Source, cancel: &Cancel) -> Result<()> {
     for OtherFailure { failure, case } in others {
-        let signature = Fingerprint::of(&[serde_json::to_string(&failure.signature())?]);
+        let signature = Fingerprint::of_failure(failure);
         let last_line = format!("Signature: {signature}\n");
         let files = case.files(cancel)?;
         let module_path = |number: usize| folder.join(number.to_string()).with_extension(&*files[0].extension);

@@ -12,9 +12,12 @@ use super::observer::Observer;
 use crate::cancel::Cancel;
 use crate::input::TestCase;
 use crate::tools::assembler::{self, ListingStyle};
+use crate::vulkan::amber::AmberScript;
 
 /// A comment for some instructions of a module, by their index.
 pub type Comments = BTreeMap<usize, String>;
+
+type MakeAmber<'a> = &'a dyn Fn() -> Result<AmberScript>;
 
 /// One state of the output.
 #[derive(Clone)]
@@ -29,6 +32,8 @@ pub enum OutputForm {
     /// The files as the command gets them: binaries, or a whole file.
     AsTested,
     Assembly,
+    /// One script for all modules.
+    Amber,
 }
 
 pub struct Output {
@@ -41,6 +46,8 @@ pub struct Output {
     contents: Vec<Vec<u8>>,
     /// Why the spares are in use.
     trouble: Option<anyhow::Error>,
+    /// What the last AmberScript could not express.
+    gaps: Vec<String>,
 }
 
 impl Output {
@@ -48,13 +55,15 @@ impl Output {
         let form = match name.extension().and_then(|extension| extension.to_str()) {
             _ if source.is_whole_file => OutputForm::AsTested,
             Some("spvasm") => OutputForm::Assembly,
+            Some("amber") => OutputForm::Amber,
             _ => OutputForm::AsTested,
         };
         let names: Vec<PathBuf> = (0..=source.further.len()).map(|index| numbered(name, index)).collect();
         let check = |name: &PathBuf| Destination::check(name, "-o", source);
-        let destinations = names.iter().map(check).collect::<Result<Vec<_>>>()?;
+        let files = if form == OutputForm::Amber { &names[..1] } else { &names[..] };
+        let destinations = files.iter().map(check).collect::<Result<Vec<_>>>()?;
         let is_stream = destinations[0].file().is_none();
-        ensure!(!is_stream || names.len() == 1, "--with writes several files; give -o the name of a plain file");
+        ensure!(!is_stream || files.len() == 1, "--with writes several files; give -o the name of a plain file");
         let mut spares = Vec::new();
         if form != OutputForm::AsTested {
             for mut name in names {
@@ -62,7 +71,7 @@ impl Output {
                 spares.push(check(&name)?);
             }
         }
-        Ok(Self { form, destinations, spares, is_anonymous, contents: Vec::new(), trouble: None })
+        Ok(Self { form, destinations, spares, is_anonymous, contents: Vec::new(), trouble: None, gaps: Vec::new() })
     }
 
     pub fn is_as_asked(&self) -> bool {
@@ -74,9 +83,15 @@ impl Output {
         if self.is_as_asked() { &self.destinations } else { &self.spares }
     }
 
-    pub fn write(&mut self, edition: &Edition, cancel: &Cancel, observer: &dyn Observer) -> Result<()> {
+    pub fn write(
+        &mut self,
+        edition: &Edition,
+        amber: MakeAmber,
+        cancel: &Cancel,
+        observer: &dyn Observer,
+    ) -> Result<()> {
         let had_trouble = self.trouble.is_some();
-        let (contents, trouble) = match self.render(edition, cancel) {
+        let (contents, trouble) = match self.render(edition, amber, cancel) {
             Ok(contents) => (contents, None),
             Err(why) if self.spares.is_empty() => return Err(why),
             Err(why) => (as_tested(&edition.case, cancel)?, Some(why)),
@@ -99,6 +114,9 @@ impl Output {
     /// Makes the last edition last, and writes it to a stream, which can be written only once.
     pub fn finish(&self, observer: &dyn Observer) -> Result<()> {
         self.warn_of_trouble(observer);
+        for gap in &self.gaps {
+            observer.warn(&format!("the AmberScript differs from the run: {gap}"));
+        }
         self.holders().iter().zip(&self.contents).try_for_each(|(place, content)| place.write(content, true))
     }
 
@@ -106,9 +124,14 @@ impl Output {
         !self.contents.is_empty()
     }
 
-    fn render(&self, edition: &Edition, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
+    fn render(&mut self, edition: &Edition, amber: MakeAmber, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
         match self.form {
             OutputForm::AsTested => as_tested(&edition.case, cancel),
+            OutputForm::Amber => {
+                let AmberScript { text, gaps } = amber()?;
+                self.gaps = gaps;
+                Ok(vec![text.into_bytes()])
+            }
             OutputForm::Assembly => {
                 let none = Comments::new();
                 let mut listings = Vec::new();

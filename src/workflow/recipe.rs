@@ -24,10 +24,7 @@ pub struct Recipe {
 /// In the order in which to try them. There is at least one.
 pub fn recipes(bench: &Workbench, case: &TestCase) -> Result<Vec<Recipe>> {
     let config = bench.config;
-    let depends_on_data = match &config.subject {
-        Subject::Driver(device) => !device.build_only,
-        Subject::Command(_) | Subject::Optimizer { .. } => config.checks.wrong_result,
-    };
+    let depends_on_data = bench.runs_on_device() || config.checks.wrong_result;
     let seeds = match config.data.seed {
         Some(seed) => vec![seed],
         None if depends_on_data => SEEDS.to_vec(),

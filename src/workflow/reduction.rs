@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::amber;
 use super::best::Best;
 use super::choice::{Offer, SourceReader, last_interesting};
 use super::clock::{WrapUp, unless_cancelled};
@@ -141,7 +142,7 @@ impl<'a> Reduction<'a> {
         bench.clock.interrupt.check()?;
         let modules = openings.into_iter().enumerate();
         let gates = modules
-            .map(|(index, opening)| ModuleGates::new(bench, &first.case, index, opening))
+            .map(|(index, opening)| ModuleGates::new(bench, &first.case, index, opening, &failure))
             .collect::<Result<_>>()?;
         if !failure.checks().is_script() {
             bench.observer.tell(&format!("Failure to keep: the command {}", failure.description()));
@@ -183,11 +184,7 @@ impl<'a> Reduction<'a> {
         let Subject::Optimizer { parts, .. } = &bench.config.subject else { return Ok(vec![as_given]) };
         // An earlier result of this very reduction is better than the input.
         if bench.state.is_none() {
-            output.write(
-                &Edition { case: self.input.clone(), comments: Vec::new() },
-                &self.wrap_up.writing,
-                observer,
-            )?;
+            self.write(output, &Edition { case: self.input.clone(), comments: Vec::new() })?;
         }
         observer.step("looking for the guilty pass");
         let cancel = &bench.clock.searching();
@@ -224,7 +221,7 @@ impl<'a> Reduction<'a> {
         let best_file = BestFile::find(bench, &question, &self.gates)?;
         let tester = self.tester(culprit.command.clone());
         let earlier_best = match best_file.as_ref().and_then(|file| file.read(start)) {
-            None if ledger.count() > 0 => unless_cancelled(self.earlier_output(output, &tester))?.flatten(),
+            None if ledger.stored().verdicts > 0 => unless_cancelled(self.earlier_output(output, &tester))?.flatten(),
             stored => stored,
         };
         let route = Route {
@@ -237,10 +234,9 @@ impl<'a> Reduction<'a> {
             step_limit,
             overtime: &self.wrap_up.running,
         };
-        let cancel = &self.wrap_up.writing;
         let save = |edition: &Edition| {
             best_file.iter().try_for_each(|file| file.write(&edition.case))?;
-            output.write(edition, cancel, bench.observer)
+            self.write(output, edition)
         };
         let (arrival, result) = Saver::beside(save, |saver| {
             let mut best = Best::new(saver, start.clone(), ceiling);
@@ -265,6 +261,12 @@ impl<'a> Reduction<'a> {
             && gates.admits(self.input.first_module(), &earlier.module, cancel)?
             && tester.verdict(&case, cancel)?.is_interesting();
         Ok(is_better.then_some(case))
+    }
+
+    fn write(&self, output: &mut Output, edition: &Edition) -> Result<()> {
+        let cancel = &self.wrap_up.writing;
+        let amber = &|| amber::script(self.bench.config, &self.failure, &edition.case, cancel);
+        output.write(edition, amber, cancel, self.bench.observer)
     }
 
     fn tester(&self, command: UserCommand) -> Tester<'a> {

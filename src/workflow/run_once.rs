@@ -1,13 +1,16 @@
 //! `--run`: one run of a module, on a driver or in the evaluator.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::choice::{SourceReader, case_of};
 use super::config::{DataChoice, Source, ValidatorChoice};
 use super::observer::Observer;
 use super::workbench::find_validator;
 use crate::cancel::Cancel;
+use crate::evaluate::{self, EvaluationError};
 use crate::failure::printout;
+use crate::process::excerpt;
+use crate::tools::validator::{Answer, Validator};
 use crate::vulkan::{self, DeviceChoice, RunError};
 
 pub struct SingleRun {
@@ -38,11 +41,44 @@ pub fn run_once(run: &SingleRun, observer: &dyn Observer) -> Result<RunOutcome> 
     if !run.allows_unused_data {
         run.data.check(&case)?;
     }
-    let Some(device) = &run.device else { return Ok(RunOutcome::CannotRun("there is no evaluator".to_owned())) };
+    let Some(device) = &run.device else {
+        return run_in_evaluator(run, case.first_module(), validator.as_ref(), observer);
+    };
     let modules: Vec<&[u8]> = case.modules().iter().map(|module| &module[..]).collect();
     match vulkan::run(&modules, &run.data.options, device) {
         Ok(executed) => Ok(RunOutcome::Ran(printout::to_json(&executed.device, executed.outputs))),
         Err(lacking @ RunError::Lacking(_)) => Ok(RunOutcome::CannotRun(lacking.to_string())),
         Err(error) => Err(error.into()),
+    }
+}
+
+fn run_in_evaluator(
+    run: &SingleRun,
+    module: &[u8],
+    validator: Option<&Validator>,
+    observer: &dyn Observer,
+) -> Result<RunOutcome> {
+    if let Some(validator) = validator.filter(|_| !run.validator.is_waived)
+        && let Answer::Invalid(said) = validator.ask(module, &Cancel::new())?
+    {
+        bail!(
+            "the module is invalid, so the specification gives it no meaning. Mend it, relax the validator with \
+             --validator-arg, or give --no-validate. It says:\n{}",
+            excerpt(&said)
+        );
+    }
+    match evaluate::run(module, &run.data.options, &Cancel::new()) {
+        Ok(evaluation) => {
+            if let Some(guess) = &evaluation.first_guess {
+                observer.tell(&format!(
+                    "note: what follows {guess} depends on a value that cannot be known, so it is null"
+                ));
+            }
+            Ok(RunOutcome::Ran(printout::to_json("evaluator", evaluation.outputs())))
+        }
+        Err(why @ EvaluationError::Undefined(_)) => {
+            Ok(RunOutcome::Undefined(format!("the module has no result, since {why}")))
+        }
+        Err(why) => Ok(RunOutcome::CannotRun(format!("the module has no result here, since {why}"))),
     }
 }

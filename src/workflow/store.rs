@@ -35,8 +35,11 @@ pub fn open_ledger(bench: &Workbench, question: &Question) -> Result<Ledger> {
     }
     let tries = bench.config.running.retries.unwrap_or(0).saturating_add(1);
     let ledger = state.ledger(&setup, &format_1, !question.failure.is_stricter_than_format_1(), tries)?;
-    if ledger.count() > 0 {
-        bench.observer.tell(&format!("Resuming with {} stored verdicts.", ledger.count()));
+    if ledger.stored().verdicts > 0 {
+        bench.observer.tell(&format!("Resuming with {} stored verdicts.", ledger.stored().verdicts));
+    }
+    if ledger.stored().has_stale_yeses {
+        bench.observer.tell("note: the check has become stricter since they were stored, so each yes is asked again");
     }
     Ok(ledger)
 }
@@ -49,8 +52,11 @@ impl BestFile {
         for module in gates {
             let settings = &module.settings;
             facts.push(format!(
-                "{:?} {} {:?} {}",
-                settings.target_function, settings.no_undefined, settings.keep_interface, settings.anonymize
+                "{:?} {:?} {:?} {:?}",
+                settings.target_function,
+                [settings.no_undefined, settings.anonymize],
+                [settings.keep_interface, settings.only_used_interface],
+                settings.entry
             ));
             facts.extend(module.validator.iter().map(|gate| shell_line(&gate.validator.options())));
         }
@@ -67,8 +73,22 @@ impl BestFile {
     }
 }
 
+/// All that the failure of a module in a folder depends on, beside the module.
+pub fn survey_fingerprint(bench: &Workbench) -> Fingerprint {
+    let checks = &bench.checks;
+    let mut facts = command_facts(bench, &bench.config.subject.users_command(), checks);
+    let validator = checks.bad_output.as_ref().map(|check| shell_line(&check.output_validator.options()));
+    let switches = [checks.crash, checks.same_error, checks.wrong_result, bench.runs_on_device()];
+    facts.push(format!(
+        "{switches:?} {:?} {:?} {validator:?} {:?}",
+        checks.crash_frames, checks.hang, bench.config.data.seed
+    ));
+    facts.extend(checks.grep.iter().map(ToString::to_string));
+    Fingerprint::of(&facts)
+}
+
 /// The command with its files and limits: all that a run depends on, beside its test case.
-pub fn command_facts(bench: &Workbench, command: &UserCommand, checks: &Checks) -> Vec<String> {
+fn command_facts(bench: &Workbench, command: &UserCommand, checks: &Checks) -> Vec<String> {
     let mut facts = vec![bench.config.running.retries.unwrap_or(0).to_string(), limits(bench)];
     facts.extend(word_digests(command));
     facts.extend(bench.dependencies.iter().flat_map(|dependencies| dependencies.facts()));
@@ -85,7 +105,7 @@ pub fn command_facts(bench: &Workbench, command: &UserCommand, checks: &Checks) 
 
 fn facts(bench: &Workbench, question: &Question) -> Result<Vec<String>> {
     let mut facts = file_digests(question.start)?;
-    facts.push(serde_json::to_string(&question.failure.signature()).expect("lists of strings"));
+    facts.push(Fingerprint::of_failure(question.failure).to_string());
     facts.extend(command_facts(bench, question.command, question.failure.checks()));
     Ok(facts)
 }

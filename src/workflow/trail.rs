@@ -77,7 +77,7 @@ impl Trail {
     pub fn note_confirmed(&mut self, ledger: &Ledger) {
         self.latest_shown = ledger.mark();
         // Stored noes outlive the reduction, so the watch on those is never relaxed.
-        if !ledger.is_stored() {
+        if !ledger.is_lasting() {
             self.noes_before_a_look *= 2;
         }
         if let Some(newest) = self.milestones.last_mut().filter(|it| it.case.modules() == self.latest.modules()) {

@@ -15,7 +15,7 @@ use super::observer::Observer;
 use crate::cancel::Cancel;
 use crate::failure::{Checks, OutputCheck};
 use crate::oracle::{Dependencies, Keeper, StateFolder, default_timeout};
-use crate::process::{Executor, Setup, UserCommand, platform, shell_line};
+use crate::process::{Executor, Setup, platform, shell_line};
 use crate::tools::validator::Validator;
 
 /// A runner's two pipes, a validator's files, and some to spare.
@@ -55,7 +55,8 @@ impl<'a> Workbench<'a> {
 
         let written = [&config.output].into_iter().chain(&config.also_written).chain(&config.other_failures);
         let ours: Vec<PathBuf> = written.filter_map(|path| real_path(path).ok()).chain(state.clone()).collect();
-        let dependencies = state.is_some().then(|| Dependencies::find(&users_command(config), &running.folder, &ours));
+        let dependencies =
+            state.is_some().then(|| Dependencies::find(&config.subject.users_command(), &running.folder, &ours));
         let executor = Executor::new(Setup {
             folder: running.folder.clone(),
             private: running.has_sandbox,
@@ -92,13 +93,10 @@ impl<'a> Workbench<'a> {
             dependencies,
         })
     }
-}
 
-/// Our own program is no dependency of a stored verdict, or every upgrade would void them.
-fn users_command(config: &Config) -> UserCommand {
-    match &config.subject {
-        Subject::Command(command) | Subject::Optimizer { command, .. } => command.clone(),
-        Subject::Driver(_) => UserCommand::Words(Vec::new()),
+    /// Whether candidates are dispatched or drawn, and not only built.
+    pub(super) fn runs_on_device(&self) -> bool {
+        matches!(&self.config.subject, Subject::Driver(device) if !device.build_only)
     }
 }
 
