@@ -1,13 +1,12 @@
 //! Why a command does not start, where the system's own error would mislead.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::command::{UserCommand, shell_line};
+use super::ending::Ending;
 use super::folder::UserFolder;
-use super::job::Ending;
 use super::platform;
+use super::text::text_head;
 
 /// Names the cause and the cure, if the command's program has a visible flaw.
 ///
@@ -16,8 +15,10 @@ pub fn why_it_cannot_start(command: &UserCommand, folder: &UserFolder, ending: O
     let words = command.words();
     let name = Path::new(words.first()?);
     let shown = shell_line(&words[..1]);
-    let on_path = || (name.parent() == Some(Path::new(""))).then(|| which::which(name).ok()).flatten();
-    let file = on_path().unwrap_or_else(|| folder.locate(name));
+    let file = match which::which(name) {
+        Ok(on_path) if name.parent() == Some(Path::new("")) => on_path,
+        _ => folder.locate(name),
+    };
     if ending.is_none_or(Ending::is_failure_to_start) {
         let Ok(metadata) = file.metadata() else {
             // The first word of a shell line may be a keyword or an assignment; the shell names what it missed.
@@ -28,7 +29,9 @@ pub fn why_it_cannot_start(command: &UserCommand, folder: &UserFolder, ending: O
         if metadata.is_dir() {
             return Some(format!("{shown} is a folder; name the script in it"));
         }
-        if !platform::is_executable(&metadata) {
+        let names_its_interpreter = text_head(&file).is_some_and(|head| head.starts_with(b"#!"));
+        let needs_run_bit = !names_its_interpreter || matches!(command, UserCommand::ShellLine(_));
+        if needs_run_bit && !platform::is_executable(&metadata) {
             return Some(format!("{shown} is not executable; give it the run bit with: chmod +x {shown}"));
         }
     }
@@ -40,11 +43,7 @@ pub fn why_it_cannot_start(command: &UserCommand, folder: &UserFolder, ending: O
 }
 
 fn flaw_in_script(file: &Path, shown: &str) -> Option<String> {
-    let mut head = Vec::new();
-    File::open(file).ok()?.take(1024).read_to_end(&mut head).ok()?;
-    if head.contains(&0) {
-        return None;
-    }
+    let head = text_head(file)?;
     let head = String::from_utf8_lossy(&head);
     let first_line = head.split('\n').next()?;
     if first_line.ends_with('\r') {

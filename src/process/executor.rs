@@ -12,13 +12,17 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::command::UserCommand;
 use super::diagnosis::why_it_cannot_start;
+use super::ending::Ending;
 use super::folder::UserFolder;
-use super::job::{Ending, Job, Status};
-use super::launcher::{Launcher, Mailbox};
+use super::job::{Aftermath, Job, JobStatus, Trace};
+use super::launcher::Launcher;
+use super::mailbox::Mailbox;
+use super::nap::nap;
 use super::run::{Run, read_log};
 use super::runner_link::RunnerLink;
 use super::sandbox::{GivenFile, Sandbox, SandboxPlan};
-use super::{nap, own_program, platform};
+use super::snapshot::Snapshot;
+use super::{own_program, platform};
 use crate::cancel::{Cancel, Cancelled};
 
 /// Until one run has worked, a lost one most likely means a wrong setup, which should be told soon.
@@ -29,6 +33,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// Stands for a sandbox's path in a run's output, so that the same failure reads the same in every run.
 const SANDBOX_IN_OUTPUT: &str = "/sandbox";
 const RUNNER_LOST: &str = "the process that watches over a run is killed each time; does the script signal its parent?";
+/// What a build with AddressSanitizer prints in the place of its leaks, when it is traced.
+const LEAK_CHECK_DISTURBED: &str = "LeakSanitizer does not work under ptrace";
 
 pub struct Setup {
     pub folder: UserFolder,
@@ -74,13 +80,12 @@ pub struct Executor {
 }
 
 struct Worker {
-    // Dropped first, so that no process is left when the sandbox goes.
     runner: RunnerLink,
     sandbox: Sandbox,
 }
 
 enum Attempt {
-    Answered(Status),
+    Answered(JobStatus),
     /// Says nothing about the candidate, and is worth another try.
     Lost(String),
 }
@@ -89,8 +94,13 @@ impl Executor {
     pub fn new(setup: Setup) -> Result<Self> {
         // Asked now, while its file is still there.
         own_program::own_program()?;
+        if setup.memory_limit.is_some() && !platform::CAN_LIMIT_MEMORY {
+            bail!("this system has no limit on the memory of a process; leave out --memory-limit");
+        }
         let (plan, linked) = if setup.private {
             let mut mirror = setup.folder.mirror(&setup.excluded)?;
+            let read = Snapshot::create(&setup.work_dir).and_then(|snapshot| mirror.tree.read_into(&snapshot));
+            read.with_context(|| no_room(&setup.work_dir))?;
             let linked = std::mem::take(&mut mirror.linked);
             (SandboxPlan::mirroring(mirror), linked)
         } else {
@@ -124,8 +134,8 @@ impl Executor {
         self.starts.load(Relaxed)
     }
 
-    /// A run that is lost is repeated, and in the end an error.
-    pub fn run(&self, request: Request, cancel: &Cancel) -> Result<Run> {
+    /// A run that is lost is repeated, and in the end an error. One that tracing has disturbed is repeated without.
+    pub fn run(&self, mut request: Request, cancel: &Cancel) -> Result<Run> {
         let mut attempts = 0;
         while !cancel.is_cancelled() {
             let mut worker = self.ready_worker(request.files)?;
@@ -135,18 +145,23 @@ impl Executor {
                 None => self.attempt_here(&mut worker, job, cancel),
             };
             let trouble = match attempt {
-                Attempt::Answered(Status::Ended { ending, elapsed }) => {
-                    let run = collect(&worker.sandbox, request, ending, elapsed);
+                Attempt::Answered(JobStatus::Ended { aftermath, elapsed }) => {
+                    let was_disturbed = matches!(aftermath.trace, Trace::Disturbed);
+                    let run = collect(&worker.sandbox, request, aftermath, elapsed);
                     self.has_worked.store(true, Relaxed);
                     self.release(worker);
+                    if request.watch.stack && (was_disturbed || run.stderr.contains(LEAK_CHECK_DISTURBED)) {
+                        request.watch.stack = false;
+                        continue;
+                    }
                     return Ok(run);
                 }
-                Attempt::Answered(Status::Cancelled) if cancel.is_cancelled() => {
+                Attempt::Answered(JobStatus::Cancelled) if cancel.is_cancelled() => {
                     self.release(worker);
                     break;
                 }
-                Attempt::Answered(Status::Cancelled) => RUNNER_LOST.to_owned(),
-                Attempt::Answered(Status::CannotStart(error)) => self.cannot_start(request.command, &error),
+                Attempt::Answered(JobStatus::Cancelled) => RUNNER_LOST.to_owned(),
+                Attempt::Answered(JobStatus::CannotStart(error)) => self.cannot_start(request.command, &error),
                 Attempt::Lost(why) => why,
             };
             drop(worker);
@@ -186,19 +201,15 @@ impl Executor {
     }
 
     fn ready_worker(&self, files: &[GivenFile]) -> Result<Worker> {
-        let no_room =
-            || format!("cannot fill a sandbox in {}; name another place with --work-dir", self.work_dir.display());
         let idle = self.idle_workers().pop();
         let mut worker = match idle {
             Some(worker) => worker,
             None => {
-                let sandbox = Sandbox::create(&self.work_dir).with_context(no_room)?;
-                let runner = RunnerLink::start(own_program::on_this_machine()?, sandbox.root())
-                    .context("cannot start a process to watch over a run; ask for fewer jobs")?;
-                Worker { runner, sandbox }
+                let sandbox = Sandbox::create(&self.work_dir).with_context(|| no_room(&self.work_dir))?;
+                Worker { runner: RunnerLink::start(sandbox.root())?, sandbox }
             }
         };
-        worker.sandbox.prepare(&self.plan, files).with_context(no_room)?;
+        worker.sandbox.prepare(&self.plan, files).with_context(|| no_room(&self.work_dir))?;
         Ok(worker)
     }
 
@@ -222,6 +233,8 @@ impl Executor {
             env: temporary.chain([("PWD", folder.clone())]).map(|(name, path)| (name.into(), path.into())).collect(),
             folder: folder.into(),
             logs: request.watch.output.then(|| sandbox.logs().map(OsString::from)),
+            keeps_logs_whole: false,
+            is_traced: request.watch.stack,
             timeout: request.timeout,
             memory_limit: self.memory_limit,
             grace: None,
@@ -230,7 +243,7 @@ impl Executor {
 
     fn attempt_here(&self, worker: &mut Worker, job: Job, cancel: &Cancel) -> Attempt {
         let status = worker.runner.run(job, cancel);
-        self.starts.fetch_add((!matches!(status, Some(Status::CannotStart(_)))).into(), Relaxed);
+        self.starts.fetch_add((!matches!(status, Some(JobStatus::CannotStart(_)))).into(), Relaxed);
         status.map_or_else(|| Attempt::Lost(RUNNER_LOST.to_owned()), Attempt::Answered)
     }
 
@@ -240,18 +253,18 @@ impl Executor {
         mailbox.post(job).with_context(|| format!("cannot write to {}", self.work_dir.display()))?;
         let launch = worker.runner.run(launcher.job(executable, &mailbox, self.folder.path()), cancel);
         let launcher_ending = match launch {
-            Some(Status::CannotStart(error)) => {
+            Some(JobStatus::CannotStart(error)) => {
                 bail!("cannot start the launcher {}: {error}; check --launcher", launcher.program.display())
             }
-            Some(Status::Ended { ending, .. }) => Some(ending),
-            Some(Status::Cancelled) | None => None,
+            Some(JobStatus::Ended { aftermath, .. }) => Some(aftermath.ending),
+            Some(JobStatus::Cancelled) | None => None,
         };
         let status =
             if launcher_ending.is_some_and(Ending::is_success) { mailbox.await_status() } else { mailbox.status() };
         self.starts.fetch_add(mailbox.was_accepted().into(), Relaxed);
         Ok(match (status, launcher_ending) {
             (Some(status), _) => Attempt::Answered(status),
-            _ if cancel.is_cancelled() => Attempt::Answered(Status::Cancelled),
+            _ if cancel.is_cancelled() => Attempt::Answered(JobStatus::Cancelled),
             (None, ending) => Attempt::Lost(format!(
                 "time and again, the launcher {} and left no status of the run. It must wait for the run, and \
                  every node must see {} and the --work-dir {}\n{}",
@@ -264,8 +277,16 @@ impl Executor {
     }
 }
 
-fn collect(sandbox: &Sandbox, request: Request, ending: Ending, elapsed: Duration) -> Run {
-    let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None };
+fn no_room(work_dir: &Path) -> String {
+    format!("cannot fill a sandbox in {}; name another place with --work-dir", work_dir.display())
+}
+
+fn collect(sandbox: &Sandbox, request: Request, Aftermath { ending, trace }: Aftermath, elapsed: Duration) -> Run {
+    let stack = match trace {
+        Trace::Crash(stack) => Some(stack),
+        Trace::Nothing | Trace::Disturbed => None,
+    };
+    let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None, stack };
     if request.watch.output {
         let root = sandbox.root().to_string_lossy();
         [run.stdout, run.stderr] = sandbox.logs().map(|log| read_log(&log).replace(&*root, SANDBOX_IN_OUTPUT));

@@ -39,10 +39,14 @@ struct Size {
 }
 
 impl Size {
-    /// Adds `other`, unless the sum would be over `limit`.
-    fn grow(&mut self, other: Size, limit: Size) -> Option<()> {
+    /// Adds `other` unless the sum would be over `limit`, and tells whether it did.
+    fn grow(&mut self, other: Size, limit: Size) -> bool {
         let sum = Size { bytes: self.bytes.saturating_add(other.bytes), files: self.files + other.files };
-        (sum.bytes <= limit.bytes && sum.files <= limit.files).then(|| *self = sum)
+        let fits = sum.bytes <= limit.bytes && sum.files <= limit.files;
+        if fits {
+            *self = sum;
+        }
+        fits
     }
 
     /// Bytes and files on one scale: their shares of what may be copied.
@@ -96,16 +100,20 @@ impl UserFolder {
         let mut scanned = Vec::new();
         for entry in listing.flatten().filter(|entry| !excluded.contains(&entry.path())) {
             let mut size = Size::default();
-            scanned.push((scan.node(&entry.path(), &mut size), size, entry.file_name()));
+            let node = scan.node(&entry.path(), &mut size);
+            scanned.push(ScannedEntry { name: entry.file_name(), node, size });
         }
-        scanned.sort_by_cached_key(|(_, size, name)| (size.weight(), name.clone()));
+        scanned.sort_by_cached_key(|entry| (entry.size.weight(), entry.name.clone()));
 
         let (mut entries, mut linked, mut total) = (Entries::new(), Vec::new(), Size::default());
-        for (node, size, name) in scanned {
-            let node = node.filter(|_| total.grow(size, COPIED).is_some()).unwrap_or_else(|| {
-                linked.push(name.clone());
-                Node::Link(self.path.join(&name))
-            });
+        for ScannedEntry { name, node, size } in scanned {
+            let node = match node {
+                Some(node) if total.grow(size, COPIED) => node,
+                _ => {
+                    linked.push(name.clone());
+                    Node::Link(self.path.join(&name))
+                }
+            };
             entries.insert(name, node);
         }
         for (name, source) in &self.additions {
@@ -132,6 +140,13 @@ impl UserFolder {
     }
 }
 
+struct ScannedEntry {
+    name: OsString,
+    /// `None` if it is too large by itself.
+    node: Option<Node>,
+    size: Size,
+}
+
 struct Scan<'a> {
     root: &'a Path,
     excluded: &'a [PathBuf],
@@ -143,14 +158,19 @@ impl Scan<'_> {
     fn node(&self, path: &Path, size: &mut Size) -> Option<Node> {
         let link = || Node::Link(path.to_owned());
         let Ok(metadata) = fs::symlink_metadata(path) else { return Some(link()) };
-        size.grow(Size { bytes: if metadata.is_file() { metadata.len() } else { 0 }, files: 1 }, self.limit)?;
+        if !size.grow(Size { bytes: if metadata.is_file() { metadata.len() } else { 0 }, files: 1 }, self.limit) {
+            return None;
+        }
         if metadata.is_file() {
-            return Some(Node::Copy(path.to_owned()));
+            return Some(Node::Unread(path.to_owned()));
         }
         if metadata.is_symlink() {
             // A link within the folder must lead to the copy, not back to the original.
             let stays_inside = path.canonicalize().map_or(true, |target| target.starts_with(self.root));
-            return Some(fs::read_link(path).ok().filter(|_| stays_inside).map_or_else(link, Node::Link));
+            return Some(match fs::read_link(path) {
+                Ok(target) if stays_inside => Node::Link(target),
+                _ => link(),
+            });
         }
         let Ok(listing) = fs::read_dir(path) else { return Some(link()) };
         let entries = listing.flatten().filter(|entry| !self.excluded.contains(&entry.path()));

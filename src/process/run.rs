@@ -5,8 +5,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::time::Duration;
 
-use super::job::Ending;
+use super::ending::Ending;
 use super::platform;
+use super::stack::CallStack;
 
 /// Of a longer stream, this much of the start and as much of the end are read.
 const LOG_PART_BYTES: u64 = 32 << 20;
@@ -19,6 +20,8 @@ pub struct Run {
     pub stderr: String,
     /// The file that the command wrote to `{out}`.
     pub written: Option<Vec<u8>>,
+    /// Where it crashed, if that was asked for and could be found.
+    pub stack: Option<CallStack>,
 }
 
 impl Run {
@@ -41,7 +44,7 @@ pub(super) fn thin_out_log(path: &Path) {
     }
 }
 
-pub(super) fn read_ends(file: &mut File) -> io::Result<String> {
+fn read_ends(file: &mut File) -> io::Result<String> {
     let length = file.metadata()?.len();
     let mut bytes = Vec::new();
     if length > 0 {

@@ -3,24 +3,24 @@
 //! It is a process of its own for two reasons: orphans are handed to it, so it knows which run they
 //! belong to, and it outlives a reducer that is killed outright, so it can still clean up.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
-use super::job::{Ending, Job, Order, Status};
-use super::launcher::Mailbox;
+use super::ending::Ending;
+use super::job::{Aftermath, Job, JobStatus, Order};
+use super::mailbox::Mailbox;
 use super::run::thin_out_log;
-use super::{platform, sandbox};
+use super::{platform, sandbox, spawn, trace};
 
 /// The first argument of a runner. The number is the version of the messages and files it exchanges.
-pub const SUBCOMMAND: &str = "__runner-1";
+pub const SUBCOMMAND: &str = "__runner-2";
 /// Takes jobs from standard input until that closes, then removes the sandbox named next.
 pub(super) const SERVE: &str = "serve";
 /// Does the one job in the mailbox named next.
@@ -32,18 +32,24 @@ const SIGNAL_LAG: Duration = Duration::from_millis(50);
 /// How often the files of a running job are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
-enum Event {
+enum RunnerEvent {
     Order(Order),
-    Ended(Ending),
+    Ended(Aftermath),
     Quit,
 }
 
 struct Runner {
-    sender: Sender<Event>,
-    events: Receiver<Event>,
+    sender: Sender<RunnerEvent>,
+    events: Receiver<RunnerEvent>,
     /// To the thread that waits for a command to end.
     waiter: Sender<Child>,
     quitting: bool,
+}
+
+/// A command that is under way.
+struct Started {
+    leader: u32,
+    tracer: Option<JoinHandle<()>>,
 }
 
 /// Runs the subcommand, given the arguments after its name.
@@ -52,11 +58,12 @@ pub fn main(args: &[OsString]) -> Result<()> {
     platform::adopt_orphans();
     let (sender, events) = mpsc::channel();
     let on_signal = sender.clone();
-    platform::on_termination(move |_| drop(on_signal.send(Event::Quit)))?;
+    platform::on_termination(move |_| drop(on_signal.send(RunnerEvent::Quit)))?;
     let ((waiter, children), on_end) = (mpsc::channel(), sender.clone());
     thread::spawn(move || {
         for child in children {
-            let _ = on_end.send(Event::Ended(platform::wait_and_reap_orphans(child)));
+            let ending = Ending::of(platform::wait_and_reap_orphans(child));
+            let _ = on_end.send(RunnerEvent::Ended(Aftermath::untraced(ending)));
         }
     });
     let runner = Runner { sender, events, waiter, quitting: false };
@@ -72,18 +79,18 @@ impl Runner {
         let orders = self.sender.clone();
         thread::spawn(move || {
             for order in io::stdin().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
-                let _ = orders.send(Event::Order(order));
+                let _ = orders.send(RunnerEvent::Order(order));
             }
-            let _ = orders.send(Event::Quit);
+            let _ = orders.send(RunnerEvent::Quit);
         });
         while !self.quitting {
             match self.events.recv()? {
-                Event::Order(Order::Run(job)) => {
+                RunnerEvent::Order(Order::Run(job)) => {
                     let answer = serde_json::to_string(&self.run(&job))? + "\n";
                     self.quitting = self.quitting || io::stdout().write_all(answer.as_bytes()).is_err();
                 }
-                Event::Quit => self.quitting = true,
-                Event::Order(Order::Cancel) | Event::Ended(_) => {}
+                RunnerEvent::Quit => self.quitting = true,
+                RunnerEvent::Order(Order::Cancel) | RunnerEvent::Ended(_) => {}
             }
         }
         sandbox::discard(root);
@@ -98,7 +105,7 @@ impl Runner {
             while watched.holds_job() {
                 thread::sleep(WATCH_INTERVAL);
             }
-            let _ = withdrawn.send(Event::Quit);
+            let _ = withdrawn.send(RunnerEvent::Quit);
         });
         let status = self.run(&job);
         if self.quitting || self.events.recv_timeout(SIGNAL_LAG).is_ok() {
@@ -108,36 +115,60 @@ impl Runner {
     }
 
     /// When this returns, no process of the job is left.
-    fn run(&mut self, job: &Job) -> Status {
-        let child = match start(job) {
-            Ok(child) => child,
-            Err(error) => return Status::CannotStart(error.to_string()),
+    fn run(&mut self, job: &Job) -> JobStatus {
+        let Started { leader, tracer } = match self.start(job) {
+            Ok(started) => started,
+            Err(error) => return JobStatus::CannotStart(error.to_string()),
         };
-        let (leader, started) = (child.id(), Instant::now());
-        let _ = self.waiter.send(child);
-
+        let started = Instant::now();
         let event = self.watch(job, started);
         let elapsed = started.elapsed();
-        if !matches!(event, Some(Event::Ended(_))) {
+        if !matches!(event, Some(RunnerEvent::Ended(_))) {
             self.stop(leader, job.grace);
+        }
+        if let Some(tracer) = tracer {
+            let _ = tracer.join();
         }
         platform::kill_leftovers(leader);
         match event {
-            Some(Event::Ended(ending)) => Status::Ended { ending, elapsed },
-            Some(Event::Order(_) | Event::Quit) => Status::Cancelled,
-            None => Status::Ended { ending: Ending::TimedOut, elapsed },
+            Some(RunnerEvent::Ended(aftermath)) => JobStatus::Ended { aftermath, elapsed },
+            Some(RunnerEvent::Order(_) | RunnerEvent::Quit) => JobStatus::Cancelled,
+            None => JobStatus::Ended { aftermath: Aftermath::untraced(Ending::TimedOut), elapsed },
         }
     }
 
+    /// Starts the command, whose end will come as an event.
+    fn start(&self, job: &Job) -> io::Result<Started> {
+        if !job.is_traced {
+            let child = spawn::start(job)?;
+            let leader = child.id();
+            let _ = self.waiter.send(child);
+            return Ok(Started { leader, tracer: None });
+        }
+        // Only the thread that starts a process can trace it.
+        let (job, on_end) = (job.clone(), self.sender.clone());
+        let (on_start, start) = mpsc::channel();
+        let tracer = thread::Builder::new().spawn(move || match spawn::start(&job) {
+            Ok(child) => {
+                let _ = on_start.send(Ok(child.id()));
+                let _ = on_end.send(RunnerEvent::Ended(trace::follow(child)));
+            }
+            Err(error) => drop(on_start.send(Err(error))),
+        })?;
+        Ok(Started { leader: start.recv().map_err(io::Error::other)??, tracer: Some(tracer) })
+    }
+
     /// The first event of a running job, or `None` once its time is up.
-    fn watch(&mut self, job: &Job, started: Instant) -> Option<Event> {
+    fn watch(&mut self, job: &Job, started: Instant) -> Option<RunnerEvent> {
         loop {
             let time_left = job.timeout.unwrap_or(Duration::MAX).checked_sub(started.elapsed())?;
             let slice = if job.logs.is_some() { time_left.min(WATCH_INTERVAL) } else { time_left };
             if let Some(event) = self.next_event(Some(slice)) {
                 return Some(event);
             }
-            job.logs.iter().flatten().for_each(|log| thin_out_log(log.as_ref()));
+            if !job.keeps_logs_whole {
+                job.logs.iter().flatten().for_each(|log| thin_out_log(log.as_ref()));
+            }
         }
     }
 
@@ -153,51 +184,26 @@ impl Runner {
     }
 
     fn await_end(&mut self, timeout: Option<Duration>) -> bool {
-        std::iter::from_fn(|| self.next_event(timeout)).any(|event| matches!(event, Event::Ended(_)))
+        std::iter::from_fn(|| self.next_event(timeout)).any(|event| matches!(event, RunnerEvent::Ended(_)))
     }
 
-    fn next_event(&mut self, timeout: Option<Duration>) -> Option<Event> {
+    fn next_event(&mut self, timeout: Option<Duration>) -> Option<RunnerEvent> {
         let event = self.events.recv_timeout(timeout.unwrap_or(Duration::MAX)).ok();
-        self.quitting |= matches!(event, Some(Event::Quit));
+        self.quitting |= matches!(event, Some(RunnerEvent::Quit));
         event
     }
 }
 
-fn start(job: &Job) -> io::Result<Child> {
-    let mut busy_retries = 0..200;
-    loop {
-        match command(job, &job.program, &[])?.spawn() {
-            // A script that was just copied may still be open in a child that the reducer is starting.
-            Err(error) if error.kind() == ErrorKind::ExecutableFileBusy && busy_retries.next().is_some() => {
-                thread::sleep(Duration::from_millis(5));
-            }
-            // Like a shell, take text without a `#!` line for a shell script.
-            Err(error) if platform::is_unknown_format(&error) && !is_binary(&job.program) => {
-                return command(job, platform::SHELL.as_ref(), &[&job.program])?.spawn();
-            }
-            result => return result,
+/// The unit tests run tools too, and their binary has no `main` of ours. So it turns into a runner while it is loaded.
+#[cfg(all(test, target_os = "linux"))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static RUNNER_IN_TEST_BINARY: extern "C" fn() = {
+    extern "C" fn run_if_asked() {
+        let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+        if args.first().is_some_and(|first| first == SUBCOMMAND) {
+            std::process::exit(main(&args[1..]).is_err().into());
         }
     }
-}
-
-fn is_binary(program: &OsStr) -> bool {
-    let mut head = Vec::new();
-    File::open(program).and_then(|file| file.take(80).read_to_end(&mut head)).is_ok() && head.contains(&0)
-}
-
-fn command(job: &Job, program: &OsStr, leading_args: &[&OsStr]) -> io::Result<Command> {
-    let mut command = Command::new(program);
-    command.args(leading_args).args(&job.args).current_dir(&job.folder).envs(job.env.iter().cloned());
-    command.stdin(Stdio::null());
-    // Files, not pipes: a full pipe would block the command, and a daemon would hold one open.
-    let append = |path| fs::OpenOptions::new().create(true).append(true).open(path);
-    match &job.logs {
-        Some([stdout, stderr]) => command.stdout(append(stdout)?).stderr(append(stderr)?),
-        None => command.stdout(Stdio::null()).stderr(Stdio::null()),
-    };
-    platform::start_own_group(&mut command);
-    if let Some(bytes) = job.memory_limit {
-        platform::limit_memory(&mut command, bytes)?;
-    }
-    Ok(command)
-}
+    run_if_asked
+};

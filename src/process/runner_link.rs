@@ -1,25 +1,37 @@
 //! The reducer's end of a runner on this machine.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Instant;
 
-use super::job::{Job, Order, Status};
-use super::{nap, platform, runner};
+use anyhow::{Context, Result};
+
+use super::job::{Job, JobStatus, Order};
+use super::nap::nap;
+use super::{own_program, platform, runner, sandbox};
 use crate::cancel::Cancel;
 
 /// A runner that stays for many jobs, since starting one costs more than all else we do for a run.
+#[derive(Debug)]
 pub struct RunnerLink {
+    root: PathBuf,
     process: Child,
-    answers: Receiver<Status>,
+    answers: Receiver<JobStatus>,
 }
 
 impl RunnerLink {
-    /// Starts `executable` as a runner, which removes `sandbox` when the link closes or we die.
-    pub fn start(executable: &Path, sandbox: &Path) -> io::Result<Self> {
+    /// Starts a runner. From now on, the sandbox at `root` is removed when the link closes or we die.
+    pub fn start(root: &Path) -> Result<Self> {
+        let started = own_program::on_this_machine().and_then(|executable| {
+            Self::spawn(executable, root).context("cannot start a process to watch over a run; ask for fewer jobs")
+        });
+        started.inspect_err(|_| sandbox::discard(root))
+    }
+
+    fn spawn(executable: &Path, root: &Path) -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         let (sender, answers) = mpsc::channel();
         thread::Builder::new().spawn(move || {
@@ -27,14 +39,14 @@ impl RunnerLink {
             statuses.try_for_each(|status| sender.send(status))
         })?;
         let mut command = Command::new(executable);
-        command.args([runner::SUBCOMMAND, runner::SERVE]).arg(sandbox).stdin(Stdio::piped()).stdout(writer);
+        command.args([runner::SUBCOMMAND, runner::SERVE]).arg(root).stdin(Stdio::piped()).stdout(writer);
         // Out of our group, it survives whatever kills that group, and cleans up.
         platform::start_own_group(&mut command);
-        Ok(Self { process: command.spawn()?, answers })
+        Ok(Self { root: root.to_owned(), process: command.spawn()?, answers })
     }
 
     /// Gives `None` if the runner died.
-    pub fn run(&mut self, job: Job, cancel: &Cancel) -> Option<Status> {
+    pub fn run(&mut self, job: Job, cancel: &Cancel) -> Option<JobStatus> {
         self.send(&Order::Run(Box::new(job)))?;
         let started = Instant::now();
         while !cancel.is_cancelled() {
@@ -47,6 +59,10 @@ impl RunnerLink {
         self.answers.recv().ok()
     }
 
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.process.try_wait(), Ok(None))
+    }
+
     fn send(&mut self, order: &Order) -> Option<()> {
         let line = serde_json::to_string(order).ok()? + "\n";
         self.process.stdin.as_mut()?.write_all(line.as_bytes()).ok()
@@ -57,5 +73,7 @@ impl Drop for RunnerLink {
     fn drop(&mut self) {
         // `wait` first closes the runner's input, which tells it to end.
         let _ = self.process.wait();
+        // A runner that was killed has left it.
+        sandbox::discard(&self.root);
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::folder::Mirror;
 use super::tree::{self, Entries, Node, Placed};
 
-pub const NAME_PREFIX: &str = "spirv-shrink-";
+const NAME_PREFIX: &str = "spirv-shrink-";
 const MIRROR: &str = "folder";
 const TEMPORARY: &str = "tmp";
 const MODULES: &str = "run";
@@ -55,6 +55,7 @@ fn own_folders() -> Entries {
     Entries::from([(TEMPORARY.into(), empty()), (MODULES.into(), Node::Reserved), (LOGS.into(), empty())])
 }
 
+/// The link to its runner removes it in the end.
 pub struct Sandbox {
     root: PathBuf,
     placed: Placed,
@@ -66,7 +67,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn create(work_dir: &Path) -> io::Result<Self> {
-        let root = tempfile::Builder::new().prefix(NAME_PREFIX).tempdir_in(work_dir)?.keep();
+        let root = create_root(work_dir)?;
         Ok(Self { root, placed: Placed::default(), given: Vec::new(), given_placed: Placed::default() })
     }
 
@@ -116,10 +117,9 @@ impl Sandbox {
     }
 }
 
-impl Drop for Sandbox {
-    fn drop(&mut self) {
-        discard(&self.root);
-    }
+/// Makes an empty folder that [`discard`] will remove.
+pub fn create_root(work_dir: &Path) -> io::Result<PathBuf> {
+    Ok(tempfile::Builder::new().prefix(NAME_PREFIX).tempdir_in(work_dir)?.keep())
 }
 
 /// Removes the sandbox at `root`, and nothing that is not one.

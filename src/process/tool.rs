@@ -1,36 +1,39 @@
-//! The one way to run a helper tool: as our own child, without the cost of a sandbox, and always with a timeout.
+//! The one way to run a helper tool, such as the validator: always with a timeout, and under a runner.
+//!
+//! The runner kills whatever the tool has started and removes its files, even if we are killed ourselves.
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use tempfile::TempPath;
-use wait_timeout::ChildExt;
+use anyhow::{Context, Result, bail};
 
-use super::job::Ending;
-use super::run::read_ends;
-use super::sandbox::NAME_PREFIX;
+use super::ending::Ending;
+use super::job::{Job, JobStatus};
+use super::run::read_log;
+use super::runner_link::RunnerLink;
+use super::sandbox::create_root;
 use super::tree::overwrite;
-use super::{nap, platform};
-use crate::cancel::Cancel;
+use crate::cancel::{Cancel, Cancelled};
 
 /// Runs tools, from many threads at once.
 #[derive(Debug)]
 pub struct ToolRunner {
     folder: PathBuf,
-    /// Files are used again and again, since making them would cost as much as starting the tool.
-    idle: Mutex<Vec<ToolFiles>>,
+    idle: Mutex<Vec<ToolBench>>,
 }
 
+/// A runner and the files for its tools. They are used again and again, since making them costs as much as a run.
 #[derive(Debug)]
-struct ToolFiles {
-    input: TempPath,
-    stdout: File,
-    stderr: File,
+struct ToolBench {
+    runner: RunnerLink,
+    input: PathBuf,
+    stdout: PathBuf,
+    stderr: PathBuf,
 }
 
 /// What a tool did.
@@ -53,75 +56,80 @@ impl ToolRunner {
         Self { folder: folder.to_owned(), idle: Mutex::default() }
     }
 
-    /// Runs `command`, with a file that holds `input`, if there is any, as its last argument.
+    /// Runs the program of `command` with its arguments, its folder and the variables that it sets.
+    ///
+    /// A file that holds `input`, if there is any, is the last argument.
     pub fn run(
         &self,
-        command: &mut Command,
+        command: &Command,
         input: Option<&[u8]>,
         timeout: Duration,
         cancel: &Cancel,
     ) -> Result<ToolOutput> {
         cancel.check()?;
-        let mut files = self.ready_files(input.unwrap_or_default()).with_context(|| {
-            format!("cannot write to {}; make room there, or name another --work-dir", self.folder.display())
-        })?;
-        if input.is_some() {
-            command.arg(&files.input);
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut bench = match idle {
+            Some(bench) => bench,
+            None => self.new_bench()?,
+        };
+        bench.prepare(input).with_context(|| self.no_room())?;
+        let job = bench.job(command, input.is_some(), timeout);
+        let name = command.get_program().display();
+        let output = match bench.runner.run(job, cancel) {
+            Some(JobStatus::Ended { aftermath, .. }) => bench.output(aftermath.ending),
+            Some(JobStatus::CannotStart(error)) => bail!("cannot run {name}: {error}"),
+            _ if cancel.is_cancelled() => Err(Cancelled.into()),
+            _ => bail!("the process that watches over {name} was killed; start again"),
+        };
+        if bench.runner.is_alive() {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(bench);
         }
-        let output = run_into(command, &mut files, timeout, cancel)
-            .with_context(|| format!("cannot run {}", command.get_program().display()))?;
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(files);
-        if output.ending == Ending::TimedOut {
-            cancel.check()?;
-        }
-        Ok(output)
+        output
     }
 
-    fn ready_files(&self, input: &[u8]) -> io::Result<ToolFiles> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let mut files = match idle {
-            Some(files) => files,
-            None => {
-                let input = tempfile::Builder::new().prefix(NAME_PREFIX).suffix(".spv").tempfile_in(&self.folder)?;
-                ToolFiles {
-                    input: input.into_temp_path(),
-                    stdout: tempfile::tempfile_in(&self.folder)?,
-                    stderr: tempfile::tempfile_in(&self.folder)?,
-                }
-            }
-        };
-        for log in [&mut files.stdout, &mut files.stderr] {
-            if log.stream_position()? > 0 {
-                log.rewind()?;
-                log.set_len(0)?;
-            }
-        }
-        overwrite(&files.input, input)?;
-        Ok(files)
+    fn new_bench(&self) -> Result<ToolBench> {
+        let root = create_root(&self.folder).with_context(|| self.no_room())?;
+        let [input, stdout, stderr] = ["module.spv", "stdout", "stderr"].map(|name| root.join(name));
+        Ok(ToolBench { runner: RunnerLink::start(&root)?, input, stdout, stderr })
+    }
+
+    fn no_room(&self) -> String {
+        format!("cannot write to {}; make room there, or name another --work-dir", self.folder.display())
     }
 }
 
-/// A tool that is cancelled ends as one whose time is up.
-fn run_into(
-    command: &mut Command,
-    files: &mut ToolFiles,
-    timeout: Duration,
-    cancel: &Cancel,
-) -> io::Result<ToolOutput> {
-    command.stdin(Stdio::null()).stdout(files.stdout.try_clone()?).stderr(files.stderr.try_clone()?);
-    // In our group, Ctrl-C would kill the tool too, and that would look like its answer.
-    platform::start_own_group(command);
-    let mut child = command.spawn()?;
-    let started = Instant::now();
-    while !cancel.is_cancelled() && started.elapsed() < timeout {
-        if let Some(status) = child.wait_timeout(nap(started.elapsed()))? {
-            let mut stdout = Vec::new();
-            files.stdout.rewind()?;
-            files.stdout.read_to_end(&mut stdout)?;
-            return Ok(ToolOutput { ending: platform::ending(status), stdout, stderr: read_ends(&mut files.stderr)? });
+impl ToolBench {
+    fn prepare(&self, input: Option<&[u8]>) -> io::Result<()> {
+        for log in [&self.stdout, &self.stderr] {
+            if !log.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+                File::create(log)?;
+            }
+        }
+        input.map_or(Ok(()), |input| overwrite(&self.input, input))
+    }
+
+    fn job(&self, command: &Command, has_input: bool, timeout: Duration) -> Job {
+        let mut args: Vec<OsString> = command.get_args().map(OsString::from).collect();
+        if has_input {
+            args.push(self.input.clone().into());
+        }
+        Job {
+            program: command.get_program().into(),
+            args,
+            folder: command.get_current_dir().unwrap_or(Path::new(".")).into(),
+            env: command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect(),
+            logs: Some([self.stdout.clone().into(), self.stderr.clone().into()]),
+            keeps_logs_whole: true,
+            timeout: Some(timeout),
+            ..Job::default()
         }
     }
-    platform::kill_group(child.id());
-    child.wait()?;
-    Ok(ToolOutput { ending: Ending::TimedOut, stdout: Vec::new(), stderr: String::new() })
+
+    fn output(&self, ending: Ending) -> Result<ToolOutput> {
+        if ending == Ending::TimedOut {
+            return Ok(ToolOutput { ending, stdout: Vec::new(), stderr: String::new() });
+        }
+        let stdout = fs::read(&self.stdout).with_context(|| format!("cannot read {}", self.stdout.display()))?;
+        Ok(ToolOutput { ending, stdout, stderr: read_log(&self.stderr) })
+    }
 }

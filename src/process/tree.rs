@@ -10,13 +10,17 @@ use std::time::SystemTime;
 use filetime::FileTime;
 
 use super::platform;
+use super::snapshot::{SavedFile, Snapshot};
 
 pub type Entries = BTreeMap<OsString, Node>;
 
 #[derive(Clone, Debug)]
 pub enum Node {
-    /// A private copy of this file.
-    Copy(PathBuf),
+    /// A file of the user's that has not been read yet. If it cannot be, a run gets a link, and so finds it just as
+    /// unreadable as the user does.
+    Unread(PathBuf),
+    /// A private copy of a file.
+    Copy(SavedFile),
     /// A symbolic link with this target.
     Link(PathBuf),
     Folder(Entries),
@@ -57,6 +61,20 @@ impl Stamp {
 const FOLDER_DATE: FileTime = FileTime::from_unix_time(1_000_000_000, 0);
 
 impl Node {
+    /// Reads every file of the tree into `snapshot`.
+    pub fn read_into(&mut self, snapshot: &Snapshot) -> io::Result<()> {
+        match self {
+            Self::Folder(entries) => entries.values_mut().try_for_each(|node| node.read_into(snapshot))?,
+            Self::Unread(path) => {
+                if let Some(saved) = snapshot.save(path)? {
+                    *self = Self::Copy(saved);
+                }
+            }
+            Self::Copy(_) | Self::Link(_) | Self::Scratch | Self::Reserved => {}
+        }
+        Ok(())
+    }
+
     /// Makes `path` what this node says. Tells whether anything had to be done to `path` itself.
     pub fn restore(&self, path: &Path, placed: &mut Placed) -> io::Result<bool> {
         let found = fs::symlink_metadata(path).ok();
@@ -83,8 +101,8 @@ impl Node {
             Self::Scratch if found.as_ref().is_some_and(is_safe_to_overwrite) => return Ok(false),
             Self::Scratch => remove(path).and_then(|()| fs::write(path, []))?,
             _ if intact => return Ok(false),
-            Self::Copy(source) => remove(path).and_then(|()| copy(source, path))?,
-            Self::Link(target) => remove(path).and_then(|()| platform::symlink(target, path))?,
+            Self::Copy(saved) => remove(path).and_then(|()| saved.write_to(path))?,
+            Self::Link(target) | Self::Unread(target) => remove(path).and_then(|()| platform::symlink(target, path))?,
         }
         placed.stamp = Some(Stamp::of(&fs::symlink_metadata(path)?));
         Ok(true)
@@ -116,15 +134,6 @@ fn clear_folder(path: &Path, found: Option<&Metadata>, entries: &Entries) -> io:
         }
     }
     Ok(())
-}
-
-fn copy(source: &Path, path: &Path) -> io::Result<()> {
-    match fs::copy(source, path) {
-        Ok(_) => filetime::set_file_mtime(path, FileTime::from_last_modification_time(&fs::metadata(source)?)),
-        // Through a link, a run finds the file just as unreadable or gone as the user does.
-        Err(_) if fs::File::open(source).is_err() => platform::symlink(source, path),
-        Err(error) => Err(error),
-    }
 }
 
 /// Removes whatever is at `path`, write-protected folders too. Follows no link.

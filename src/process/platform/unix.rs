@@ -14,10 +14,10 @@ use rustix::io::Errno;
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal, WaitOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
-use crate::process::Ending;
-
 pub const SHELL: &str = "/bin/sh";
 pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR"];
+/// macOS knows the limit on the address space by name, but does not apply it as Linux does.
+pub const CAN_LIMIT_MEMORY: bool = !cfg!(target_vendor = "apple");
 
 /// Undoes what our parent may have done to signals, and forbids core dumps. Call it before any thread starts.
 pub fn prepare_to_spawn() {
@@ -29,7 +29,10 @@ pub fn prepare_to_spawn() {
         libc::sigemptyset(&mut none);
         libc::pthread_sigmask(libc::SIG_SETMASK, &none, ptr::null_mut());
     }
-    let _ = sys::setrlimit(Resource::Core, Rlimit { current: Some(0), ..sys::getrlimit(Resource::Core) });
+    // Where Linux pipes cores to a program, it ignores every limit but 1. No core file fits into one byte either.
+    let limit = sys::getrlimit(Resource::Core);
+    let bytes = if cfg!(target_os = "linux") && limit.maximum != Some(0) { 1 } else { 0 };
+    let _ = sys::setrlimit(Resource::Core, Rlimit { current: Some(bytes), ..limit });
 }
 
 /// Raises the limit on open files to `count`, as far as that is allowed.
@@ -49,7 +52,10 @@ pub fn on_termination(mut handle: impl FnMut(i32) + Send + 'static) -> io::Resul
         libc::sigaction(SIGHUP, ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     };
     // SIGXFSZ is caught only so that a write past the file size limit fails like any other.
-    let caught = [SIGINT, SIGTERM, SIGXFSZ].into_iter().chain((!under_nohup).then_some(SIGHUP));
+    let mut caught = vec![SIGINT, SIGTERM, SIGXFSZ];
+    if !under_nohup {
+        caught.push(SIGHUP);
+    }
     let mut signals = signal_hook::iterator::Signals::new(caught)?;
     thread::Builder::new()
         .spawn(move || signals.forever().filter(|&signal| signal != SIGXFSZ).for_each(&mut handle))?;
@@ -67,30 +73,30 @@ pub fn start_own_group(command: &mut Command) {
 }
 
 /// Makes the command start by a fork, which is cheap only in a process as small as the runner.
-pub fn limit_memory(command: &mut Command, bytes: u64) -> io::Result<()> {
+pub fn limit_memory(command: &mut Command, bytes: u64) {
     let bytes = Some(sys::getrlimit(Resource::As).maximum.map_or(bytes, |maximum| maximum.min(bytes)));
     // SAFETY: the closure makes one system call and allocates nothing.
     unsafe { command.pre_exec(move || Ok(sys::setrlimit(Resource::As, Rlimit { current: bytes, maximum: bytes })?)) };
-    Ok(())
 }
 
 pub fn is_unknown_format(error: &io::Error) -> bool {
     Errno::from_io_error(error) == Some(Errno::NOEXEC)
 }
 
-pub fn ending(status: ExitStatus) -> Ending {
-    status.signal().map_or_else(|| Ending::Exited(status.code().unwrap_or(-1)), Ending::Signalled)
+pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
+    status.signal()
 }
 
 /// Waits for `child`. Only for the runner, since it takes the status of every other child too.
-pub fn wait_and_reap_orphans(child: Child) -> Ending {
+pub fn wait_and_reap_orphans(child: Child) -> ExitStatus {
     loop {
         match sys::wait(WaitOptions::empty()) {
             Ok(Some((pid, status))) if pid == Pid::from_child(&child) => {
-                return ending(ExitStatus::from_raw(status.as_raw()));
+                return ExitStatus::from_raw(status.as_raw());
             }
             Ok(_) | Err(Errno::INTR) => {}
-            Err(_) => return Ending::Exited(-1),
+            // The status is lost, so it counts as the highest that there is.
+            Err(_) => return ExitStatus::from_raw(0xff00),
         }
     }
 }
@@ -150,6 +156,10 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
 
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+pub fn with_run_bit(permissions: Permissions) -> Permissions {
+    Permissions::from_mode(permissions.mode() | 0o100)
 }
 
 /// Whether the owner can read and write a file, and it has no second name.

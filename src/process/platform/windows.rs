@@ -1,10 +1,10 @@
 //! Windows. A process tree is killed by `taskkill`, which misses descendants whose parent has ended.
 
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs::{self, Metadata, Permissions};
 use std::ops::Range;
 use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
-use std::os::windows::process::CommandExt;
+use std::os::windows::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
@@ -14,11 +14,10 @@ use std::{io, thread};
 
 use signal_hook::consts::{SIGABRT, SIGFPE, SIGILL, SIGINT, SIGSEGV};
 
-use crate::process::Ending;
-
 /// Shell lines are POSIX everywhere; Git for Windows and MSYS2 bring this shell.
 pub const SHELL: &str = "sh";
 pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
+pub const CAN_LIMIT_MEMORY: bool = false;
 
 pub fn prepare_to_spawn() {}
 
@@ -45,9 +44,7 @@ pub fn start_own_group(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
 
-pub fn limit_memory(_command: &mut Command, _bytes: u64) -> io::Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "--memory-limit is not available on Windows"))
-}
+pub fn limit_memory(_command: &mut Command, _bytes: u64) {}
 
 pub fn is_unknown_format(error: &io::Error) -> bool {
     const ERROR_BAD_EXE_FORMAT: i32 = 193;
@@ -55,19 +52,18 @@ pub fn is_unknown_format(error: &io::Error) -> bool {
 }
 
 /// Tells the exceptions that end a process as the signals that they would be elsewhere.
-pub fn ending(status: ExitStatus) -> Ending {
-    let code = status.code().unwrap_or(-1);
-    match code as u32 {
-        0xC000_0005 | 0xC000_00FD => Ending::Signalled(SIGSEGV), // access violation, stack overflow
-        0xC000_001D => Ending::Signalled(SIGILL),
-        0xC000_0094 => Ending::Signalled(SIGFPE),
-        0xC000_0409 => Ending::Signalled(SIGABRT), // fail fast, as `abort` does
-        _ => Ending::Exited(code),
+pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
+    match status.code()? as u32 {
+        0xC000_0005 | 0xC000_00FD => Some(SIGSEGV), // access violation, stack overflow
+        0xC000_001D => Some(SIGILL),
+        0xC000_0094 => Some(SIGFPE),
+        0xC000_0409 => Some(SIGABRT), // fail fast, as `abort` does in a release build
+        _ => None,
     }
 }
 
-pub fn wait_and_reap_orphans(mut child: Child) -> Ending {
-    child.wait().map_or(Ending::Exited(-1), ending)
+pub fn wait_and_reap_orphans(mut child: Child) -> ExitStatus {
+    child.wait().unwrap_or(ExitStatus::from_raw(u32::MAX))
 }
 
 pub fn ask_group_to_end(leader: u32) {
@@ -92,6 +88,10 @@ pub fn file_identity(metadata: &Metadata) -> FileIdentity {
 
 pub fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
+}
+
+pub fn with_run_bit(permissions: Permissions) -> Permissions {
+    permissions
 }
 
 /// A second name of a file cannot be seen here, so none is known to be.

@@ -1,0 +1,65 @@
+//! How a command ended.
+
+use std::fmt;
+use std::process::ExitStatus;
+
+use serde::{Deserialize, Serialize};
+
+use super::platform;
+
+/// A shell reports a death by a signal as this much more than the signal's number.
+const SHELL_SIGNAL_BASE: i32 = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut,
+}
+
+impl Ending {
+    pub(super) fn of(status: ExitStatus) -> Self {
+        match platform::fatal_signal(status) {
+            Some(signal) => Self::Signalled(signal),
+            None => Self::Exited(status.code().unwrap_or(-1)),
+        }
+    }
+
+    pub fn is_success(self) -> bool {
+        self == Self::Exited(0)
+    }
+
+    /// The signal that ended the command, be it told directly or as a shell's 128+N.
+    pub fn signal(self) -> Option<i32> {
+        match self {
+            Self::Signalled(signal) => Some(signal),
+            Self::Exited(code @ 129..=192) => Some(code - SHELL_SIGNAL_BASE),
+            Self::Exited(_) | Self::TimedOut => None,
+        }
+    }
+
+    /// The exit status that a shell would report, if the command ended by itself.
+    pub fn shell_status(self) -> Option<i32> {
+        match self {
+            Self::Exited(code) => Some(code),
+            Self::Signalled(signal) => Some(SHELL_SIGNAL_BASE + signal),
+            Self::TimedOut => None,
+        }
+    }
+
+    /// Whether this is how a shell or `env` says that it could not start a program.
+    pub fn is_failure_to_start(self) -> bool {
+        matches!(self, Self::Exited(126 | 127))
+    }
+}
+
+/// Completes "the command ...".
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Exited(code) => write!(f, "exited with status {code}"),
+            Self::Signalled(signal) => write!(f, "was killed by {}", platform::signal_name(signal)),
+            Self::TimedOut => write!(f, "was still running when its time was up"),
+        }
+    }
+}
