@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::line::{self, Line};
-use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Symptom};
-use super::{message, shell};
+use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Likeness, Symptom};
+use super::{format_1, shell};
 use crate::process::{Run, file_identity, shell_line};
 use crate::tools::validator::{Answer, Validator};
 
@@ -51,7 +51,7 @@ impl OutputCheck {
         match answer {
             Answer::Valid => lacks("wrote a module that the validator accepts".to_owned()),
             Answer::Broken(how) => lacks(format!("wrote a module on which the validator {how}")),
-            Answer::Invalid(said) => Ok(Ok(Box::new(BadOutput { validator, lines: message::validator_error(&said) }))),
+            Answer::Invalid(said) => Ok(BadOutput::lesson(validator, &said)),
         }
     }
 
@@ -65,9 +65,16 @@ impl OutputCheck {
 }
 
 impl BadOutput {
+    fn lesson(validator: Validator, said: &str) -> Lesson {
+        Ok(Box::new(Self { validator, lines: format_1::validator_error(said) }))
+    }
+
     /// What the validator says against the module that the run wrote.
     fn complaint(&self, Evidence { run, cancel, .. }: Evidence) -> Result<Option<String>> {
-        let Some(written) = run.written.as_ref().filter(|_| run.ending.is_success()) else { return Ok(None) };
+        let written = run.written.as_deref().unwrap_or_default();
+        if written.is_empty() || !run.ending.is_success() {
+            return Ok(None);
+        }
         Ok(match self.validator.ask(written, cancel)? {
             Answer::Invalid(said) => Some(said),
             Answer::Valid | Answer::Broken(_) => None,
@@ -85,7 +92,15 @@ impl BadOutput {
 
 impl Symptom for BadOutput {
     fn shows_in(&self, evidence: Evidence) -> Result<bool> {
-        Ok(self.complaint(evidence)?.is_some_and(|said| self.lines.iter().all(|line| line.is_in(&said))))
+        Ok(matches!(self.compare(evidence)?, Likeness::Same))
+    }
+
+    fn compare(&self, evidence: Evidence) -> Result<Likeness> {
+        Ok(match self.complaint(evidence)? {
+            Some(said) if self.lines.iter().all(|line| line.is_in(&said)) => Likeness::Same,
+            Some(said) => Likeness::Instead(Self::lesson(self.validator.clone(), &said)),
+            None => Likeness::Instead(Err(Lack("wrote no module that the validator rejects".to_owned()))),
+        })
     }
 
     fn describe(&self, _: &dyn Audience) -> String {
@@ -106,7 +121,7 @@ impl Symptom for BadOutput {
         // The validator may be a script among the bundle's files. Its words stay in the log, for the tests that follow.
         let rejects = [br#"! (cd "$tmp/run/cwd" && exec "#, &words[..], br#" "$out") >"$log" 2>&1 && cat "$log""#];
         let mut tests = vec![shell::exits_with(0), br#"[ -s "$out" ]"#.to_vec(), rejects.concat()];
-        tests.extend(shell::prints_lines(&self.lines, audience));
+        tests.extend(self.lines.iter().map(|line| shell::prints_as_is(&audience.learnt_pattern(line))));
         tests
     }
 

@@ -1,5 +1,6 @@
 //! The checks that the user asked for, and the failure that they learn together.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +16,8 @@ use super::hang::Hang;
 use super::line::Line;
 use super::same_error::SameError;
 use super::script::ScriptAccepts;
-use super::symptom::{Audience, Evidence, Lack, Symptom};
+use super::site::SiteRule;
+use super::symptom::{Audience, Evidence, Lack, Lesson, Likeness, Symptom};
 use crate::data::DataOptions;
 use crate::process::{Ending, Run, Watch};
 
@@ -34,6 +36,17 @@ pub struct Checks {
     pub on_driver: bool,
     /// What a shader runs on, where results are compared.
     pub data: DataOptions,
+}
+
+enum OneCheck<'a> {
+    Hang(Duration),
+    Crash,
+    SameError,
+    Grep(&'a Regex),
+    BadOutput(&'a OutputCheck),
+    /// On a driver: a crash, else an error, else a wrong result.
+    WhateverShows,
+    Script,
 }
 
 /// A run shows the failure if it shows every symptom.
@@ -79,39 +92,76 @@ impl Checks {
         self.on_driver && !self.has_check_of_output() && self.hang.is_none()
     }
 
-    pub fn learn(self: &Arc<Self>, evidence: Evidence) -> Result<Result<Failure, Lack>> {
-        let run = evidence.run;
-        if self.on_driver
-            && let Some(lack) = driver::why_it_was_not_tried(run)
-        {
-            return Ok(Err(lack));
-        }
-        let mut lessons = Vec::new();
+    /// The checks that were asked for, in the order of a failure's symptoms.
+    fn each(&self) -> Vec<OneCheck<'_>> {
+        let mut each = Vec::new();
         if let Some(time) = self.hang {
-            lessons.push(Hang::learn(time, run));
-        } else if run.ending == Ending::TimedOut {
-            return Ok(Err(Lack(format!("{}; allow it more, or use --hang if that is the failure", run.ending))));
+            each.push(OneCheck::Hang(time));
         }
         if self.crash {
-            lessons.push(Crash::learn(run));
+            each.push(OneCheck::Crash);
         }
         if self.same_error {
-            lessons.push(SameError::learn(run));
+            each.push(OneCheck::SameError);
         }
-        for pattern in &self.grep {
-            lessons.push(Prints::learn(pattern, run));
-        }
+        each.extend(self.grep.iter().map(OneCheck::Grep));
         if let Some(check) = &self.bad_output {
-            lessons.push(check.learn(evidence)?);
+            each.push(OneCheck::BadOutput(check));
         }
         if self.takes_whatever_shows() {
-            lessons.push(Crash::learn(run).or_else(|_| SameError::learn(run)));
+            each.push(OneCheck::WhateverShows);
         }
-        if lessons.is_empty() {
-            lessons.push(ScriptAccepts::learn(run));
+        if each.is_empty() {
+            each.push(OneCheck::Script);
         }
-        let symptoms: Result<_, Lack> = lessons.into_iter().collect();
-        Ok(symptoms.map(|symptoms| Failure { checks: Arc::clone(self), symptoms }))
+        each
+    }
+
+    pub fn learn(self: &Arc<Self>, evidence: Evidence) -> Result<Result<Failure, Lack>> {
+        self.learn_the_rest(evidence, BTreeMap::new())
+    }
+
+    /// `known` holds what some of the checks have already learnt from this run, by their place.
+    fn learn_the_rest(
+        self: &Arc<Self>,
+        evidence: Evidence,
+        mut known: BTreeMap<usize, Lesson>,
+    ) -> Result<Result<Failure, Lack>> {
+        if let Some(lack) = self.why_no_check_applies(evidence.run) {
+            return Ok(Err(lack));
+        }
+        let mut symptoms = Vec::new();
+        for (place, check) in self.each().into_iter().enumerate() {
+            let lesson = match known.remove(&place) {
+                Some(lesson) => lesson,
+                None => self.lesson_of(check, evidence)?,
+            };
+            match lesson {
+                Ok(symptom) => symptoms.push(symptom),
+                Err(lack) => return Ok(Err(lack)),
+            }
+        }
+        Ok(Ok(Failure { checks: Arc::clone(self), symptoms: symptoms.into() }))
+    }
+
+    fn why_no_check_applies(&self, run: &Run) -> Option<Lack> {
+        if run.ending == Ending::TimedOut && self.hang.is_none() {
+            return Some(Lack(format!("{}; allow it more, or use --hang if that is the failure", run.ending)));
+        }
+        if self.on_driver { driver::why_it_was_not_tried(run) } else { None }
+    }
+
+    fn lesson_of(&self, check: OneCheck, evidence: Evidence) -> Result<Lesson> {
+        let site_rule = SiteRule::new(self.crash_frames, self.on_driver);
+        Ok(match check {
+            OneCheck::Hang(time) => Hang::learn(time, evidence.run),
+            OneCheck::Crash => Crash::learn(site_rule, evidence),
+            OneCheck::SameError => SameError::learn(evidence),
+            OneCheck::Grep(pattern) => Prints::learn(pattern, evidence.run),
+            OneCheck::BadOutput(check) => check.learn(evidence)?,
+            OneCheck::WhateverShows => Crash::learn(site_rule, evidence).or_else(|_| SameError::learn(evidence)),
+            OneCheck::Script => ScriptAccepts::learn(evidence.run),
+        })
     }
 }
 
@@ -124,17 +174,23 @@ impl Failure {
         &self.symptoms
     }
 
+    /// What has to be kept of each run for this failure to be judged.
+    pub fn watch(&self) -> Watch {
+        Watch { stack: self.symptoms.iter().any(|symptom| symptom.needs_stack()), ..self.checks.watch() }
+    }
+
     pub fn judge(&self, evidence: Evidence) -> Result<Judgement> {
-        if evidence.run.ending == Ending::TimedOut && self.checks.hang.is_none() {
-            return Ok(Judgement::TimedOut);
+        if self.checks.why_no_check_applies(evidence.run).is_some() {
+            let has_timed_out = evidence.run.ending == Ending::TimedOut;
+            return Ok(if has_timed_out { Judgement::TimedOut } else { Judgement::NoFailure });
         }
-        if self.checks.on_driver && driver::why_it_was_not_tried(evidence.run).is_some() {
-            return Ok(Judgement::NoFailure);
-        }
-        for symptom in self.symptoms() {
-            if !symptom.shows_in(evidence)? {
-                return Ok(self.checks.learn(evidence)?.map_or(Judgement::NoFailure, Judgement::Another));
-            }
+        for (place, symptom) in self.symptoms.iter().enumerate() {
+            let known = match symptom.compare(evidence)? {
+                Likeness::Same => continue,
+                Likeness::Different => BTreeMap::new(),
+                Likeness::Instead(lesson) => BTreeMap::from([(place, lesson)]),
+            };
+            return Ok(self.checks.learn_the_rest(evidence, known)?.map_or(Judgement::NoFailure, Judgement::Another));
         }
         Ok(Judgement::TheFailure)
     }
@@ -160,7 +216,7 @@ impl Failure {
 
     /// What the user should know about the limits of what was learnt.
     pub fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        self.symptoms.iter().filter_map(|symptom| symptom.warning()).collect()
     }
 
     /// Whether the failure is a wrong result, which only a defined module can show.

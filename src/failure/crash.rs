@@ -1,20 +1,32 @@
-//! `--crash`: the tool dies in the same way.
+//! `--crash`: the tool dies in the same way, with the same message, at the same site.
 
 use anyhow::Result;
+use signal_hook::consts::{SIGFPE, SIGSEGV};
 
-use super::line::{self, Line};
-use super::symptom::{Audience, Evidence, Lack, Lesson, Symptom};
-use super::{message, shell};
-use crate::process::{Ending, Run, platform};
+use super::line::{self, Line, escape};
+use super::message::Printed;
+use super::module_names::ModuleNames;
+use super::sanitizer::{self, SanitizerReport};
+use super::site::{CrashSite, SiteRule};
+use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Symptom};
+use super::{format_1, printed_stack, shell};
+use crate::process::{CAN_TRACE, CallStack, CrashCause, Ending, Run, platform};
 
 /// The exit status of a Rust program that panicked.
 pub const PANIC_STATUS: i32 = 101;
+/// The exit status of `abort` in a debug build for Windows.
+const WINDOWS_ABORT_STATUS: i32 = 3;
+const FRAMES_SHOWN: usize = 20;
 
 #[derive(Debug)]
 pub struct Crash {
     death: Death,
-    /// With none, the tool must print no assertion or panic either.
+    /// With none, the tool must print no error either.
     lines: Vec<Line>,
+    rule: SiteRule,
+    site: Option<CrashSite>,
+    /// Whether the site comes from tracing, and not from what the tool printed.
+    is_traced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,64 +34,177 @@ enum Death {
     /// By this signal, or with 128 more as the exit status.
     Signal(i32),
     Panic,
+    WindowsAbort,
+    /// A report with a stack, whatever the exit status.
+    Sanitizer,
+    /// A report of one line, after which the tool may go on to any end.
+    UndefinedBehaviour,
 }
 
 impl Death {
-    fn of(ending: Ending) -> Option<Self> {
-        if ending == Ending::Exited(PANIC_STATUS) { Some(Self::Panic) } else { ending.signal().map(Self::Signal) }
+    fn of(ending: Ending, on_windows: bool) -> Option<Self> {
+        match ending {
+            Ending::Exited(PANIC_STATUS) => Some(Self::Panic),
+            Ending::Exited(WINDOWS_ABORT_STATUS) if on_windows => Some(Self::WindowsAbort),
+            _ => ending.signal().map(Self::Signal),
+        }
     }
 
-    /// As a shell reports it.
-    fn status(self) -> i32 {
+    /// As a shell reports it, if it matters.
+    fn status(self) -> Option<i32> {
         match self {
-            Self::Signal(signal) => 128 + signal,
-            Self::Panic => PANIC_STATUS,
+            Self::Signal(signal) => Ending::Signalled(signal).shell_status(),
+            Self::Panic => Some(PANIC_STATUS),
+            Self::WindowsAbort => Some(WINDOWS_ABORT_STATUS),
+            Self::Sanitizer | Self::UndefinedBehaviour => None,
         }
+    }
+
+    /// A fault strikes after any line, but a tool that gives up has most likely just said why.
+    fn is_deliberate(self) -> bool {
+        !matches!(self, Self::Signal(SIGSEGV | SIGFPE))
     }
 
     fn describe(self) -> String {
         match self {
             Self::Signal(signal) => format!("dies of {}", platform::signal_name(signal)),
             Self::Panic => format!("panics (exit status {PANIC_STATUS})"),
+            Self::WindowsAbort => format!("aborts (exit status {WINDOWS_ABORT_STATUS})"),
+            Self::Sanitizer | Self::UndefinedBehaviour => "is caught by a sanitizer".to_owned(),
         }
     }
 }
 
 impl Crash {
-    pub fn learn(run: &Run) -> Lesson {
-        let Some(death) = Death::of(run.ending) else {
+    pub fn learn(rule: SiteRule, Evidence { run, case, .. }: Evidence) -> Lesson {
+        let printed = Printed::by(run);
+        let mut crash = Self { death: Death::Sanitizer, lines: Vec::new(), rule, site: None, is_traced: false };
+        if let Some(report) = SanitizerReport::find(&printed) {
+            crash.lines = vec![report.line()];
+        } else if let Some(death) = Death::of(run.ending, cfg!(windows)) {
+            let names = ModuleNames::of(case);
+            crash.death = death;
+            crash.is_traced = run.stack.is_some();
+            crash.lines = printed.errors(&names);
+            if crash.lines.is_empty() && death.is_deliberate() {
+                crash.lines = printed.last_words(&names);
+            }
+        } else if sanitizer::has_undefined_behaviour(&printed) {
+            crash.death = Death::UndefinedBehaviour;
+            crash.lines = sanitizer::undefined_behaviour(&printed, &ModuleNames::of(case));
+        } else {
             let hint = if run.ending.is_success() { "" } else { "; for an error message, use --same-error" };
             return Err(Lack(format!("{}, which is no crash{hint}", run.ending)));
-        };
-        Ok(Box::new(Self { death, lines: message::last_words(run) }))
+        }
+        crash.site = crash.site_of(run, &printed);
+        Ok(Box::new(crash))
+    }
+
+    /// The site of `run`, from the same source as that of this crash.
+    fn site_of(&self, run: &Run, printed: &Printed) -> Option<CrashSite> {
+        match self.death {
+            Death::Sanitizer => self.rule.site_in(&SanitizerReport::find(printed)?.stack),
+            // Their messages give a place in the tool's source.
+            Death::Panic | Death::UndefinedBehaviour => None,
+            _ if self.is_traced => self.rule.site_in(run.stack.as_ref()?),
+            _ => {
+                let frames = printed_stack::first_in(printed.streams()[0]);
+                self.rule.site_in(&CallStack { frames, cause: CrashCause::Fault })
+            }
+        }
     }
 }
 
 impl Symptom for Crash {
     fn shows_in(&self, Evidence { run, .. }: Evidence) -> Result<bool> {
-        if Death::of(run.ending) != Some(self.death) {
+        if self.death.status().is_some_and(|status| run.ending.shell_status() != Some(status)) {
             return Ok(false);
         }
-        Ok(if self.lines.is_empty() { !message::has_last_words(run) } else { line::all_in(&self.lines, run) })
+        let printed = Printed::by(run);
+        let says_the_same = if self.lines.is_empty() { !printed.has_error() } else { printed.holds_all(&self.lines) };
+        let is_at = |site: &CrashSite| self.site_of(run, &printed).is_some_and(|other| other.facts() == site.facts());
+        Ok(says_the_same && self.site.as_ref().is_none_or(is_at))
     }
 
-    fn describe(&self, _: &dyn Audience) -> String {
-        self.death.describe()
+    fn describe(&self, audience: &dyn Audience) -> String {
+        match &self.site {
+            Some(site) => format!("{} {}", self.death.describe(), site.describe(audience)),
+            None => self.death.describe(),
+        }
     }
 
     fn facts(&self) -> Vec<String> {
-        [vec!["crash".to_owned(), self.death.status().to_string()], line::patterns(&self.lines)].concat()
+        let status = self.death.status().map_or_else(|| "sanitizer".to_owned(), |status| status.to_string());
+        let site = self.site.as_ref().map_or_else(Vec::new, CrashSite::facts);
+        [vec!["crash".to_owned(), status], line::patterns(&self.lines), site].concat()
     }
 
     fn format_1_facts(&self, first_run: &Run) -> Vec<String> {
-        [vec![self.death.describe()], line::patterns(&message::last_words(first_run))].concat()
+        format_1::crash_facts(first_run)
     }
 
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
-        [vec![shell::exits_with(self.death.status())], shell::prints_lines(&self.lines, audience)].concat()
+        let mut tests = Vec::from_iter(self.death.status().map(shell::exits_with));
+        tests.push(shell::strip_colours());
+        if self.lines.is_empty() {
+            tests.push(shell::prints_no_error());
+        }
+        tests.extend(shell::prints_lines(&self.lines, audience));
+        let Some(site) = &self.site else { return tests };
+        if let (false, Some(function)) = (self.is_traced, &site.innermost().function) {
+            let frame = Line::with_pattern(&function.symbol, escape(&function.symbol));
+            tests.extend(shell::prints_lines(&[frame], audience));
+        }
+        tests.push(b"echo 'The signal and the message are checked, but not the site of the crash.'".to_vec());
+        tests
+    }
+
+    fn needs_stack(&self) -> bool {
+        self.is_traced && self.site.is_some()
+    }
+
+    fn warning(&self) -> Option<String> {
+        let has_a_place = matches!(self.death, Death::Panic | Death::UndefinedBehaviour);
+        if self.site.is_some() || has_a_place || !self.rule.wants_site() {
+            return None;
+        }
+        let why = if self.is_traced || self.death == Death::Sanitizer {
+            "its stack shows no function of the tool's own"
+        } else if CAN_TRACE {
+            "no process was seen to crash: the tool may run elsewhere, or where it cannot be traced"
+        } else {
+            "that takes Linux on x86-64 or AArch64, or a build with a sanitizer"
+        };
+        Some(format!(
+            "the site of the crash is unknown, since {why}. The result may show another crash that ends in the same way"
+        ))
     }
 
     fn lines(&self) -> &[Line] {
         &self.lines
+    }
+
+    fn exhibits(&self, Evidence { run, .. }: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
+        let Some(stack) = &run.stack else { return Ok(Vec::new()) };
+        let mut text = String::new();
+        for (number, frame) in stack.frames.iter().take(FRAMES_SHOWN).enumerate() {
+            let file = if frame.function.is_some() { format!(" ({})", frame.file) } else { String::new() };
+            text += &format!("#{number:<2} {frame}{file}\n");
+        }
+        if stack.frames.len() > FRAMES_SHOWN {
+            text += "...\n";
+        }
+        Ok(vec![Exhibit { caption: "The stack at the crash:".to_owned(), text }])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn status_3_is_a_crash_only_on_windows() {
+        assert_eq!(Death::of(Ending::Exited(3), true), Some(Death::WindowsAbort));
+        assert_eq!(Death::of(Ending::Exited(3), false), None);
     }
 }

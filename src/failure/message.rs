@@ -1,97 +1,190 @@
 //! Picks from a tool's output the lines that tell one failure from another.
+//!
+//! Output holds *complaints*: a line that tells of an error, and the lines under it that explain it. Nothing says which
+//! complaint is the cause, which is harmless and which is a wrapper's. So several are kept: too many make the result
+//! larger, but too few make it wrong.
 
-use regex::Regex;
+use std::borrow::Cow;
 
-use super::line::{Line, Varying};
+use super::line::{self, Line, is_space};
+use super::line_kind;
+use super::module_names::ModuleNames;
 use crate::pattern::pattern;
-use crate::process::Run;
+use crate::process::{Run, without_colours};
 
-pattern!(
-    LAST_WORDS,
-    concat!(
-        r"(?i)assert.*(fail|error)|fail.*assert|assert(ion)?:|panicked at|terminate called|terminating .*exception",
-        r"|unreachable executed|llvm error|check failed|fatal( runtime)? error|^fatal\b|^summary: \w+sanitizer",
-    )
-);
-pattern!(ERROR, r"(?i)error\b|exception|fatal|panicked|assert");
-pattern!(COMPLAINT, r"(?i)fail|invalid|unsupported|not supported|cannot|unable");
-pattern!(NO_ERROR, r"(?i)^\W*(\S+: )?(warn(ing)?|note|info|debug)\b|\b(0|no) errors");
-// Whether there is a backtrace depends on the environment, so none of its lines may be asked for.
-pattern!(STACK_FRAME, r"^\s*(#\d+ |\d+: \S+$)");
-pattern!(INSTRUCTION, r"^\s+(?:%\S+ = )?(?:(OpExtInst) %\S+ %\S+ (\w+)|(Op\w+))");
-// Where a panic or an exception goes on to say what it is about.
-pattern!(SEQUEL, r"^\s*(what\(\):|Caused by:)");
+pub use super::format_1::validator_error;
 
-/// The assertion, panic or uncaught exception that a crashing tool printed, if any.
-pub fn last_words(run: &Run) -> Vec<Line> {
-    let Some(lines) = run.streams().into_iter().map(lines).find(|lines| lines.iter().any(|line| is_last_word(line)))
-    else {
-        return Vec::new();
-    };
-    // Of several, the first may be the cause and the last what ended the tool.
-    let mut places =
-        vec![lines.iter().position(|line| is_last_word(line)), lines.iter().rposition(|line| is_last_word(line))];
-    places.dedup();
-    let told = places.into_iter().flatten().flat_map(|place| with_sequel(&lines[place..]));
-    told.map(|text| Line::learn(text, Varying::IdsAndPaths)).collect()
+/// So many different complaints are kept from the start of a stream. Its last one is kept too.
+const FIRST_COMPLAINTS: usize = 3;
+/// Of a flood of complaints, only so many from the start are looked at.
+const COMPLAINTS_READ: usize = 64;
+/// Of a long explanation, the first lines give the context and the last the innermost cause.
+const FIRST_DETAILS: usize = 3;
+const LAST_DETAILS: usize = 2;
+/// An error of so few words, such as "error: compilation failed", is explained by the next line.
+const VAGUE_WORDS: usize = 4;
+
+pattern!(SEQUEL, r"(?i)^\s*(what\(\)|caused by|cause|reason)\b.*:");
+pattern!(BACKTRACE, r"(?i)^\s*(stack )?(backtrace|trace|dump):$|^note: ");
+// A list of such errors is a list of separate flaws in the module.
+pattern!(PLACE_IN_MODULE, r"(?i)^error: (line )?[0-9]+(:[0-9]+)*: |^\S+\.spv\w*:[0-9]+");
+
+/// Both streams of a run without their colour codes, the likelier place of an error first.
+pub(super) struct Printed<'a>([Cow<'a, str>; 2]);
+
+impl<'a> Printed<'a> {
+    pub fn by(run: &'a Run) -> Self {
+        Self(run.streams().map(without_colours))
+    }
+
+    pub fn streams(&self) -> [&str; 2] {
+        [&self.0[0], &self.0[1]]
+    }
+
+    pub fn holds_all(&self, lines: &[Line]) -> bool {
+        lines.iter().all(|line| self.0.iter().any(|stream| line.is_in(stream)))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.0.iter().all(|stream| stream.chars().all(is_space))
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.0.iter().any(|stream| stream.lines().any(line_kind::is_error))
+    }
+
+    /// The lines of the complaints that are worth keeping. There are some exactly if [`has_error`](Self::has_error).
+    pub fn errors(&self, names: &ModuleNames) -> Vec<Line> {
+        let [stderr, stdout] = self.streams().map(lines_of);
+        let mut kept = choose(&complaints_in(&stderr), names);
+        let mut on_stdout = complaints_in(&stdout);
+        if !kept.is_empty() {
+            // Standard output is then most likely the tool's product, in which any word may occur.
+            on_stdout.retain(|complaint| line_kind::is_alarming(complaint.head));
+        }
+        kept.extend(choose(&on_stdout, names));
+        without_repeats(kept)
+    }
+
+    /// The last line of standard error that is no aside.
+    pub fn last_words(&self, names: &ModuleNames) -> Vec<Line> {
+        let last = lines_of(&self.0[0]).into_iter().rfind(|line| line_kind::is_explanation(line));
+        last.map(|line| Line::about(names, line)).into_iter().collect()
+    }
+
+    /// What to keep of a failed run in which no line looks like an error. It is nothing only if the run is blank.
+    pub fn ends(&self, names: &ModuleNames) -> Vec<Line> {
+        let [stderr, stdout] = self.streams().map(lines_of);
+        let said: Vec<&str> = stderr.iter().copied().filter(|line| !line_kind::is_aside(line)).collect();
+        let ends = match (said.first(), said.last()) {
+            (Some(first), Some(last)) => vec![first, last],
+            _ => stdout.last().or(stderr.last()).into_iter().collect(),
+        };
+        without_repeats(ends.into_iter().map(|line| Line::about(names, line)).collect())
+    }
 }
 
-pub fn has_last_words(run: &Run) -> bool {
-    run.streams().into_iter().flat_map(str::lines).any(is_last_word)
+struct Complaint<'a> {
+    head: &'a str,
+    below: &'a [&'a str],
 }
 
-fn is_last_word(line: &str) -> bool {
-    LAST_WORDS.is_match(line) && !NO_ERROR.is_match(line) && !STACK_FRAME.is_match(line)
+fn lines_of(stream: &str) -> Vec<&str> {
+    stream.lines().filter(|line| !line.chars().all(is_space)).collect()
 }
 
-/// The first error that a failing tool printed, or failing that, its last line.
-pub fn tool_error(run: &Run) -> Vec<Line> {
-    error_in(&run.streams().map(lines), Varying::IdsAndPaths)
-}
-
-/// The validator's first error, and the kind of instruction that it blames.
-pub fn validator_error(output: &str) -> Vec<Line> {
-    error_in(&[lines(output)], Varying::NamesToo)
-}
-
-fn error_in(streams: &[Vec<&str>], varying: Varying) -> Vec<Line> {
-    let from_first = |mark: &Regex| {
-        streams.iter().find_map(|lines| {
+fn complaints_in<'a>(lines: &'a [&'a str]) -> Vec<Complaint<'a>> {
+    let mut complaints = Vec::new();
+    let mut rest = lines;
+    while let Some(start) = rest.iter().position(|line| line_kind::is_error(line)) {
+        let head = rest[start];
+        let (below, after) = rest[start + 1..].split_at(lines_below(head, &rest[start + 1..]));
+        rest = after;
+        complaints.push(match below.last() {
             // A Python traceback quotes source code, and only then tells the error.
-            let traceback = lines.iter().rposition(|line| line.starts_with("Traceback (")).map(|start| start + 1);
-            let is_error = |line: &str| match traceback {
-                Some(_) => !line.starts_with(' '),
-                None => mark.is_match(line) && !NO_ERROR.is_match(line),
-            };
-            (traceback.unwrap_or(0)..lines.len()).find(|&place| is_error(lines[place])).map(|place| &lines[place..])
+            Some(error) if head.starts_with("Traceback ") => Complaint { head: error, below: &[] },
+            _ => Complaint { head, below },
+        });
+    }
+    complaints
+}
+
+/// How many of the `following` lines belong to the error `head`.
+fn lines_below(head: &str, following: &[&str]) -> usize {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_indented = |line: &str| indent(line) > indent(head);
+    if head.starts_with("Traceback ") {
+        return following.iter().position(|line| !is_indented(line)).map_or(following.len(), |error| error + 1);
+    }
+    // The text of a panic may have any shape.
+    let is_panic = head.contains("panicked at");
+    let mut previous = head;
+    for (count, line) in following.iter().enumerate() {
+        let explains_vague_head =
+            count == 0 && head.split_whitespace().count() <= VAGUE_WORDS && !line_kind::is_error(line);
+        let is_announced = previous.trim_end().ends_with(':');
+        let belongs = is_panic || is_indented(line) || is_announced || explains_vague_head || SEQUEL.is_match(line);
+        if !belongs || BACKTRACE.is_match(line) {
+            return count;
+        }
+        previous = line;
+    }
+    following.len()
+}
+
+/// The lines of the first few different complaints, of the first alarming one, and of the last.
+fn choose(complaints: &[Complaint], names: &ModuleNames) -> Vec<Line> {
+    let is_in_module = |complaint: &Complaint| PLACE_IN_MODULE.is_match(complaint.head);
+    let first_in_module = complaints.iter().position(is_in_module);
+    let first_alarming = complaints.iter().position(|complaint| line_kind::is_alarming(complaint.head));
+    let mut chosen: Vec<Vec<Line>> = Vec::new();
+    for (place, complaint) in complaints.iter().enumerate() {
+        let is_early = chosen.len() < FIRST_COMPLAINTS && place < COMPLAINTS_READ;
+        let is_wanted = is_early || Some(place) == first_alarming || place + 1 == complaints.len();
+        if !is_wanted || (is_in_module(complaint) && Some(place) != first_in_module) {
+            continue;
+        }
+        let lines = complaint.lines(names);
+        if !chosen.iter().any(|other| line::patterns(other) == line::patterns(&lines)) {
+            chosen.push(lines);
+        }
+    }
+    chosen.concat()
+}
+
+impl Complaint<'_> {
+    fn lines(&self, names: &ModuleNames) -> Vec<Line> {
+        let mut details: Vec<&str> =
+            self.below.iter().copied().filter(|line| line_kind::is_explanation(line)).collect();
+        if details.len() > FIRST_DETAILS + LAST_DETAILS {
+            details.drain(FIRST_DETAILS..details.len() - LAST_DETAILS);
+        }
+        let told = [self.head].into_iter().chain(details).map(|text| Line::about(names, text));
+        told.chain(self.blamed_instruction()).collect()
+    }
+
+    /// SPIRV-Tools print the instruction at fault under a message, which alone may be as vague as "not defined".
+    fn blamed_instruction(&self) -> Option<Line> {
+        // Under an error in a decoration stands only its target, which any other instruction could be.
+        if self.head.to_lowercase().contains("decorat") {
+            return None;
+        }
+        self.below.iter().take(FIRST_DETAILS + 1).find_map(|line| {
+            let opcode = line_kind::opcode_in(line)?.join(" .* ");
+            Some(Line::with_pattern(line, format!(" {opcode}([^A-Za-z0-9_]|$)")))
         })
-    };
-    let last_line = || streams.iter().find_map(|lines| lines.last_chunk::<1>()).map(|line| &line[..]);
-    let Some(lines) = from_first(&ERROR).or_else(|| from_first(&COMPLAINT)).or_else(last_line) else {
-        return Vec::new();
-    };
-    let told = with_sequel(lines);
-    // Under an error in a decoration stands only its target, which any other instruction could be.
-    let blamed = lines
-        .get(told.len())
-        .filter(|_| !told[0].to_lowercase().contains("decorat"))
-        .and_then(|line| blamed_instruction(line));
-    told.iter().map(|text| Line::learn(text, varying)).chain(blamed).collect()
+    }
 }
 
-/// The first line, and those after it without which it says too little.
-fn with_sequel<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
-    let goes_on =
-        |pair: &&[&str]| (pair[0].ends_with(':') || SEQUEL.is_match(pair[1])) && !INSTRUCTION.is_match(pair[1]);
-    &lines[..=lines.windows(2).take(3).take_while(goes_on).count()]
+fn without_repeats(lines: Vec<Line>) -> Vec<Line> {
+    let mut distinct: Vec<Line> = Vec::new();
+    for line in lines {
+        if !distinct.iter().any(|other| other.pattern.as_str() == line.pattern.as_str()) {
+            distinct.push(line);
+        }
+    }
+    distinct
 }
 
-/// SPIRV-Tools print the instruction at fault under a message, which alone may be as vague as "not defined".
-fn blamed_instruction(line: &str) -> Option<Line> {
-    let names: Vec<&str> = INSTRUCTION.captures(line)?.iter().skip(1).flatten().map(|name| name.as_str()).collect();
-    Some(Line::with_pattern(line, &format!(" {}([^A-Za-z0-9_]|$)", names.join(" .* "))))
-}
-
-fn lines(output: &str) -> Vec<&str> {
-    output.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect()
-}
+#[cfg(test)]
+mod tests;

@@ -3,67 +3,63 @@
 use anyhow::Result;
 
 use super::line::{self, Line};
+use super::message::Printed;
+use super::module_names::ModuleNames;
 use super::symptom::{Audience, Evidence, Lack, Lesson, Symptom};
-use super::{message, shell};
+use super::{format_1, shell};
 use crate::process::{Ending, Run, platform};
 
 #[derive(Debug)]
 pub struct SameError {
+    /// Together with `--hang`, this is a timeout.
     ending: Ending,
     /// With none, the tool must print nothing.
     lines: Vec<Line>,
 }
 
 impl SameError {
-    pub fn learn(run: &Run) -> Lesson {
+    pub fn learn(Evidence { run, case, .. }: Evidence) -> Lesson {
         if run.ending.is_success() || run.ending.is_failure_to_start() {
             return Err(Lack(format!("{}, which is no error of the tool", run.ending)));
         }
-        Ok(Box::new(Self { ending: run.ending, lines: message::tool_error(run) }))
-    }
-
-    /// As a shell reports it.
-    fn status(&self) -> i32 {
-        match self.ending {
-            Ending::Exited(status) => status,
-            Ending::Signalled(signal) => 128 + signal,
-            Ending::TimedOut => unreachable!("a run that timed out is no error"),
-        }
-    }
-
-    fn describe_ending(&self) -> String {
-        match self.ending {
-            Ending::Signalled(signal) => format!("dies of {}", platform::signal_name(signal)),
-            _ => format!("fails with exit status {}", self.status()),
-        }
+        let (printed, names) = (Printed::by(run), ModuleNames::of(case));
+        let errors = printed.errors(&names);
+        let lines = if errors.is_empty() { printed.ends(&names) } else { errors };
+        Ok(Box::new(Self { ending: run.ending, lines }))
     }
 }
 
 impl Symptom for SameError {
     fn shows_in(&self, Evidence { run, .. }: Evidence) -> Result<bool> {
-        if run.ending != self.ending {
+        if run.ending.shell_status() != self.ending.shell_status() {
             return Ok(false);
         }
-        let is_silent = || run.streams().iter().all(|stream| stream.trim().is_empty());
-        Ok(if self.lines.is_empty() { is_silent() } else { line::all_in(&self.lines, run) })
+        let printed = Printed::by(run);
+        Ok(if self.lines.is_empty() { printed.is_blank() } else { printed.holds_all(&self.lines) })
     }
 
     fn describe(&self, _: &dyn Audience) -> String {
-        self.describe_ending()
+        match self.ending {
+            Ending::Exited(status) => format!("fails with exit status {status}"),
+            Ending::Signalled(signal) => format!("dies of {}", platform::signal_name(signal)),
+            Ending::TimedOut => "runs out of time".to_owned(),
+        }
     }
 
     fn facts(&self) -> Vec<String> {
-        [vec!["same-error".to_owned(), self.status().to_string()], line::patterns(&self.lines)].concat()
+        let status = self.ending.shell_status().map_or_else(|| "timeout".to_owned(), |status| status.to_string());
+        [vec!["same-error".to_owned(), status], line::patterns(&self.lines)].concat()
     }
 
     fn format_1_facts(&self, first_run: &Run) -> Vec<String> {
-        [vec![self.describe_ending()], line::patterns(&message::tool_error(first_run))].concat()
+        format_1::error_facts(first_run)
     }
 
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
-        let mut tests = vec![shell::exits_with(self.status())];
+        let mut tests = Vec::from_iter(self.ending.shell_status().map(shell::exits_with));
+        tests.push(shell::strip_colours());
         if self.lines.is_empty() {
-            tests.push(br#"! grep -q '[!-~]' "$log""#.to_vec());
+            tests.push(shell::prints_nothing());
         }
         tests.extend(shell::prints_lines(&self.lines, audience));
         tests

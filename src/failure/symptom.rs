@@ -28,6 +28,14 @@ pub struct Lack(pub String);
 /// What a check learnt from a run, or why there was nothing to learn.
 pub type Lesson = Result<Box<dyn Symptom>, Lack>;
 
+/// How a run compares with a symptom.
+pub enum Likeness {
+    Same,
+    Different,
+    /// Different, and finding that out has already shown what its check would learn from the run.
+    Instead(Lesson),
+}
+
 /// Something to show beside what the command printed, such as a stack.
 pub struct Exhibit {
     /// Our own words, which end with a colon. Other people's text in it went through [`Audience::quote`].
@@ -61,6 +69,11 @@ pub trait Audience {
 pub trait Symptom: Debug + Send + Sync {
     fn shows_in(&self, evidence: Evidence) -> Result<bool>;
 
+    /// Like [`shows_in`](Self::shows_in), for a check whose work on a run is too costly to do twice.
+    fn compare(&self, evidence: Evidence) -> Result<Likeness> {
+        Ok(if self.shows_in(evidence)? { Likeness::Same } else { Likeness::Different })
+    }
+
     /// Completes "the command ...", without the lines.
     fn describe(&self, audience: &dyn Audience) -> String;
 
@@ -88,6 +101,16 @@ pub trait Symptom: Debug + Send + Sync {
     /// Whether this is a wrong result, which only a defined module can show.
     fn is_wrong_result(&self) -> bool {
         false
+    }
+
+    /// Whether a run must be traced to show this.
+    fn needs_stack(&self) -> bool {
+        false
+    }
+
+    /// What the user should know about the limits of what was learnt.
+    fn warning(&self) -> Option<String> {
+        None
     }
 
     /// What was learnt from the output.

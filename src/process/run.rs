@@ -57,3 +57,18 @@ fn read_ends(file: &mut File) -> io::Result<String> {
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+#[cfg(test)]
+impl Run {
+    /// A run that printed `stderr` and left nothing else.
+    pub fn printing(ending: Ending, stderr: &str) -> Self {
+        Self {
+            ending,
+            elapsed: Duration::ZERO,
+            stdout: String::new(),
+            stderr: stderr.into(),
+            written: None,
+            stack: None,
+        }
+    }
+}
