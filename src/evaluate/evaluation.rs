@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::{Range, RangeInclusive};
+
+use spirv::BuiltIn;
 
 use super::format::FloatFormat;
 use super::value::{Doubt, Value, low_bits};
@@ -11,6 +14,8 @@ use crate::data::{Allowed, Binding, Expected, Outputs};
 pub enum OutputName {
     Buffer(Binding),
     Location(u32),
+    /// A driver does not show these.
+    BuiltIn(BuiltIn),
 }
 
 /// A scalar of an output that is not one exact pattern of bits.
@@ -43,9 +48,10 @@ struct Segment {
 impl OutputBytes {
     pub fn put(&mut self, offset: usize, size: usize, value: Value) {
         self.bytes[offset..offset + size].copy_from_slice(&value.bits.to_le_bytes()[..size]);
-        if value.doubt.is_none() {
-            self.inexact.remove(&offset);
-        } else {
+        for word in (offset..offset + size).step_by(4) {
+            self.inexact.remove(&word);
+        }
+        if !value.doubt.is_none() {
             self.inexact.insert(offset, Inexact { size, doubt: value.doubt });
         }
     }
@@ -106,7 +112,7 @@ impl FloatRange {
 }
 
 impl Segment {
-    fn words(self) -> std::ops::Range<usize> {
+    fn words(self) -> Range<usize> {
         self.offset / 4..(self.offset + self.size).div_ceil(4)
     }
 
@@ -154,7 +160,18 @@ impl Segment {
         if let Some(range) = self.range().filter(|range| range.error > 0.0) {
             expected += &format!(", give or take {:.1e}", range.error);
         }
-        Mismatch { output, word: self.offset / 4, expected, seen }
+        let allowed = match self.range() {
+            Some(range) => self.rank(range.low())..=self.rank(range.high()),
+            None => self.value.bits as i64..=self.value.bits as i64,
+        };
+        let is_float = self.range().is_some();
+        Mismatch { output, offset: self.offset, size: self.size, is_float, allowed, expected, seen }
+    }
+
+    /// The bits of a float without its sign, negated if it is negative.
+    fn rank(self, number: f64) -> i64 {
+        let magnitude = self.format().encode(number.abs()) as i64;
+        if number < 0.0 { -magnitude } else { magnitude }
     }
 }
 
@@ -162,15 +179,25 @@ impl Segment {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
     pub output: OutputName,
-    pub word: usize,
-    pub expected: String,
-    pub seen: String,
+    /// In bytes, as is the size.
+    pub offset: usize,
+    pub size: usize,
+    pub is_float: bool,
+    /// The right bits. For a float, the sign is taken out of the bits and given to the number.
+    pub allowed: RangeInclusive<i64>,
+    expected: String,
+    seen: String,
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { output, word, expected, seen } = self;
+        let Self { output, offset, size, expected, seen, .. } = self;
+        let word = offset / 4;
         match output {
+            OutputName::Buffer(binding) if *size != 4 => {
+                write!(out, "the {}-bit value at byte {offset} of buffer {binding}", 8 * size)?;
+            }
+            OutputName::BuiltIn(built_in) => write!(out, "component {word} of the built-in {built_in:?}")?,
             OutputName::Buffer(binding) => write!(out, "word {word} of buffer {binding}")?,
             OutputName::Location(location) => write!(out, "component {word} of output {location}")?,
         }
@@ -183,7 +210,7 @@ impl fmt::Display for Mismatch {
 pub enum Written {
     Descriptor(Binding),
     Location { location: u32, component: u32 },
-    BuiltIn { built_in: spirv::BuiltIn, index: u32 },
+    BuiltIn { built_in: BuiltIn, index: u32 },
 }
 
 impl fmt::Display for Written {
@@ -223,6 +250,7 @@ impl Evaluation {
             match *name {
                 OutputName::Buffer(binding) => buffers.insert(binding, convert(contents)),
                 OutputName::Location(location) => locations.insert(location, convert(contents)),
+                OutputName::BuiltIn(_) => continue,
             };
         }
         (buffers, locations)
@@ -240,6 +268,7 @@ impl Evaluation {
             let words = match name {
                 OutputName::Buffer(binding) => seen.buffers.get(&binding),
                 OutputName::Location(location) => seen.outputs.get(&location),
+                OutputName::BuiltIn(_) => None,
             };
             let Some(words) = words else { continue };
             for segment in contents.segments() {

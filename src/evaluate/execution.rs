@@ -117,6 +117,7 @@ fn append(contents: &mut OutputBytes, region: &Region) {
 
 fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &Interface, processor: &mut Processor) {
     let is_whole_run = matches!(interface.stage, ExecutionModel::Vertex | ExecutionModel::Fragment);
+    let is_unknown = !is_whole_run || evaluation.first_guess.is_some() || is_masked(interface);
     for output in &interface.outputs {
         let Some(variable) = program.stage_variables.get(&output.variable) else { continue };
         let unwritten = Value::unset(variable.at);
@@ -132,22 +133,19 @@ fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &I
                     SlotPlace::BuiltIn { built_in, index } => Written::BuiltIn { built_in, index },
                 });
             }
-            if let SlotPlace::Location { location, component } = slot.place
-                && output.blend_index == 0
-            {
-                let contents = evaluation.contents.entry(OutputName::Location(location)).or_default();
-                contents.is_unknown = !is_whole_run || evaluation.first_guess.is_some() || is_masked(interface);
-                let (offset, size) = (4 * component as usize, slot.scalar.bytes().max(4));
-                while contents.bytes.len() < offset + size {
-                    let gap = contents.bytes.len();
-                    contents.bytes.extend([0; 4]);
-                    if gap < offset {
-                        contents.put(gap, 4, unwritten);
-                    }
-                }
-                contents.inexact.retain(|start, _| !(offset..offset + size).contains(start));
-                contents.put(offset, size, widened(value, slot.scalar, variable.at));
+            let (name, component) = match slot.place {
+                _ if output.blend_index != 0 => continue,
+                SlotPlace::Location { location, component } => (OutputName::Location(location), component),
+                SlotPlace::BuiltIn { built_in, index } => (OutputName::BuiltIn(built_in), index),
+            };
+            let contents = evaluation.contents.entry(name).or_default();
+            contents.is_unknown = is_unknown;
+            let (offset, size) = (4 * component as usize, slot.scalar.bytes().max(4));
+            while contents.bytes.len() < offset + size {
+                contents.bytes.extend([0; 4]);
+                contents.put(contents.bytes.len() - 4, 4, unwritten);
             }
+            contents.put(offset, size, widened(value, slot.scalar, variable.at));
         }
     }
 }

@@ -28,9 +28,9 @@ mod types;
 mod value;
 
 pub use error::EvaluationError;
-pub use evaluation::{Evaluation, Mismatch};
+pub use evaluation::{Evaluation, Mismatch, OutputName};
 pub use guard::{Guard, Refusal, Strictness};
-pub use reference::{Miscompile, Reference};
+pub use reference::Reference;
 pub use trace::{Trace, trace};
 
 use crate::cancel::Cancel;

@@ -1,0 +1,212 @@
+//! `--wrong-result`: the module is defined, and a driver or `{out}` gives what the specification does not allow.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Symptom};
+use super::{printout, shell};
+use crate::data::DataOptions;
+use crate::evaluate::{EvaluationError, Mismatch, OutputName, Reference};
+use crate::process::{Run, own_program};
+use crate::tools::validator::{Answer, Validator};
+
+/// What computes the result that is held against the evaluator's.
+#[derive(Clone, Copy, Debug)]
+pub enum Suspect<'a> {
+    /// The command is our own `--run --vulkan`.
+    Driver,
+    /// The command writes a module to `{out}`, which the evaluator runs too.
+    Tool { validator: Option<&'a Validator> },
+}
+
+#[derive(Debug)]
+pub struct WrongResult {
+    data: DataOptions,
+    is_on_driver: bool,
+    /// Set if the tool's first output was valid. An invalid one is then another bug.
+    validator: Option<Validator>,
+    /// What the evaluation of the first module took, which bounds that of the others.
+    steps: Option<u64>,
+    /// The first wrong value of the run that this was learnt from, if a driver gave it.
+    mismatch: Option<Mismatch>,
+    /// For `repro.sh`.
+    evaluator: &'static Path,
+}
+
+/// A wrong result in one run.
+struct Finding {
+    text: String,
+    mismatch: Option<Mismatch>,
+    steps: u64,
+}
+
+impl WrongResult {
+    pub(super) fn learn(suspect: Suspect, data: &DataOptions, evidence: Evidence) -> Result<Lesson> {
+        let mut symptom = Self {
+            data: data.clone(),
+            is_on_driver: matches!(suspect, Suspect::Driver),
+            validator: None,
+            steps: None,
+            mismatch: None,
+            evaluator: own_program()?,
+        };
+        let finding = match symptom.find(evidence)? {
+            Ok(finding) => finding,
+            Err(lack) => return Ok(Err(lack)),
+        };
+        (symptom.steps, symptom.mismatch) = (Some(finding.steps), finding.mismatch);
+        if let Suspect::Tool { validator: Some(validator) } = suspect
+            && accepts_output(validator, evidence)?
+        {
+            symptom.validator = Some(validator.clone());
+        }
+        Ok(Ok(Box::new(symptom)))
+    }
+
+    fn find(&self, Evidence { case, run, cancel }: Evidence) -> Result<Result<Finding, Lack>> {
+        let lacks = |text: String| Ok(Err(Lack(text)));
+        if !run.ending.is_success() {
+            return lacks(format!(
+                "{}, but a wrong result needs it to succeed; try --crash or --same-error",
+                run.ending
+            ));
+        }
+        if case.modules().len() > 1 {
+            return lacks("succeeded, and the results of a pipeline of several modules are not judged".to_owned());
+        }
+        let reference = match Reference::new(case.first_module(), &self.data, self.steps, cancel) {
+            Ok(reference) => reference,
+            Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
+            Err(error) => {
+                return lacks(format!("succeeded, and no result of this module can be called wrong, as {error}"));
+            }
+        };
+        let steps = reference.evaluation.steps;
+        if self.is_on_driver {
+            let Some(seen) = printout::parse(&run.stdout) else { return lacks("printed no results".to_owned()) };
+            if let Some(mismatch) = reference.evaluation.first_mismatch(&seen) {
+                return Ok(Ok(Finding { text: mismatch.to_string(), mismatch: Some(mismatch), steps }));
+            }
+        } else {
+            let Some(written) = run.written.as_deref() else { return lacks("wrote no module to {out}".to_owned()) };
+            match reference.first_miscompile(written, cancel) {
+                Ok(Some(miscompile)) => return Ok(Ok(Finding { text: miscompile.to_string(), mismatch: None, steps })),
+                Ok(None) => {}
+                Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
+                Err(error) => return lacks(format!("wrote a module to {{out}}, but {error}")),
+            }
+        }
+        lacks(match reference.evaluation.first_guess {
+            Some(guess) => format!("succeeded, and its results are not judged, as {guess} depends on an unknown value"),
+            None => "gave results that the specification allows".to_owned(),
+        })
+    }
+
+    /// Reduces once more, but with no step, and with a tool that hands over `{out}`. That succeeds if `{out}` is wrong.
+    fn tool_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
+        let DataOptions { seed, buffers, push_constants, specializations, groups: [x, y, z], entry } = &self.data;
+        let mut tests = vec![br#"mkdir -p "$tmp/run/data" && cp -- "$out" "$tmp/run/data/out""#.to_vec()];
+        let mut options = vec![format!("--seed={seed}"), format!("--groups={x},{y},{z}")];
+        options.extend(entry.iter().map(|name| format!("--entry={name}")));
+        options.extend(specializations.iter().map(|(id, value)| format!("--spec={id}={value}")));
+        let mut add_file = |name: &str, bytes: &[u8]| {
+            let escaped: String = bytes.iter().map(|byte| format!(r"\{byte:o}")).collect();
+            tests.push(format!(r#"printf '{escaped}' >"$tmp/run/data/{name}""#).into_bytes());
+        };
+        for (binding, bytes) in buffers {
+            add_file(&binding.to_string(), bytes);
+            options.push(format!("--buffer={binding}={binding}"));
+        }
+        if let Some(bytes) = push_constants {
+            add_file("push", bytes);
+            options.push("--push-constants=push".to_owned());
+        }
+        let program = shell::word(audience.program(self.evaluator).as_encoded_bytes());
+        let options = bstr::join(" ", options.iter().map(shell::word));
+        let rest = br#" --allow-unused-data --wrong-result --step-limit=0 "$spv" -o same.spv -- sh -c 'cp out "$1"' {} {out})"#;
+        tests.push([br#"(cd "$tmp/run/data" && exec "#, &program[..], b" ", &options, rest].concat());
+        tests
+    }
+}
+
+fn accepts_output(validator: &Validator, Evidence { run, cancel, .. }: Evidence) -> Result<bool> {
+    // The user's environment is for the input, and a tool may rightly write a later version.
+    let validator = Validator { environment: None, ..validator.clone() };
+    Ok(validator.ask(run.written.as_deref().unwrap_or_default(), cancel)? == Answer::Valid)
+}
+
+/// Picks the value out of the JSON in the log, and succeeds if it is not among those allowed.
+fn driver_tests(mismatch: &Mismatch) -> Vec<Vec<u8>> {
+    let key = match mismatch.output {
+        OutputName::Buffer(binding) => format!("{}[.]{}", binding.set, binding.binding),
+        OutputName::Location(location) => location.to_string(),
+        OutputName::BuiltIn(_) => return vec![b"false".to_vec()],
+    };
+    let word =
+        |index: usize| format!(r#"$(sed -n 's/^.*"{key}":\[\([^]]*\)\].*$/\1/p' "$log" | cut -d , -f {})"#, index + 1);
+    let (first, bits) = (mismatch.offset / 4, 8 * mismatch.size);
+    let mut tests = vec![format!(r#"v={} && [ -n "$v" ]"#, word(first))];
+    match bits {
+        64 => tests.push(format!("v=$((v | {} << 32))", word(first + 1))),
+        32 => {}
+        _ => tests.push(format!("v=$((v >> {} & {}))", mismatch.offset % 4 * 8, (1u32 << bits) - 1)),
+    }
+    let (low, high) = (mismatch.allowed.start(), mismatch.allowed.end());
+    if mismatch.is_float {
+        // With its sign in front, the bits of a float are in the order of the floats.
+        tests.push(format!("v=$(((1 - 2 * (v >> {} & 1)) * (v & {})))", bits - 1, (1u64 << (bits - 1)) - 1));
+        tests.push(format!(r#"{{ [ "$v" -lt {low} ] || [ "$v" -gt {high} ]; }}"#));
+    } else {
+        tests.push(format!(r#"[ "$v" -ne {low} ]"#));
+    }
+    tests.into_iter().map(String::into_bytes).collect()
+}
+
+impl Symptom for WrongResult {
+    fn shows_in(&self, evidence: Evidence) -> Result<bool> {
+        if self.find(evidence)?.is_err() {
+            return Ok(false);
+        }
+        self.validator.as_ref().map_or(Ok(true), |validator| accepts_output(validator, evidence))
+    }
+
+    fn describe(&self, _: &dyn Audience) -> String {
+        match (self.is_on_driver, &self.validator) {
+            (true, _) => "gives a wrong result",
+            (false, Some(_)) => "writes a valid module that gives a wrong result",
+            (false, None) => "writes a module that gives a wrong result",
+        }
+        .to_owned()
+    }
+
+    fn facts(&self) -> Vec<String> {
+        let validity = if self.validator.is_some() { "valid" } else { "any" };
+        vec!["wrong-result".to_owned(), validity.to_owned()]
+    }
+
+    /// That format had no wrong results, so this matches nothing in it.
+    fn format_1_facts(&self, _: &Run) -> Vec<String> {
+        self.facts()
+    }
+
+    /// A driver's are right only for the module that this was learnt from.
+    fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
+        let tests = self.mismatch.as_ref().map_or_else(|| self.tool_tests(audience), driver_tests);
+        [vec![shell::exits_with(0)], tests].concat()
+    }
+
+    fn programs(&self) -> Vec<&Path> {
+        if self.is_on_driver { Vec::new() } else { vec![self.evaluator] }
+    }
+
+    fn is_wrong_result(&self) -> bool {
+        true
+    }
+
+    fn exhibits(&self, evidence: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
+        let Ok(Finding { text, .. }) = self.find(evidence)? else { return Ok(Vec::new()) };
+        let place = if self.is_on_driver { "On the driver" } else { "In the module that the command writes" };
+        Ok(vec![Exhibit { caption: format!("{place}, with the data of seed {}:", self.data.seed), text }])
+    }
+}
