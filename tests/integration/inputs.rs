@@ -1,9 +1,12 @@
 //! Every form that people bring gives the same result, or a refusal that says what to do.
 
+use std::env;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::PathBuf;
+use std::process::Stdio;
 
-use crate::common::{Outcome, Workspace, assemble, project_file};
+use crate::common::{Outcome, SHADER, Workspace, assemble, project_file, succeed, wait_until};
 use regex::RegexBuilder;
 
 fn sample(name: &str) -> PathBuf {
@@ -23,6 +26,10 @@ fn forms(expectation: &str) -> Vec<(String, String)> {
 fn shrink(workspace: &Workspace, name: &str, rest: &str) -> Outcome {
     workspace.write("sample.glsl", fs::read(sample(name)).unwrap());
     workspace.shrink(&format!("sample.glsl {rest}"))
+}
+
+fn path_with(folder: PathBuf) -> OsString {
+    env::join_paths([folder].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap()
 }
 
 fn swap(bytes: &[u8]) -> Vec<u8> {
@@ -102,7 +109,7 @@ fn what_was_chosen_is_said() {
     let workspace = Workspace::new();
     shrink(&workspace, "print-all.log", "-o out.spv --step-limit=0 ./check.sh")
         .exits(0)
-        .says("4 modules; taking the last")
+        .says("4 modules")
         .says("taking SPIR-V 1.3");
 }
 
@@ -117,15 +124,77 @@ fn input_over_the_limit_is_refused_unread() {
 #[test]
 fn assembly_without_the_assembler_names_the_package() {
     let workspace = Workspace::new();
-    workspace.write("in.spvasm", crate::common::SHADER);
+    workspace.write("in.spvasm", SHADER);
     let mut command = workspace.shrink_command("in.spvasm -o out.spv ./check.sh");
     Outcome::of(command.env("PATH", "")).exits(1).says("spirv-as").says("install SPIRV-Tools");
 }
 
 #[test]
+fn an_assembler_that_cannot_start_is_named_and_the_module_is_not_blamed() {
+    let workspace = Workspace::new();
+    workspace.write("in.spvasm", SHADER.repeat(2));
+    workspace.script(workspace.outside("spirv-as"), "echo 'libSPIRV-Tools.so: not found' >&2; exit 127");
+    for line in ["in.spvasm -o out.spv true", "in.spv -o out.spvasm true"] {
+        let mut command = workspace.shrink_command(line);
+        let outcome = Outcome::of(command.env("PATH", path_with(workspace.outside(""))));
+        outcome.exits(1).says("spirv-as cannot start").says("libSPIRV-Tools.so").never_says("Mend that line");
+    }
+}
+
+#[test]
+fn ctrl_c_ends_the_wait_for_a_pipe_or_for_the_assembler() {
+    let workspace = Workspace::new();
+    workspace.write("in.spvasm", SHADER);
+    workspace.script(workspace.outside("spirv-as"), r#"echo >>"$OUTSIDE/started"; exec sleep 600"#);
+    succeed(workspace.command("mkfifo").arg("pipe"));
+    for input in ["pipe", "in.spvasm"] {
+        let mut command = workspace.shrink_command(&format!("{input} -o out.spv true"));
+        let mut child = command.env("PATH", path_with(workspace.outside(""))).stderr(Stdio::null()).spawn().unwrap();
+        // Opening a pipe to write waits until it has a reader.
+        let _writer = (input == "pipe").then(|| File::create(workspace.path("pipe")).unwrap());
+        wait_until("it waits", || input == "pipe" || !workspace.log("started").is_empty());
+        succeed(workspace.command("kill").args(["-INT", &child.id().to_string()]));
+        wait_until("it has ended", || child.try_wait().unwrap().is_some());
+        assert!(!child.wait().unwrap().success() && !workspace.path("out.spv").exists());
+    }
+}
+
+#[test]
+fn the_last_interesting_module_of_a_container_is_reduced() {
+    let workspace = Workspace::new();
+    let healthy = assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0");
+    workspace.write("cache.bin", [b"CACHE", &workspace.read("in.spv")[..], b"next", &healthy].concat());
+    workspace.shrink("cache.bin -o out.spv ./check.sh").exits(0).says("from byte 5");
+    workspace.assert_reduced();
+}
+
+#[test]
+fn a_whole_file_is_reduced_in_place_under_its_own_extension() {
+    let workspace = Workspace::new();
+    let (top, middle, bottom) =
+        ("#!amber\nSHADER fragment a SPIRV-ASM\n", "\nEND\nSHADER fragment b SPIRV-ASM\n", "\nEND\n");
+    let module = SHADER[SHADER.find("OpCapability").unwrap()..].trim_end();
+    workspace.write("test.amber", [top, module, middle, module, bottom].concat());
+    workspace.script(
+        "runner",
+        r#"case $1 in *.amber) sed -n '/ a SPIRV/,/^END/p' "$1" | grep -q OpFDiv &&
+           sed -n '/ b SPIRV/,/^END/p' "$1" | grep -q OpFMul;; *) exit 1;; esac"#,
+    );
+    workspace.shrink("test.amber -o small.spv --whole-file ./runner").exits(0);
+
+    let text = workspace.text("small.spv");
+    let modules = text.strip_prefix(top).and_then(|rest| rest.strip_suffix(bottom)?.split_once(middle));
+    let (first, second) = modules.expect("the text around the modules is unchanged");
+    for (module, opcode) in [(first, "OpFDiv"), (second, "OpFMul")] {
+        workspace.write("part.spv", assemble(module, "spv1.0"));
+        assert!(workspace.is_valid("part.spv", &[]) && module.contains(opcode) && !module.contains("OpFAdd"), "{text}");
+    }
+}
+
+#[test]
 fn assembly_output_gives_the_tested_words_and_can_be_read_again() {
     let workspace = Workspace::new();
-    let odd = crate::common::SHADER.replace("%float 2", "%float !0x7fa00123").replace("\"halve\"", r#""a\\ \"b\"; ü""#);
+    let odd = SHADER.replace("%float 2", "%float !0x7fa00123").replace("\"halve\"", r#""a\\ \"b\"; ü""#);
     let input = workspace.write("in.spv", assemble(&odd, "spv1.0"));
     let before = fs::read(&input).unwrap();
     workspace.script("keep.sh", r#"od -An -v -tx4 "$1" | grep -q 7fa00123 && grep -q 'b"; ü' "$1""#);
