@@ -42,7 +42,7 @@ pub fn triage(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
 impl TriageReceiver for Presenter<'_> {
     fn reduced(&mut self, findings: &Findings, folder: &Path) -> Result<()> {
         self.stats.add(findings);
-        let bundle = self.args.sharing.report.as_ref().map(|_| BundleFolder::check(folder, &[])).transpose()?;
+        let bundle = self.args.sharing.report.as_ref().map(|_| BundleFolder::owned(folder)).transpose()?;
         self.status = self.status.max(reducing::present(findings, bundle.as_ref(), self.console)?);
         Ok(())
     }

@@ -68,14 +68,6 @@ impl TestCase {
         matches!(self.wrapping, Wrapping::Text(_))
     }
 
-    /// Of the text around the modules of a whole file.
-    pub fn text_digest(&self) -> Option<String> {
-        match &self.wrapping {
-            Wrapping::Binaries(_) => None,
-            Wrapping::Text(template) => Some(template.digest()),
-        }
-    }
-
     /// The size of all modules as binaries.
     pub fn bytes(&self) -> usize {
         self.modules.iter().map(|module| module.len()).sum()

@@ -9,7 +9,6 @@ use anyhow::Result;
 use super::assembly::WrittenLines;
 use super::lines::line_end;
 use crate::cancel::Cancel;
-use crate::process::digest;
 use crate::tools::assembler;
 
 /// How many texts are remembered beyond one for each hole: enough for the candidates that are under test at once.
@@ -42,18 +41,6 @@ struct ListedModule {
 impl TextTemplate {
     pub fn original_modules(&self) -> Vec<Arc<[u8]>> {
         self.holes.iter().map(|hole| Arc::clone(&hole.original)).collect()
-    }
-
-    /// Of all that is not a module.
-    pub fn digest(&self) -> String {
-        let mut digests = digest(self.extension.as_bytes());
-        let mut done = 0;
-        for hole in &self.holes {
-            digests += &digest(&self.content[done..hole.range.start]);
-            done = hole.range.end;
-        }
-        digests += &digest(&self.content[done..]);
-        digest(digests.as_bytes())
     }
 
     /// The file with one of `modules` in each hole.

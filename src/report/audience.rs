@@ -5,35 +5,37 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::markdown::span;
+use super::content::BundleContent;
+use super::markdown::{SPAN_CHARS, span};
 use super::packing::Packing;
-use super::secrets::{MASK, Secrets};
+use super::secrets::MASK;
 use crate::failure::Audience;
 use crate::failure::line::{Line, Varying};
 
-pub const SPAN_CHARS: usize = 100;
-
-pub struct Readers<'a> {
-    pub secrets: Option<&'a Secrets>,
+pub struct BundleReaders<'a> {
+    pub content: &'a BundleContent<'a>,
     pub packing: &'a Packing,
 }
 
-impl Audience for Readers<'_> {
+impl Audience for BundleReaders<'_> {
     fn quote(&self, text: &str) -> String {
-        span(text, SPAN_CHARS)
+        span(&self.content.shareable(text), SPAN_CHARS)
     }
 
+    /// A pattern that spells out a secret is learnt again from the line without it.
     fn learnt_pattern(&self, line: &Line) -> String {
-        let literal = line.pattern.as_str().replace("[[:space:]]", "").replace('\\', "");
-        let Some(secrets) = self.secrets.filter(|secrets| secrets.pieces(literal.as_bytes()).len() > 1) else {
+        let spelt_out = line.pattern.as_str().replace("[[:space:]]", " ").replace('\\', "");
+        if self.content.shareable(&spelt_out) == spelt_out {
             return line.pattern.to_string();
-        };
-        Line::learn(&secrets.hide_in_output(&line.text), Varying::NamesToo).pattern.as_str().replace(MASK, ".*")
+        }
+        Line::learn(&self.content.shareable(&line.text), Varying::NamesToo).pattern.as_str().replace(MASK, ".*")
     }
 
     fn user_pattern(&self, pattern: &Regex) -> String {
-        self.secrets
-            .map_or_else(|| pattern.to_string(), |secrets| secrets.pieces(pattern.as_str().as_bytes()).join(".*"))
+        match &self.content.secrets {
+            Some(secrets) => secrets.pieces(pattern.as_str().as_bytes()).join(".*"),
+            None => pattern.to_string(),
+        }
     }
 
     fn program(&self, path: &Path) -> OsString {

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{ASSEMBLY, BINARY, FILES, FORMAT_NAME, REPORT, REPRO};
+use super::layout::{FORMAT_NAME, REPORT, is_part_of_bundle};
 
 /// A place that is free, or holds an earlier bundle and nothing else.
 pub struct BundleFolder {
@@ -15,13 +15,15 @@ pub struct BundleFolder {
     name: PathBuf,
     path: PathBuf,
     replaces_bundle: bool,
+    /// Whether the caller answers for what is there, so that it may go unseen.
+    is_owned: bool,
 }
 
 impl BundleFolder {
     /// Checks `path` before any work is done. None of `kept` may lie within it.
     pub fn check(path: &Path, kept: &[&Path]) -> Result<Self> {
         let real = resolve(path).with_context(|| cannot_write(path))?;
-        let mut destination = Self { name: path.to_owned(), path: real, replaces_bundle: false };
+        let mut destination = Self { name: path.to_owned(), path: real, replaces_bundle: false, is_owned: false };
         for file in kept {
             let is_within = resolve(file).is_ok_and(|file| file.starts_with(&destination.path));
             ensure!(!is_within, "the report folder would replace {}; give --report another folder", file.display());
@@ -30,6 +32,12 @@ impl BundleFolder {
         let ancestor = destination.path.ancestors().skip(1).find(|ancestor| ancestor.exists());
         tempfile::tempfile_in(ancestor.unwrap_or(path)).with_context(|| cannot_write(path))?;
         Ok(destination)
+    }
+
+    /// A folder that holds only what the caller wrote there, all of which the bundle replaces.
+    pub fn owned(path: &Path) -> Result<Self> {
+        let real = resolve(path).with_context(|| cannot_write(path))?;
+        Ok(Self { name: path.to_owned(), path: real, replaces_bundle: false, is_owned: true })
     }
 
     pub fn name(&self) -> &Path {
@@ -54,7 +62,9 @@ impl BundleFolder {
         fs::create_dir(&new).with_context(context)?;
         fill(&new).with_context(context)?;
 
-        self.check_content()?;
+        if !self.is_owned {
+            self.check_content()?;
+        }
         if self.path.exists() {
             fs::rename(&self.path, &old).with_context(context)?;
         }
@@ -72,11 +82,15 @@ impl BundleFolder {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             listing => listing.and_then(Iterator::collect).with_context(|| cannot_write(&self.path))?,
         };
-        // The report is written last, so whatever is newer was added or edited by hand.
-        let written = self.time_of_report();
+        let report_path = self.path.join(REPORT);
+        let report = fs::read_to_string(&report_path).unwrap_or_default();
+        let written = fs::metadata(report_path).and_then(|metadata| metadata.modified());
         for entry in &entries {
-            let is_ours = [ASSEMBLY, BINARY, FILES, REPORT, REPRO].iter().any(|name| entry.file_name() == *name);
-            if !is_ours || written.is_none_or(|written| has_newer(&entry.path(), written)) {
+            let is_ours =
+                report.contains(FORMAT_NAME) && is_part_of_bundle(&entry.file_name().to_string_lossy(), &report);
+            // The report is written last, so whatever is newer was added or edited by hand.
+            let is_untouched = || written.as_ref().is_ok_and(|&written| !has_newer(&entry.path(), written));
+            if !is_ours || !is_untouched() {
                 bail!(
                     "the report folder {} holds other files, such as {}; give --report a new or empty folder",
                     self.name.display(),
@@ -85,12 +99,6 @@ impl BundleFolder {
             }
         }
         Ok(!entries.is_empty())
-    }
-
-    fn time_of_report(&self) -> Option<SystemTime> {
-        let report = self.path.join(REPORT);
-        fs::read_to_string(&report).ok().filter(|text| text.contains(FORMAT_NAME))?;
-        fs::metadata(report).and_then(|metadata| metadata.modified()).ok()
     }
 }
 

@@ -1,5 +1,10 @@
 //! Puts other people's text into Markdown so that it stays text.
 
+use crate::process::without_colours;
+
+/// Enough for a name or a short message within a sentence.
+pub const SPAN_CHARS: usize = 100;
+
 /// A fenced block that nothing in `text` can close.
 pub fn block(language: &str, text: &str) -> String {
     let text = printable(text);
@@ -32,8 +37,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 /// Without colour codes and other control characters, which a tracker would drop or refuse.
 fn printable(text: &str) -> String {
-    let text = anstream::adapter::strip_str(text).to_string();
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
+    without_colours(text).replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
 }
 
 fn longest_backtick_run(text: &str) -> usize {

@@ -1,9 +1,7 @@
 //! Makes the command portable: which of the user's files go into the bundle, and what the command calls them there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,8 +9,9 @@ use bstr::ByteSlice;
 use same_file::is_same_file;
 use walkdir::WalkDir;
 
-use super::Facts;
-use crate::process::{UserCommand, platform};
+use super::content::BundleContent;
+use crate::pattern::pattern;
+use crate::process::{UserCommand, own_program, platform, text_head};
 
 /// A larger file goes along only if the user says so with `--copy`.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -27,29 +26,46 @@ pub struct Packing {
     pub programs: BTreeMap<PathBuf, OsString>,
     /// The source of each file and folder, by its place among the bundle's files.
     pub files: BTreeMap<PathBuf, PathBuf>,
-    /// Programs that stay where they are. The command calls them by name alone.
-    pub tools: BTreeSet<PathBuf>,
+    /// Programs that stay where they are, by the name under which the command calls them.
+    pub tools: BTreeMap<OsString, PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum WordRole {
     Program,
     Argument,
     Output,
 }
 
+/// What a word of the command names.
+enum WordMeaning {
+    /// Nothing that goes along.
+    Text,
+    /// A program that is found on PATH under this name.
+    OnPath(OsString),
+    /// A compiled program elsewhere, which is not copied.
+    Tool {
+        name: OsString,
+        source: PathBuf,
+    },
+    File {
+        source: PathBuf,
+        is_script: bool,
+    },
+}
+
 struct Packer<'a> {
-    facts: &'a Facts<'a>,
+    content: &'a BundleContent<'a>,
     files: BTreeMap<PathBuf, PathBuf>,
-    tools: BTreeSet<PathBuf>,
+    tools: BTreeMap<OsString, PathBuf>,
     has_script: bool,
 }
 
 impl Packing {
     /// Nothing within `bundle` is packed.
-    pub(super) fn new(facts: &Facts, helpers: &[PathBuf], bundle: &Path) -> Result<Self> {
-        let mut packer = Packer { facts, files: BTreeMap::new(), tools: BTreeSet::new(), has_script: false };
-        for path in &facts.findings.bench.config.running.copied {
+    pub fn new(content: &BundleContent, helpers: &[PathBuf], bundle: &Path) -> Result<Self> {
+        let mut packer = Packer { content, files: BTreeMap::new(), tools: BTreeMap::new(), has_script: false };
+        for path in &content.findings.bench.config.running.copied {
             packer.add_copied(path, bundle).with_context(|| format!("cannot copy {}", path.display()))?;
         }
         for helper in helpers {
@@ -57,8 +73,8 @@ impl Packing {
         }
         let command = packer.command();
         let mut programs = BTreeMap::new();
-        for program in facts.findings.failure.symptoms().iter().flat_map(|symptom| symptom.programs()) {
-            programs.insert(program.to_owned(), packer.word(program.as_os_str(), Role::Program));
+        for program in content.findings.failure.symptoms().iter().flat_map(|symptom| symptom.programs()) {
+            programs.insert(program.to_owned(), packer.word(program.as_os_str(), WordRole::Program));
         }
         Ok(Self { command, programs, files: packer.files, tools: packer.tools })
     }
@@ -66,7 +82,7 @@ impl Packing {
 
 impl Packer<'_> {
     fn add_copied(&mut self, path: &Path, bundle: &Path) -> Result<()> {
-        let source = self.facts.folder().path().join(path).canonicalize()?;
+        let source = self.content.folder().path().join(path).canonicalize()?;
         let name = self.hide(path.file_name().or(source.file_name()).unwrap_or_default());
         let entries = WalkDir::new(&source).follow_links(true).into_iter();
         for entry in entries.filter_entry(|entry| entry.path() != bundle) {
@@ -84,32 +100,33 @@ impl Packer<'_> {
 
     /// The user did not name it, so an anonymous bundle takes it only if it is text without a secret.
     fn add_helper(&mut self, file: &Path) {
-        let Ok(place) = file.strip_prefix(self.facts.folder().path()) else { return };
-        let is_safe = self.facts.secrets.is_none_or(|secrets| {
-            let is_clean = |text: &[u8]| secrets.pieces(text).len() == 1;
-            is_text(file)
-                && is_clean(place.as_os_str().as_encoded_bytes())
-                && std::fs::read(file).is_ok_and(|text| is_clean(&text))
-        });
-        if is_small_file(file) && is_safe && !self.is_private_input(file) {
+        let Ok(place) = file.strip_prefix(self.content.folder().path()) else { return };
+        if is_small_file(file) && !self.is_private_input(file) && self.has_no_secret(file, place) {
             self.files.entry(place.to_owned()).or_insert_with(|| file.to_owned());
         }
     }
 
+    fn has_no_secret(&self, file: &Path, place: &Path) -> bool {
+        let Some(secrets) = &self.content.secrets else { return true };
+        is_text(file)
+            && !secrets.occur_in(place.as_os_str().as_encoded_bytes())
+            && std::fs::read(file).is_ok_and(|text| !secrets.occur_in(&text))
+    }
+
     fn command(&mut self) -> UserCommand {
-        let words = self.facts.findings.command.words();
+        let words = self.content.findings.command.words();
         let mut packed = Vec::new();
         for (index, word) in words.iter().enumerate() {
             let follows = |marks: &[&str]| marks.iter().any(|mark| words[index - 1] == *mark);
             let role = match index {
-                0 => Role::Program,
-                _ if follows(BEFORE_OUTPUT) => Role::Output,
-                _ if follows(BEFORE_PROGRAM) => Role::Program,
-                _ => Role::Argument,
+                0 => WordRole::Program,
+                _ if follows(BEFORE_OUTPUT) => WordRole::Output,
+                _ if follows(BEFORE_PROGRAM) => WordRole::Program,
+                _ => WordRole::Argument,
             };
             packed.push(self.word(word, role));
         }
-        let UserCommand::ShellLine(line) = &self.facts.findings.command else { return UserCommand::Words(packed) };
+        let UserCommand::ShellLine(line) = &self.content.findings.command else { return UserCommand::Words(packed) };
         // A packed word has no special character that the old one lacked, so the quotes around that one still do.
         let (mut rest, mut packed_line) = (line.as_encoded_bytes(), Vec::new());
         for (old, new) in words.iter().zip(&packed) {
@@ -123,47 +140,86 @@ impl Packer<'_> {
         UserCommand::ShellLine(platform::os_string(packed_line))
     }
 
-    fn word(&mut self, word: &OsStr, role: Role) -> OsString {
-        let bytes = word.as_encoded_bytes();
-        if let Some((option, value)) = bytes.split_once_str("=").filter(|_| bytes.starts_with(b"-")) {
-            let role = if BEFORE_OUTPUT.iter().any(|mark| mark.as_bytes() == option) { Role::Output } else { role };
-            let value = self.word(&platform::os_string(value.to_vec()), role);
-            return platform::os_string([option, b"=", value.as_encoded_bytes()].concat());
+    /// The word as it stands in the bundle. What it names is packed.
+    fn word(&mut self, word: &OsStr, role: WordRole) -> OsString {
+        if let Some((key, value)) = split_setting(word) {
+            let role = if BEFORE_OUTPUT.iter().any(|mark| *mark == key) { WordRole::Output } else { role };
+            let mut setting = self.hide(&key);
+            setting.push("=");
+            setting.push(self.word(&value, role));
+            return setting;
         }
-        let path = Path::new(word);
-        let is_bare = path.file_name() == Some(word);
-        if role == Role::Program && is_bare && which::which(word).is_ok() {
-            return word.to_owned();
+        match self.meaning(word, role) {
+            WordMeaning::Text => self.hide(word),
+            WordMeaning::OnPath(name) => name,
+            WordMeaning::Tool { name, source } => {
+                self.tools.insert(name.clone(), source);
+                name
+            }
+            WordMeaning::File { source, is_script } => {
+                self.has_script |= is_script;
+                let place = self.add_named(Path::new(word), source);
+                if is_bare(word) && place == word { place.into() } else { Path::new(".").join(place).into() }
+            }
         }
-        let source = self.facts.folder().locate(path);
-        let Some(name) = path.file_name().filter(|_| source.is_file() && role != Role::Output) else {
-            return self.hide(word);
-        };
-        let is_program = !is_bare && source.metadata().is_ok_and(|metadata| platform::is_executable(&metadata));
-        if is_program && which::which(name).is_ok_and(|found| is_same_file(found, &source).unwrap_or(false)) {
-            return name.to_owned();
+    }
+
+    fn meaning(&self, word: &OsStr, role: WordRole) -> WordMeaning {
+        if own_program().is_ok_and(|own| own == word) {
+            return WordMeaning::Tool { name: env!("CARGO_PKG_NAME").into(), source: word.into() };
         }
-        let is_own_test =
-            self.facts.findings.failure.checks().is_script() && source.starts_with(self.facts.folder().path());
-        let is_copied = self.files.values().any(|packed| *packed == source);
-        if is_program && !is_copied && !(is_small_file(&source) && (is_text(&source) || is_own_test)) {
-            self.tools.insert(source);
-            return self.hide(name);
+        if role == WordRole::Program && is_bare(word) && which::which(word).is_ok() {
+            return WordMeaning::OnPath(word.to_owned());
+        }
+        let source = self.content.folder().locate(Path::new(word));
+        let Some(name) = Path::new(word).file_name() else { return WordMeaning::Text };
+        if role == WordRole::Output || !source.is_file() {
+            return WordMeaning::Text;
+        }
+        if self.is_run_data(&source) {
+            return WordMeaning::File { source, is_script: false };
+        }
+        if !is_bare(word) && source.metadata().is_ok_and(|metadata| platform::is_executable(&metadata)) {
+            return self.meaning_of_program(name, source);
         }
         // An anonymous bundle gets the script, and other files only on request: any of them may hold the shader.
-        let is_script = is_program || (!self.has_script && is_text(&source));
-        let is_wanted = is_small_file(&source) && (self.facts.secrets.is_none() || is_script);
-        if !is_copied && (!is_wanted || self.is_private_input(&source)) {
-            return self.hide(word);
+        let is_script = !self.has_script && is_text(&source);
+        let is_wanted = is_small_file(&source) && (self.content.secrets.is_none() || is_script);
+        if self.is_packed(&source) || (is_wanted && !self.is_private_input(&source)) {
+            return WordMeaning::File { source, is_script };
         }
-        self.has_script |= is_script;
-        let place = self.add_named(path, source);
-        if is_bare && place.as_os_str() == word { place.into() } else { Path::new(".").join(place).into() }
+        WordMeaning::Text
+    }
+
+    fn meaning_of_program(&self, name: &OsStr, source: PathBuf) -> WordMeaning {
+        if which::which(name).is_ok_and(|found| is_same_file(found, &source).unwrap_or(false)) {
+            return WordMeaning::OnPath(name.to_owned());
+        }
+        if self.is_private_input(&source) {
+            return WordMeaning::Text;
+        }
+        let is_own_test =
+            self.content.findings.failure.checks().is_script() && source.starts_with(self.content.folder().path());
+        if self.is_packed(&source) || (is_small_file(&source) && (is_text(&source) || is_own_test)) {
+            return WordMeaning::File { source, is_script: true };
+        }
+        WordMeaning::Tool { name: self.hide(name), source }
+    }
+
+    fn is_packed(&self, source: &Path) -> bool {
+        self.files.values().any(|packed| packed == source)
+    }
+
+    /// A file of `--buffer` or `--push-constants`. It is a part of the test case, so it always goes along.
+    fn is_run_data(&self, source: &Path) -> bool {
+        let data = &self.content.findings.bench.config.data;
+        let mut files = data.buffer_files.values().chain(&data.push_constants_file);
+        files.any(|file| is_same_file(file, source).unwrap_or(false))
     }
 
     /// A file of the user's folder keeps its path; one from elsewhere goes by its name.
     fn add_named(&mut self, path: &Path, source: PathBuf) -> PathBuf {
-        let within = path.strip_prefix(self.facts.folder().path()).unwrap_or(path);
+        let within = path.strip_prefix(self.content.folder().path()).unwrap_or(path);
         let parts = within.components().filter(|part| *part != Component::CurDir);
         let stays_within = parts.clone().all(|part| matches!(part, Component::Normal(_)));
         let place: PathBuf = if stays_within { parts.collect() } else { parts.rev().take(1).collect() };
@@ -176,7 +232,8 @@ impl Packer<'_> {
     }
 
     fn is_private_input(&self, file: &Path) -> bool {
-        self.facts.secrets.is_some() && is_same_file(file, &self.facts.findings.source.path).unwrap_or(false)
+        let mut inputs = self.content.findings.source.paths();
+        self.content.secrets.is_some() && inputs.any(|input| is_same_file(file, input).unwrap_or(false))
     }
 
     fn hide(&self, word: &OsStr) -> OsString {
@@ -184,7 +241,7 @@ impl Packer<'_> {
     }
 
     fn hide_bytes(&self, word: &[u8]) -> Vec<u8> {
-        self.facts.secrets.map_or_else(|| word.to_vec(), |secrets| secrets.hide_in_word(word))
+        self.content.secrets.as_ref().map_or_else(|| word.to_vec(), |secrets| secrets.hide_in_word(word))
     }
 }
 
@@ -192,7 +249,18 @@ fn is_small_file(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)
 }
 
-pub fn is_text(file: &Path) -> bool {
-    let mut start = Vec::new();
-    File::open(file).and_then(|file| file.take(1024).read_to_end(&mut start)).is_ok() && !start.contains(&0)
+fn is_text(file: &Path) -> bool {
+    text_head(file).is_some()
+}
+
+/// Whether a word is a name with no folder.
+fn is_bare(word: &OsStr) -> bool {
+    Path::new(word).file_name() == Some(word)
+}
+
+/// The two sides of `--option=VALUE`, or of a buffer's `SET.BINDING=FILE`.
+fn split_setting(word: &OsStr) -> Option<(OsString, OsString)> {
+    pattern!(KEY, r"^(-|\d+\.\d+$)");
+    let (key, value) = word.as_encoded_bytes().split_once_str("=")?;
+    KEY.is_match(&key.to_str_lossy()).then(|| (platform::os_string(key.to_vec()), platform::os_string(value.to_vec())))
 }

@@ -1,13 +1,15 @@
 //! `--report`: writes the bundle, tries it, and tells what is in it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::bundle;
+use super::content::BundleContent;
 use super::folder::BundleFolder;
-use super::secrets::Secrets;
-use super::{Contents, Facts, REPRO, write};
-use crate::engine;
+use super::layout::{AMBER, FILES, REPRO, assembly_name};
+use super::packing::Packing;
 use crate::oracle::Dependencies;
 use crate::process::{Request, UserCommand, Watch, excerpt};
 use crate::workflow::Findings;
@@ -16,26 +18,35 @@ use crate::workflow::Findings;
 const SCRIPT_TIME: Duration = Duration::from_secs(10);
 
 pub fn publish(findings: &Findings, destination: &BundleFolder) -> Result<()> {
-    let texts = || findings.input.modules().iter().flat_map(|module| engine::texts(module)).collect::<Vec<_>>();
-    let secrets = || Secrets::new(&texts(), &findings.leftover_text, &findings.source.path);
-    let secrets = findings.is_anonymous().then(secrets).transpose()?;
-    let facts = Facts { findings, secrets: secrets.as_ref() };
-    let misses = || misses_failure(destination, findings);
-    let mut contents = write(&facts, &[], destination)?;
-    let mut is_broken = misses();
+    let content = BundleContent::of(findings)?;
+    let mut packing = Packing::new(&content, &[], destination.path())?;
+    bundle::write(&content, &packing, destination)?;
+    let mut is_broken = misses_failure(destination, findings);
+
     // Files that the script only mentions are published only if they turn out to be needed.
     if is_broken {
-        let helpers = Dependencies::find(&findings.command, facts.folder(), &[destination.path().to_owned()]);
-        let with_helpers = write(&facts, &helpers.files(), destination)?;
-        is_broken = with_helpers.files == contents.files || misses();
-        contents = if is_broken { write(&facts, &[], destination)? } else { with_helpers };
+        let helpers = Dependencies::find(&findings.command, content.folder(), &[destination.path().to_owned()]);
+        let with_helpers = Packing::new(&content, &helpers.files(), destination.path())?;
+        if with_helpers.files != packing.files {
+            bundle::write(&content, &with_helpers, destination)?;
+            is_broken = misses_failure(destination, findings);
+            if is_broken {
+                bundle::write(&content, &packing, destination)?;
+            } else {
+                packing = with_helpers;
+            }
+        }
     }
-    tell(destination, &contents, findings);
+    tell(destination, &content, &packing);
     if is_broken {
-        findings.bench.observer.warn(&format!(
+        let mut warning = format!(
             "{REPRO} does not show the failure by itself. Name each file that the command needs with --copy; \
              to save time, give the result as the input"
-        ));
+        );
+        if findings.is_anonymous() {
+            warning += ". See also whether a word that the command needs has become ___ in it";
+        }
+        findings.bench.observer.warn(&warning);
     }
     Ok(())
 }
@@ -44,23 +55,33 @@ pub fn publish(findings: &Findings, destination: &BundleFolder) -> Result<()> {
 fn misses_failure(destination: &BundleFolder, findings: &Findings) -> bool {
     let command = UserCommand::Words(vec!["sh".into(), destination.path().join(REPRO).into()]);
     let timeout = Some(findings.timeout.saturating_add(SCRIPT_TIME).saturating_mul(findings.tries));
-    let (request, cancel) =
-        (Request { command: &command, files: &[], timeout, watch: Watch::default() }, &findings.cancel_running);
-    let shows = findings.bench.executor.run(request, cancel).is_ok_and(|run| run.ending.is_success());
-    !shows && !cancel.is_cancelled()
+    let request = Request { command: &command, files: &[], timeout, watch: Watch::default() };
+    let shows = findings.bench.executor.run(request, &findings.cancel_running).is_ok_and(|run| run.ending.is_success());
+    !shows && !findings.cancel_running.is_cancelled()
 }
 
-fn tell(destination: &BundleFolder, contents: &Contents, findings: &Findings) {
-    let observer = findings.bench.observer;
+fn tell(destination: &BundleFolder, content: &BundleContent, packing: &Packing) {
+    let (findings, observer) = (content.findings, content.findings.bench.observer);
     let verb = if destination.replaces_bundle() { "Replaced" } else { "Wrote" };
     observer.tell(&format!("{verb} the bundle in {}.", destination.name().display()));
-    if let Some(error) = &contents.assembly_error {
-        observer.warn(&format!("the bundle has no assembly: {error:#}"));
+    for (index, listing) in content.listings.iter().enumerate() {
+        if let Err(error) = listing {
+            observer.warn(&format!("the bundle has no assembly in {}: {error:#}", assembly_name(index)));
+        }
     }
-    if contents.files.is_empty() {
+    match &content.amber {
+        Some(Ok(amber)) => amber.gaps.iter().for_each(|gap| observer.warn(&format!("in {AMBER}, {gap}"))),
+        Some(Err(error)) => observer.warn(&format!("the bundle has no {AMBER}: {error:#}")),
+        None => {}
+    }
+    let mut files: Vec<_> =
+        packing.files.keys().map(|place| Path::new(FILES).join(place).display().to_string()).collect();
+    if findings.is_anonymous() && findings.result.is_whole_file() {
+        files.push(format!("{}, but for its modules", content.tested[0].name));
+    }
+    if files.is_empty() {
         return;
     }
-    let files: Vec<_> = contents.files.iter().map(|file| file.to_string_lossy()).collect();
     let files = excerpt(&files.join("\n"));
     if findings.is_anonymous() {
         observer

@@ -2,22 +2,21 @@
 
 use std::ffi::OsStr;
 
-use bstr::ByteSlice;
-
-use super::audience::Readers;
+use super::audience::BundleReaders;
+use super::content::BundleContent;
+use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, WRITTEN};
 use super::packing::Packing;
 use super::secrets::Secrets;
-use super::{BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, WRITTEN};
 use crate::failure::shell::word as quote;
-use crate::process::{INPUT_MARK, OUTPUT_MARK, UserCommand};
+use crate::process::{UserCommand, WordPart, word_parts};
 
 /// The script's own words are few and short, since each might be a name in an anonymous module: even
 /// `mktemp` holds a common one.
-pub fn script(facts: &Facts, packing: &Packing) -> Vec<u8> {
+pub fn script(content: &BundleContent, packing: &Packing) -> Vec<u8> {
     // A shell line gets its paths as text, so they must not depend on what TMPDIR holds.
     let is_shell_line = matches!(packing.command, UserCommand::ShellLine(_));
     let scratch = if is_shell_line { "/tmp" } else { "${TMPDIR:-/tmp}" };
-    let mut script = Script::default();
+    let mut script = ShellScript::default();
     script.line(format!(
         r#"#!/bin/sh
 # Exits with 0 if the bug shows, with 1 if not. ({FORMAT_NAME} {FORMAT_VERSION})
@@ -25,27 +24,37 @@ dir=$(dirname -- "$0") tmp={scratch}/repro.$$
 mkdir -m 700 "$tmp" || exit 2
 trap 'rm -rf "$tmp"' EXIT
 trap 'exit 2' HUP INT TERM
-spv=$tmp/run/{BINARY} out=$tmp/run/{WRITTEN} log=$tmp/log
 ulimit -c 0"#
     ));
-    link_tools(&mut script, packing, facts.secrets);
-    script.line(format!(
+    for (index, file) in content.tested.iter().enumerate() {
+        script.push(format!("{}=$tmp/run/", variable(index)));
+        script.push(quote(&file.name));
+        script.push(" ");
+    }
+    script.line(format!("out=$tmp/run/{WRITTEN} log=$tmp/log"));
+    link_tools(&mut script, packing, content.secrets.as_ref());
+    script.push(
         r#"
-try() {{
-  rm -rf "$tmp/run" && mkdir -p "$tmp/run/cwd" && cp -- "$dir/{BINARY}" "$spv" || exit 2"#
-    ));
+try() {
+  rm -rf "$tmp/run" && mkdir -p "$tmp/run/cwd" && cp --"#,
+    );
+    for file in &content.tested {
+        script.push(r#" "$dir"/"#);
+        script.push(quote(&file.name));
+    }
+    script.line(r#" "$tmp/run" || exit 2"#);
     if !packing.files.is_empty() {
         script.line(format!(r#"  cp -R -- "$dir/{FILES}/." "$tmp/run/cwd" && chmod -R u+w "$tmp/run" || exit 2"#));
     }
     script.push(r#"  (cd "$tmp/run/cwd" && "#);
-    run_command(&mut script, facts, &packing.command);
+    run_command(&mut script, content, &packing.command);
     script.line(
         r#") </dev/null >"$log.1" 2>"$log.2"
   rc=$?
   { cat "$log.1"; [ ! -s "$log.1" ] || echo; cat "$log.2"; } | tee "$log""#,
     );
-    let readers = Readers { secrets: facts.secrets, packing };
-    let conditions = facts.findings.failure.symptoms().iter().flat_map(|symptom| symptom.shell_tests(&readers));
+    let readers = BundleReaders { content, packing };
+    let conditions = content.findings.failure.symptoms().iter().flat_map(|symptom| symptom.shell_tests(&readers));
     script.push("  ");
     script.line(bstr::join(" &&\n    ", conditions));
     script.line(format!(
@@ -57,16 +66,16 @@ while [ $((n += 1)) -le {} ]; do
 done
 echo "The bug does not show (exit $rc)."
 exit 1"#,
-        facts.findings.tries
+        content.findings.tries
     ));
     script.0
 }
 
 /// Bytes, as a file name need not be UTF-8.
 #[derive(Default)]
-struct Script(Vec<u8>);
+struct ShellScript(Vec<u8>);
 
-impl Script {
+impl ShellScript {
     fn push(&mut self, text: impl AsRef<[u8]>) {
         self.0.extend(text.as_ref());
     }
@@ -78,28 +87,29 @@ impl Script {
 }
 
 /// On this machine the command finds the very programs that were tested; on another, those on PATH.
-fn link_tools(script: &mut Script, packing: &Packing, secrets: Option<&Secrets>) {
+fn link_tools(script: &mut ShellScript, packing: &Packing, secrets: Option<&Secrets>) {
     if packing.tools.is_empty() {
         return;
     }
     script.line(r#"mkdir "$tmp/bin" && PATH=$tmp/bin:$PATH"#);
-    for tool in &packing.tools {
+    for (name, tool) in &packing.tools {
         let below_home = secrets.and_then(Secrets::home).and_then(|home| tool.strip_prefix(home).ok());
         let path = below_home.unwrap_or(tool).as_os_str().as_encoded_bytes();
         if secrets.is_none_or(|secrets| secrets.hide_in_word(path) == path) {
             script.push(if below_home.is_some() { r#"ln -s "$HOME"/"# } else { "ln -s " });
             script.push(quote(path));
-            script.line(r#" "$tmp/bin/""#);
+            script.push(r#" "$tmp/bin"/"#);
+            script.line(quote(name.as_encoded_bytes()));
         }
     }
 }
 
-fn run_command(script: &mut Script, facts: &Facts, command: &UserCommand) {
-    if let Some(bytes) = facts.findings.bench.config.running.memory_limit {
+fn run_command(script: &mut ShellScript, content: &BundleContent, command: &UserCommand) {
+    if let Some(bytes) = content.findings.bench.config.running.memory_limit {
         script.push(format!("ulimit -v {} && ", bytes.div_ceil(1024)));
     }
     script.push("exec ");
-    for symptom in facts.findings.failure.symptoms() {
+    for symptom in content.findings.failure.symptoms() {
         script.push(symptom.shell_prefix());
     }
     let words = match command {
@@ -109,13 +119,27 @@ fn run_command(script: &mut Script, facts: &Facts, command: &UserCommand) {
     script.push(quote(words[0].as_encoded_bytes()));
     for word in &words[1..] {
         script.push(" ");
-        script.push(with_paths(word));
+        script.push(with_paths(word, content.tested.len()));
     }
 }
 
 /// One word for the shell, with the script's variables in place of the marks.
-fn with_paths(word: &OsStr) -> Vec<u8> {
-    let literal = |text: &[u8]| if text.is_empty() && !word.is_empty() { Vec::new() } else { quote(text) };
-    let between_inputs = |text: &[u8]| bstr::join(r#""$out""#, text.split_str(OUTPUT_MARK).map(literal));
-    bstr::join(r#""$spv""#, word.as_encoded_bytes().split_str(INPUT_MARK).map(between_inputs))
+fn with_paths(word: &OsStr, file_count: usize) -> Vec<u8> {
+    if word.is_empty() {
+        return quote("");
+    }
+    let mut spelt = Vec::new();
+    for part in word_parts(word.as_encoded_bytes(), file_count) {
+        match part {
+            WordPart::Text(text) => spelt.extend(quote(text)),
+            WordPart::File(index) => spelt.extend(format!(r#""${}""#, variable(index)).bytes()),
+            WordPart::Output => spelt.extend(br#""$out""#),
+        }
+    }
+    spelt
+}
+
+/// The variable that holds the path of a tested file: `spv`, `spv2` and so on.
+fn variable(index: usize) -> String {
+    if index == 0 { "spv".to_owned() } else { format!("spv{}", index + 1) }
 }

@@ -1,96 +1,138 @@
 //! `report.md`. Its own wording avoids words that shaders like to use as names, such as `input` and `result`.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::audience::{Readers, SPAN_CHARS};
-use super::markdown::{block, shorten, span};
-use super::packing::{Packing, is_text};
-use super::{ASSEMBLY, BINARY, FILES, FORMAT_NAME, FORMAT_VERSION, Facts, REPRO, WRITTEN};
+use regex::Captures;
+
+use super::audience::BundleReaders;
+use super::content::BundleContent;
+use super::layout::{AMBER, FILES, FORMAT_NAME, FORMAT_VERSION, REPRO, WRITTEN, assembly_name, binary_name};
+use super::markdown::{SPAN_CHARS, block, shorten, span};
+use super::packing::Packing;
+use super::versions;
 use crate::failure::Evidence;
 use crate::module::Version;
 use crate::pattern::pattern;
-use crate::process::shell_line;
+use crate::process::{Run, is_text, shell_line};
 use crate::tools::validator::Answer;
-use crate::tools::version;
 use crate::workflow::Validity;
 
 /// GitHub's limit for an issue is in characters; no text has more of those than of bytes.
 const MAX_BYTES: usize = 65_536;
-/// Of each quoted text. All of them fit the limit together, even at four bytes a character or with fences as long.
+/// Of each quoted text.
 const QUOTE_CHARS: usize = 2_400;
-const MAX_TOOLS: usize = 8;
+/// The title names at most this many symptoms.
+const MAX_SYMPTOMS: usize = 4;
 
-pub fn report(facts: &Facts, packing: &Packing, assembly: Option<&str>) -> String {
-    let script = script(facts, packing);
-    let head = [failure(facts, packing, script.as_ref()), versions(facts, script.as_ref()), module(facts)].join("\n");
-    let foot = format!("\n<!-- {FORMAT_NAME} {FORMAT_VERSION} -->\n");
-    let listing = match assembly.map(|assembly| block("spirv", assembly)) {
-        Some(listing) if head.len() + listing.len() + foot.len() < MAX_BYTES => listing,
-        Some(_) => format!("It is too long to paste; see `{ASSEMBLY}`.\n"),
-        None => format!("It has no assembly; see `{BINARY}`.\n"),
-    };
-    format!("{head}\n{listing}{foot}")
+/// A stretch of the report.
+struct Passage {
+    text: String,
+    /// What stands in its place if the report would be too long with it. One without is always kept.
+    stand_in: Option<String>,
+}
+
+impl Passage {
+    fn needed(text: String) -> Self {
+        Self { text, stand_in: None }
+    }
+
+    fn optional(text: String) -> Self {
+        Self { text, stand_in: Some(String::new()) }
+    }
 }
 
 /// The user's script among the bundle's files.
-struct Script {
+struct PackedScript {
     place: PathBuf,
     text: String,
 }
 
-fn script(facts: &Facts, packing: &Packing) -> Option<Script> {
-    packing.command.words().iter().take(if facts.findings.failure.checks().is_script() { 3 } else { 1 }).find_map(
-        |word| {
-            let place = Path::new(word).strip_prefix(".").unwrap_or(Path::new(word));
-            let source = packing.files.get(place).filter(|source| is_text(source))?;
-            Some(Script {
-                place: place.to_owned(),
-                text: String::from_utf8_lossy(&fs::read(source).ok()?).into_owned(),
-            })
-        },
-    )
+pub fn report(content: &BundleContent, packing: &Packing) -> String {
+    let readers = BundleReaders { content, packing };
+    let script = packed_script(content, packing);
+    let mut passages = vec![Passage::needed(opening(&readers, script.as_ref()))];
+    if let Some(run) = content.findings.showing_run() {
+        passages.extend(observations(&readers, run).into_iter().map(Passage::optional));
+    }
+    // An anonymous bundle holds the user's own text once, where they are told to look.
+    if content.secrets.is_none() {
+        passages.extend(own_text(content, script.as_ref()).into_iter().map(Passage::optional));
+    }
+    passages.push(Passage::needed(guide_to_bundle(content)));
+    let script_text = script.as_ref().map_or("", |script| &script.text);
+    passages.push(Passage::needed(format!("\n{}", versions::section(content, script_text))));
+    for index in 0..content.listings.len() {
+        passages.push(Passage::optional(about_module(content, index)));
+        passages.push(listing(content, index));
+    }
+    passages.push(Passage::needed(format!("\n<!-- {FORMAT_NAME} {FORMAT_VERSION} -->\n")));
+    fitted(&passages)
 }
 
-fn failure(facts: &Facts, packing: &Packing, script: Option<&Script>) -> String {
-    let (findings, readers) = (facts.findings, Readers { secrets: facts.secrets, packing });
-    let symptoms = findings.failure.symptoms();
-    let what: Vec<String> = symptoms.iter().take(4).map(|symptom| symptom.describe(&readers)).collect();
-    let (what, bytes) = (what.join(" and "), facts.findings.result.bytes());
-    let command = packing.command.typed(Path::new(BINARY), Path::new(WRITTEN));
+/// Joins the passages. Where room is short, the earlier ones get it.
+fn fitted(passages: &[Passage]) -> String {
+    let least = |passage: &Passage| passage.stand_in.as_ref().unwrap_or(&passage.text).len();
+    let mut room = MAX_BYTES.saturating_sub(passages.iter().map(least).sum());
+    let mut report = String::new();
+    for passage in passages {
+        let growth = passage.text.len().saturating_sub(least(passage));
+        match &passage.stand_in {
+            Some(stand_in) if growth >= room => report += stand_in,
+            _ => {
+                report += &passage.text;
+                room -= growth;
+            }
+        }
+    }
+    report
+}
+
+fn packed_script(content: &BundleContent, packing: &Packing) -> Option<PackedScript> {
+    // An interpreter and an option of it may come before a test script.
+    let reach = if content.findings.failure.checks().is_script() { 3 } else { 1 };
+    packing.command.words().iter().take(reach).find_map(|word| {
+        let place = Path::new(word).strip_prefix(".").unwrap_or(Path::new(word));
+        let bytes = fs::read(packing.files.get(place)?).ok().filter(|bytes| is_text(bytes))?;
+        Some(PackedScript { place: place.to_owned(), text: String::from_utf8_lossy(&bytes).into_owned() })
+    })
+}
+
+/// The title and the command.
+fn opening(readers: &BundleReaders, script: Option<&PackedScript>) -> String {
+    let BundleReaders { content, packing } = readers;
+    let findings = content.findings;
+    let culprit = match &findings.bench.device {
+        Some(device) => device.name.clone(),
+        None => short_command(&packing.command.words(), script),
+    };
+    let symptoms = findings.failure.symptoms().iter().take(MAX_SYMPTOMS);
+    let what = symptoms.map(|symptom| symptom.describe(readers)).collect::<Vec<_>>().join(" and ");
+    let (count, bytes) = (findings.result.modules().len(), findings.result.bytes());
+    let size = match count {
+        1 => format!("a {bytes}-byte SPIR-V module"),
+        _ => format!("{count} SPIR-V modules of {bytes} bytes"),
+    };
+    let names: Vec<&Path> = content.tested.iter().map(|file| Path::new(&file.name)).collect();
+    let subject = match count {
+        _ if findings.result.is_whole_file() => span(&content.tested[0].name, SPAN_CHARS),
+        1 => "the module below".to_owned(),
+        _ => "the modules below".to_owned(),
+    };
     let mut text = format!(
-        "# {} {what} on a {bytes}-byte SPIR-V module\n\nTo reproduce it, run on the module below:\n\n{}",
-        span(&title(&packing.command.words(), script), SPAN_CHARS),
-        quote("sh", &command)
+        "# {} {what} on {size}\n\nTo reproduce it, run on {subject}:\n\n{}",
+        span(&culprit, SPAN_CHARS),
+        quote("sh", &packing.command.typed_for(&names, Path::new(WRITTEN)))
     );
     if findings.tries > 1 {
         text += &format!("\nIt is flaky: try up to {} runs.\n", findings.tries);
     }
-    if let Some(run) = findings.showing_run() {
-        let printed = [run.stdout.trim_end(), run.stderr.trim_end()].join("\n");
-        text += &match printed.trim_matches('\n') {
-            "" => "\nIt prints nothing.\n".to_owned(),
-            printed => format!("\nIt prints:\n\n{}", quote("text", &tool_output(printed, facts))),
-        };
-    }
-    if let Some(run) = findings.showing_run() {
-        let evidence = Evidence { case: &findings.result, run, cancel: &findings.cancel_writing };
-        for exhibit in symptoms.iter().flat_map(|symptom| symptom.exhibits(evidence, &readers).unwrap_or_default()) {
-            text += &format!("\n{}\n\n{}", exhibit.caption, quote("text", &tool_output(&exhibit.text, facts)));
-        }
-    }
-    // An anonymous bundle holds the script once, where the user is told to look.
-    if let Some(script) = script.filter(|script| facts.secrets.is_none() && script.text.len() <= QUOTE_CHARS) {
-        let name = span(&Path::new(FILES).join(&script.place).to_string_lossy(), SPAN_CHARS);
-        text += &format!("\nThe script is {name}:\n\n{}", block("", &script.text));
-    }
-    text + &format!("\nIn the attached bundle, `{REPRO}` does that and exits with 0 if the bug shows.\n")
+    text
 }
 
 /// The script's name, or the tool's with its options.
-fn title(words: &[OsString], script: Option<&Script>) -> String {
+fn short_command(words: &[OsString], script: Option<&PackedScript>) -> String {
     let program = script.map(|script| script.place.as_path()).or(words.first().map(Path::new));
     let options = words.iter().skip(1).map(|word| word.to_string_lossy());
     let options = options.filter(|word| word.starts_with('-') && !matches!(&**word, "-o" | "--output"));
@@ -98,63 +140,107 @@ fn title(words: &[OsString], script: Option<&Script>) -> String {
     [name].into_iter().chain(options).collect::<Vec<_>>().join(" ")
 }
 
-/// Of the well-known tools that the command or its script names, and of the validator.
-fn versions(facts: &Facts, script: Option<&Script>) -> String {
-    pattern!(WORD, r"[\w./+-]+");
-    let in_script = script.iter().flat_map(|script| WORD.find_iter(&script.text)).map(|word| word.as_str().into());
-    let validator =
-        facts.findings.validity[0].as_ref().map(|validity| validity.validator.program.clone().into_os_string());
-    let mut tools = BTreeMap::new();
-    for word in facts.findings.command.words().into_iter().chain(in_script).chain(validator) {
-        let Some(name) = Path::new(&word).file_name().and_then(|name| name.to_str()) else { continue };
-        if tools.len() < MAX_TOOLS && !tools.contains_key(name) {
-            let program = if name == word { word.clone().into() } else { facts.folder().locate(Path::new(&word)) };
-            tools.extend(
-                version::of_known_tool(&program, &facts.findings.cancel_writing)
-                    .map(|version| (name.to_owned(), version)),
-            );
+/// What the run printed, and what else the checks saw of it: a stack, a validator's verdict, a wrong value.
+fn observations(readers: &BundleReaders, run: &Run) -> Vec<String> {
+    let (content, findings) = (readers.content, readers.content.findings);
+    // On a driver, standard output is our own list of all values.
+    let stdout = if findings.bench.device.is_some() { "" } else { run.stdout.trim_end() };
+    let mut observations = Vec::new();
+    match [stdout, run.stderr.trim_end()].join("\n").trim_matches('\n') {
+        "" if findings.bench.device.is_some() => {}
+        "" => observations.push("\nIt prints nothing.\n".to_owned()),
+        printed => observations.push(format!("\nIt prints:\n\n{}", quote("text", &tool_output(printed, content)))),
+    }
+    let evidence = Evidence { case: &findings.result, run, cancel: &findings.cancel_writing };
+    for symptom in findings.failure.symptoms() {
+        // The report is of use without an exhibit that cannot be had any more, as after a signal.
+        for exhibit in symptom.exhibits(evidence, readers).unwrap_or_default() {
+            observations.push(format!(
+                "\n{}\n\n{}",
+                exhibit.caption,
+                quote("text", &tool_output(&exhibit.text, content))
+            ));
         }
     }
-    let mut text = "## Versions\n\n".to_owned();
-    for (name, version) in tools {
-        text += &format!("- {}: {}\n", span(&name, SPAN_CHARS), span(&tool_output(&version, facts), SPAN_CHARS));
-    }
-    text + &format!("- OS: {} on {}\n", std::env::consts::OS, std::env::consts::ARCH)
+    observations
 }
 
-fn module(facts: &Facts) -> String {
-    let version =
-        Version::of(facts.findings.result.first_module()).map_or_else(String::new, |version| format!(" {version}"));
-    let mut text = format!(
-        "## The module\n\nspirv-shrink {} reduced it from {} to {} bytes. It is SPIR-V{version}",
+/// The user's script and their whole file, where those are short.
+fn own_text(content: &BundleContent, script: Option<&PackedScript>) -> Vec<String> {
+    const WHOLE_FILE_BYTES: usize = 4 * QUOTE_CHARS;
+    let mut passages = Vec::new();
+    if let Some(script) = script.filter(|script| script.text.len() <= QUOTE_CHARS) {
+        let name = span(&Path::new(FILES).join(&script.place).to_string_lossy(), SPAN_CHARS);
+        passages.push(format!("\nThe script is {name}:\n\n{}", block("", &script.text)));
+    }
+    let file = &content.tested[0];
+    if content.findings.result.is_whole_file() && file.bytes.len() <= WHOLE_FILE_BYTES {
+        let text = String::from_utf8_lossy(&file.bytes);
+        passages.push(format!("\nThis is {}:\n\n{}", span(&file.name, SPAN_CHARS), block("", &text)));
+    }
+    passages
+}
+
+fn guide_to_bundle(content: &BundleContent) -> String {
+    let mut text = format!("\nIn the attached bundle, `{REPRO}` does that and exits with 0 if the bug shows.\n");
+    if let Some(Ok(amber)) = &content.amber {
+        text += &format!("`amber {AMBER}` builds the same pipeline, with no need for spirv-shrink.\n");
+        for gap in &amber.gaps {
+            text += &format!("It has a limit: {}.\n", span(&content.shareable(gap), 3 * SPAN_CHARS));
+        }
+    }
+    text
+}
+
+fn about_module(content: &BundleContent, index: usize) -> String {
+    let findings = content.findings;
+    let module = &findings.result.modules()[index];
+    let heading = match content.listings.len() {
+        1 => "The module".to_owned(),
+        _ => format!("The module `{}`", binary_name(index)),
+    };
+    let version = Version::of(module).map_or_else(String::new, |version| format!(" {version}"));
+    let text = format!(
+        "\n## {heading}\n\nspirv-shrink {} reduced it from {} to {} bytes. It is SPIR-V{version}",
         env!("CARGO_PKG_VERSION"),
-        facts.findings.input.bytes(),
-        facts.findings.result.bytes()
+        findings.input.modules()[index].len(),
+        module.len()
     );
-    let Some(Validity { validator, answer, .. }) = &facts.findings.validity[0] else {
+    let Some(Validity { validator, answer, .. }) = &findings.validity[index] else {
         return text + " and was not validated.\n";
     };
     let name = validator.program.file_name().unwrap_or_default().to_owned();
     let environment =
         validator.environment.as_ref().map_or_else(String::new, |name| format!(" for {}", span(name, SPAN_CHARS)));
-    let validator = span(&tool_output(&shell_line(&[vec![name], validator.args.clone()].concat()), facts), SPAN_CHARS);
-    text += &match answer {
+    let validator = span(&content.shareable(&shell_line(&[vec![name], validator.args.clone()].concat())), SPAN_CHARS);
+    text + &match answer {
         Answer::Valid => format!(", and valid{environment} according to {validator}.\n"),
         Answer::Invalid(said) => {
-            format!(", and invalid{environment}. {validator} says:\n\n{}", quote("text", &tool_output(said, facts)))
+            format!(", and invalid{environment}. {validator} says:\n\n{}", quote("text", &tool_output(said, content)))
         }
         Answer::Broken(how) => format!(". On it, {validator} {how}.\n"),
-    };
-    text
+    }
+}
+
+fn listing(content: &BundleContent, index: usize) -> Passage {
+    match &content.listings[index] {
+        Ok(listing) => Passage {
+            text: format!("\n{}", block("spirv", listing)),
+            stand_in: Some(format!("\nIt is too long to paste; see `{}`.\n", assembly_name(index))),
+        },
+        Err(_) => Passage::needed(format!("\nIt has no assembly; see `{}`.\n", binary_name(index))),
+    }
 }
 
 /// With the bundle's file names in place of the sandbox's, and without secrets.
-fn tool_output(text: &str, facts: &Facts) -> String {
-    pattern!(SANDBOX, r"/sandbox/run/(candidate|out)\.spv");
-    let text = SANDBOX.replace_all(text, |found: &regex::Captures| if &found[1] == "out" { WRITTEN } else { BINARY });
-    // Colour codes go first, since one may stand in the middle of a secret.
-    let text = anstream::adapter::strip_str(&text).to_string();
-    facts.secrets.map_or_else(|| text.clone(), |secrets| secrets.hide_in_output(&text))
+fn tool_output(text: &str, content: &BundleContent) -> String {
+    pattern!(SANDBOX, r"/sandbox/run/(?:(?<out>out\.spv)|candidate(?:\.(?<number>\d+)\.spv|\.\w+)?)");
+    let text = SANDBOX.replace_all(text, |found: &Captures| match (found.name("out"), found.name("number")) {
+        (Some(_), _) => WRITTEN.to_owned(),
+        (None, Some(number)) => format!("reduced.{}.spv", number.as_str()),
+        (None, None) => content.tested[0].name.clone(),
+    });
+    content.shareable(&text)
 }
 
 fn quote(language: &str, text: &str) -> String {

@@ -99,10 +99,6 @@ impl Validator {
         Some(Self { environment: Some(name.to_owned()), ..self.clone() })
     }
 
-    pub fn check(&self, module: &[u8], cancel: &Cancel) -> Result<Option<Answer>> {
-        self.ask(module, cancel).map(Some).or_else(|error| if cancel.is_cancelled() { Ok(None) } else { Err(error) })
-    }
-
     /// Judges little-endian bytes.
     pub fn ask(&self, module: &[u8], cancel: &Cancel) -> Result<Answer> {
         let patience = patience(module);

@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, succeed, tool};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, project_file, succeed, tool};
 use pulldown_cmark::{Event, Parser, Tag};
 use walkdir::WalkDir;
 
 /// Most tests are about the bundle, not about how small its module is.
 const QUICK: &str = "in.spv -o out.spv --step-limit=1 --report bundle";
+/// As version 0.1.0 wrote it, for `check.sh` on the shader of the workspace.
+const OLD_BUNDLE: &str = "tests/inputs/bundle-0.1.0";
 const HOSTILE: &str = "a b'\"`touch $OUTSIDE/ran`$(touch $OUTSIDE/ran);\n```\n~~~\n# title\n<img src=x> [a](b) \\";
 
 /// Moves the bundle away and removes all else of the user's, as if it had gone to a maintainer.
@@ -97,9 +99,11 @@ fn scripts_come_along_however_they_were_named() {
         "-- '../../../outside/far.sh {} | cat >/dev/null && ./check.sh {}'",
         "--copy ../../../outside/kit ./kit/run.sh",
         "./needs-helper.sh",
+        "./no-run-bit.sh",
     ] {
         let workspace = Workspace::new();
         workspace.write("sub/plain.sh", HAS_FDIV);
+        workspace.write("no-run-bit.sh", format!("#!/bin/sh\n{HAS_FDIV}"));
         workspace.write("unrelated.txt", "private");
         workspace.script("needs-helper.sh", r#"./check.sh "$1""#);
         let far = workspace.script(workspace.outside("far.sh"), HAS_FDIV);
@@ -201,6 +205,64 @@ fn only_an_untouched_bundle_is_replaced() {
 }
 
 #[test]
+fn a_bundle_of_the_first_release_reproduces_is_an_input_and_is_replaced() {
+    let workspace = Workspace::new();
+    // A checkout dates its files at will, and in a bundle the report is the newest.
+    for name in ["files/check.sh", "reduced.spv", "reduced.spvasm", "repro.sh", "report.md"] {
+        workspace.executable(Path::new("bundle").join(name), fs::read(project_file(OLD_BUNDLE).join(name)).unwrap());
+    }
+    repro(&workspace, &workspace.path("bundle")).exits(0);
+    for name in ["reduced.spv", "reduced.spvasm", "report.md"] {
+        workspace.shrink(&format!("bundle/{name} -o out.spv --step-limit=0 ./check.sh")).exits(0);
+        assert_eq!(workspace.read("out.spv")[20..], workspace.read("bundle/reduced.spv")[20..], "{name}");
+    }
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says("Replaced the bundle");
+    assert_repro_judges(&workspace);
+}
+
+#[test]
+fn a_bundle_covers_every_module() {
+    let workspace = Workspace::new();
+    workspace.write("other.spv", assemble(&SHADER.replace("OpFDiv", "OpFRem"), "spv1.0"));
+    workspace
+        .script("link", &format!(r#"{HAS_FDIV} && spirv-dis "${{2#--lib=}}" | grep -q OpFRem && echo "error: $2""#));
+    let command = format!("{QUICK} --with other.spv --grep error -- ./link {{}} --lib={{2}}");
+    workspace.shrink(&command).exits(0).never_says("warning");
+    workspace.shrink(&command).exits(0).says("Replaced the bundle");
+
+    assert_eq!(workspace.read("bundle/reduced.2.spv"), workspace.read("out.2.spv"));
+    assert!(workspace.text("bundle/reduced.2.spvasm").contains("OpFRem"));
+    let report = workspace.text("bundle/report.md");
+    for part in
+        ["on 2 SPIR-V modules", "./link reduced.spv --lib=reduced.2.spv", "error: --lib=reduced.2.spv", "OpFRem"]
+    {
+        assert!(report.contains(part), "{part:?} is not in:\n{report}");
+    }
+    assert_repro_judges(&workspace);
+}
+
+#[test]
+fn a_bundle_holds_a_whole_file_under_its_extension() {
+    for (extension, name) in [("amber", "reduced.amber"), ("spvasm", "reduced.whole.spvasm")] {
+        let workspace = Workspace::new();
+        workspace.write(format!("test.{extension}"), format!("; RUN: it\n{SHADER}"));
+        workspace
+            .script("runner", &format!(r#"[ "${{1##*.}}" = {extension} ] && grep -q RUN "$1" && grep -q OpFDiv "$1""#));
+        let command = format!("test.{extension} -o out --whole-file --step-limit=3 --report bundle ./runner");
+        workspace.shrink(&command).exits(0).never_says("warning");
+        workspace.shrink(&command).exits(0).says("Replaced the bundle");
+
+        assert_eq!(workspace.read(Path::new("bundle").join(name)), workspace.read("out"));
+        assert!(workspace.disassembly("bundle/reduced.spv").contains("OpFDiv"));
+        assert!(workspace.text("bundle/report.md").contains("; RUN: it"));
+        let bundle = send_away(&workspace);
+        repro(&workspace, &bundle).exits(0);
+        fs::write(bundle.join(name), SHADER).unwrap();
+        repro(&workspace, &bundle).exits(1);
+    }
+}
+
+#[test]
 fn a_bundle_that_cannot_be_finished_is_not_begun() {
     let workspace = Workspace::new();
     workspace.write(workspace.outside("data"), "");
@@ -248,4 +310,40 @@ fn an_anonymous_bundle_gives_nothing_away() {
         }
     }
     repro(&workspace, &send_away(&workspace)).exits(0);
+}
+
+#[test]
+fn an_anonymous_bundle_hides_names_in_options_paths_and_folders() {
+    let workspace = Workspace::new();
+    let folder = workspace.path("Zeus");
+    workspace.write("Zeus/Deep_Water.frag.spv", assemble(&SHADER.replace("\"halve\"", "\"heatLevel\""), "spv1.0"));
+    workspace.write("Zeus/Deep_Water.json", "{}");
+    workspace.write(workspace.outside("path"), "build/Apollo/cache.bin");
+    let body = format!(r#"{HAS_FDIV} && echo "error: cannot write $(cat "$OUTSIDE/path") in $PWD" && exit 3"#);
+    workspace.script("Zeus/tool", &body);
+
+    let mut command = workspace.shrink_command(
+        "Deep_Water.frag.spv -o out.spv --anonymize --step-limit=3 --report ../bundle --same-error \
+         -- ./tool {} -DheatLevel=1 --fast-math --pipeline Deep_Water.json",
+    );
+    Outcome::of(command.current_dir(folder)).exits(0).never_says("does not show");
+    for name in ["bundle/report.md", "bundle/repro.sh"] {
+        let text = workspace.text(name);
+        assert_eq!(
+            ["Zeus", "Apollo", "Deep_Water", "heatLevel"].iter().find(|secret| text.contains(**secret)),
+            None,
+            "{text}"
+        );
+        assert!(text.contains("-D___=1 --fast-math"), "{text}");
+    }
+    assert_repro_judges(&workspace);
+}
+
+#[test]
+fn an_anonymous_command_keeps_a_name_that_the_result_keeps() {
+    let workspace = Workspace::new();
+    workspace.script("tool", &format!(r#"{HAS_FDIV} && grep -q "$3" "$1""#));
+    let options = "--step-limit=5 --anonymize --keep-interface -- ./tool {} --entry main";
+    workspace.shrink(&format!("{QUICK} {options}")).exits(0).never_says("does not show");
+    assert!(workspace.text("bundle/repro.sh").contains("--entry main"));
 }

@@ -60,10 +60,8 @@ fn a_module_that_cannot_be_replaced_stays_with_a_note() {
 }
 
 #[test]
-fn the_text_around_decides_the_digest_and_the_version() {
+fn a_module_keeps_its_version() {
     let case = whole(format!("a\n{TEXT}"));
-    assert_ne!(case.text_digest(), whole(format!("b\n{TEXT}")).text_digest());
-    assert_eq!(case.text_digest(), whole(format!("a\n{}", TEXT.replace("OpName", " OpName"))).text_digest());
     let mut newer = MODULE.to_vec();
     Version::new(1, 3).stamp(&mut newer);
     assert!(case.can_hold(0, MODULE) && !case.can_hold(0, &newer));

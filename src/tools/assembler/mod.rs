@@ -8,9 +8,3 @@ mod tests;
 
 pub use listing::{ListingStyle, listing, statements};
 pub use programs::{BrokenAssembler, Rejection, assemble};
-
-pub use crate::module::Version;
-
-pub fn disassemble(module: &[u8], anonymous: bool) -> anyhow::Result<String> {
-    listing(module, &ListingStyle { anonymous, ..ListingStyle::default() }, &crate::cancel::Cancel::new())
-}

@@ -1,0 +1,40 @@
+//! What the files of a bundle are called.
+
+use crate::pattern::pattern;
+
+/// The report and the script both name the format. Its number goes up when a file's name or meaning changes.
+pub const FORMAT_NAME: &str = "spirv-shrink bundle, format";
+pub const FORMAT_VERSION: u32 = 1;
+
+pub const REPORT: &str = "report.md";
+pub const REPRO: &str = "repro.sh";
+pub const AMBER: &str = "repro.amber";
+/// The folder of the user's files, in a copy of which the command runs.
+pub const FILES: &str = "files";
+/// What `{out}` is called.
+pub const WRITTEN: &str = "out.spv";
+
+/// `reduced.spv` for the first module, `reduced.2.spv` for the second.
+pub fn binary_name(index: usize) -> String {
+    if index == 0 { "reduced.spv".to_owned() } else { format!("reduced.{}.spv", index + 1) }
+}
+
+pub fn assembly_name(index: usize) -> String {
+    binary_name(index) + "asm"
+}
+
+/// It keeps its extension, but never takes the name of a module's own file.
+pub fn whole_file_name(extension: &str) -> String {
+    match extension.to_ascii_lowercase().as_str() {
+        "" => "reduced".to_owned(),
+        "spv" | "spvasm" => format!("reduced.whole.{extension}"),
+        _ => format!("reduced.{extension}"),
+    }
+}
+
+/// Whether a bundle with this text as its report has a file or folder of this name.
+pub fn is_part_of_bundle(name: &str, report: &str) -> bool {
+    pattern!(MODULE, r"^reduced(\.\d+)?\.spv(asm)?$");
+    let is_whole_file = name.starts_with("reduced") && report.contains(&format!("`{name}`"));
+    [REPORT, REPRO, AMBER, FILES].contains(&name) || MODULE.is_match(name) || is_whole_file
+}
