@@ -5,6 +5,10 @@ mod generate;
 mod options;
 mod outputs;
 mod run_data;
+#[cfg(test)]
+pub mod samples;
+#[cfg(test)]
+mod tests;
 mod texel;
 
 pub use crate::analysis::interface::{Binding, SpecValue};

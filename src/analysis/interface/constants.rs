@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Decoration, Op};
 
-use super::globals::{Globals, operand_words};
+use super::globals::{Globals, words_of};
 use super::scalar::{ScalarType, SpecValue};
 use crate::module::{Id, Instruction};
 
@@ -37,7 +37,7 @@ impl Constants {
         for instruction in globals.instructions {
             let (Some(id), Some(ty)) = (instruction.id, instruction.ty) else { continue };
             if instruction.is_composite() {
-                constants.composites.insert(id, operand_words(instruction).to_vec());
+                constants.composites.insert(id, words_of(instruction).to_vec());
             }
             let Some(scalar) = globals.definition(ty).and_then(ScalarType::declared_by) else { continue };
             let mut bits = constants.default_bits(instruction);
@@ -66,7 +66,7 @@ impl Constants {
     }
 
     fn default_bits(&self, instruction: &Instruction) -> Option<u64> {
-        match (instruction.op, &operand_words(instruction)[..]) {
+        match (instruction.op, &words_of(instruction)[..]) {
             (Op::ConstantTrue | Op::SpecConstantTrue, _) => Some(1),
             (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull, _) => Some(0),
             (Op::Constant | Op::SpecConstant, &[low]) => Some(low.into()),

@@ -8,7 +8,7 @@ use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::constants::Constants;
 use super::error::InterfaceError;
-use super::globals::{GlobalVariable, Globals, operand_words};
+use super::globals::{GlobalVariable, Globals, words_of};
 use super::layout::{Layouts, TypeLayout};
 use super::scalar::ScalarType;
 use super::static_use::StaticUse;
@@ -45,8 +45,6 @@ pub struct Descriptor {
     pub variable: Id,
     pub binding: Binding,
     pub resource: Resource,
-    /// Whether the variable is an array of descriptors.
-    pub arrayed: bool,
     pub count: u32,
     /// Whether the entry point's code mentions it.
     pub used: bool,
@@ -98,7 +96,6 @@ pub struct ImageType {
 
 #[derive(Clone, Debug)]
 pub struct PushConstants {
-    pub variable: Id,
     pub layout: Arc<TypeLayout>,
     pub used: bool,
 }
@@ -131,7 +128,7 @@ pub fn push_constants(
     let Some(block) = blocks.min_by_key(|block| !static_use.used.contains(&block.id)) else { return Ok(None) };
     let used = static_use.used.contains(&block.id);
     match layouts.require(block.content, "the push constants") {
-        Ok(layout) => Ok(Some(PushConstants { variable: block.id, layout, used })),
+        Ok(layout) => Ok(Some(PushConstants { layout, used })),
         Err(error) if used => Err(error),
         Err(_) => Ok(None),
     }
@@ -149,7 +146,7 @@ fn describe(
     let binding = Binding { set: decoration(Decoration::DescriptorSet)?, binding: decoration(Decoration::Binding)? };
     let content = variable.content.ok_or(UNKNOWN)?;
     let declaration = globals.definition(content).ok_or(UNKNOWN)?;
-    let (element, count) = match (declaration.op, &operand_words(declaration)[..]) {
+    let (element, count) = match (declaration.op, &words_of(declaration)[..]) {
         (Op::TypeArray, &[element, length]) => (element, constants.number(length).ok_or(UNKNOWN)?),
         (Op::TypeRuntimeArray, &[element]) => (element, UNSIZED_COUNT),
         _ => (content, 1),
@@ -165,7 +162,6 @@ fn describe(
         variable: variable.id,
         binding,
         resource,
-        arrayed: element != content,
         count: count.max(1),
         used: static_use.used.contains(&variable.id),
         compared: static_use.compared.contains(&variable.id),
@@ -175,7 +171,7 @@ fn describe(
 
 fn opaque_resource(globals: &Globals, variable: Id, ty: Id) -> Option<Resource> {
     let declaration = globals.definition(ty)?;
-    Some(match (declaration.op, &operand_words(declaration)[..]) {
+    Some(match (declaration.op, &words_of(declaration)[..]) {
         (Op::TypeSampler, _) => Resource::Sampler,
         (Op::TypeAccelerationStructureKHR, _) => Resource::AccelerationStructure,
         (Op::TypeSampledImage, &[image]) => Resource::CombinedImageSampler(image_type(globals, variable, image)?),
@@ -186,7 +182,7 @@ fn opaque_resource(globals: &Globals, variable: Id, ty: Id) -> Option<Resource> 
 fn image_type(globals: &Globals, variable: Id, ty: Id) -> Option<ImageType> {
     let declaration = globals.definition(ty)?;
     let (Op::TypeImage, &[scalar, dim, _depth, arrayed, multisampled, sampled, format, ..]) =
-        (declaration.op, &operand_words(declaration)[..])
+        (declaration.op, &words_of(declaration)[..])
     else {
         return None;
     };

@@ -8,8 +8,8 @@ use super::error::InterfaceError;
 use crate::module::{Id, Instruction, Module};
 
 /// For matching with a slice pattern.
-pub fn operand_words(instruction: &Instruction) -> SmallVec<[u32; 8]> {
-    instruction.operands.iter().map(|operand| operand.word).collect()
+pub fn words_of(instruction: &Instruction) -> SmallVec<[u32; 8]> {
+    instruction.operand_words().collect()
 }
 
 pub struct EntryDeclaration {
@@ -61,7 +61,7 @@ impl<'a> Globals<'a> {
     }
 
     fn note_decorations(&mut self, instruction: &Instruction) {
-        match (instruction.op, &operand_words(instruction)[..]) {
+        match (instruction.op, &words_of(instruction)[..]) {
             (Op::Decorate, &[id, decoration, ref rest @ ..]) => {
                 let target = Decorated { id, member: None };
                 self.decorations.insert((target, decoration), rest.first().copied().unwrap_or(0));
@@ -106,7 +106,7 @@ impl<'a> Globals<'a> {
     pub fn entry_point(&self, wanted: Option<&str>) -> Result<EntryDeclaration, InterfaceError> {
         let mut known = Vec::new();
         for instruction in self.instructions.iter().filter(|instruction| instruction.op == Op::EntryPoint) {
-            let [stage, function, ..] = operand_words(instruction)[..] else { continue };
+            let [stage, function, ..] = words_of(instruction)[..] else { continue };
             let Some(stage) = ExecutionModel::from_u32(stage) else { continue };
             let name = instruction.first_text();
             if wanted.is_none_or(|wanted| wanted == name) {
@@ -129,7 +129,7 @@ impl<'a> Globals<'a> {
         if !instruction.is_variable() {
             return None;
         }
-        let [class, ref rest @ ..] = operand_words(instruction)[..] else { return None };
+        let [class, ref rest @ ..] = words_of(instruction)[..] else { return None };
         let content = match instruction.op {
             Op::Variable => self.pointee(instruction.ty?),
             _ => rest.first().copied(),
@@ -139,7 +139,7 @@ impl<'a> Globals<'a> {
 
     fn pointee(&self, pointer: Id) -> Option<Id> {
         let pointer = self.definition(pointer)?;
-        match (pointer.op, &operand_words(pointer)[..]) {
+        match (pointer.op, &words_of(pointer)[..]) {
             (Op::TypePointer, &[_class, pointee]) => Some(pointee),
             _ => None,
         }
@@ -149,7 +149,7 @@ impl<'a> Globals<'a> {
     pub fn is_address(&self, ty: Id) -> bool {
         self.definition(ty).is_some_and(|ty| {
             matches!(ty.op, Op::TypePointer | Op::TypeUntypedPointerKHR)
-                && operand_words(ty).first() == Some(&(StorageClass::PhysicalStorageBuffer as u32))
+                && words_of(ty).first() == Some(&(StorageClass::PhysicalStorageBuffer as u32))
         })
     }
 }

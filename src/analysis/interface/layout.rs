@@ -7,7 +7,7 @@ use spirv::{BuiltIn, Decoration, Op};
 
 use super::constants::Constants;
 use super::error::InterfaceError;
-use super::globals::{Globals, operand_words};
+use super::globals::{Globals, words_of};
 use super::scalar::ScalarType;
 use crate::module::{Id, Instruction};
 
@@ -17,8 +17,9 @@ const DEPTH_LIMIT: u32 = 256;
 /// Types share their parts, so a walk over all paths can take exponential time and needs a limit of its own.
 #[derive(Debug)]
 pub struct TypeLayout {
-    pub id: Id,
     pub shape: Shape,
+    /// The bytes of all its scalars, with no padding.
+    pub packed_size: u64,
     depth: u32,
 }
 
@@ -104,7 +105,7 @@ impl Layouts {
         let mut seen = FxHashSet::default();
         for instruction in globals.instructions {
             // A struct may hold an address before its pointer type is defined.
-            let id = match (instruction.op, &operand_words(instruction)[..]) {
+            let id = match (instruction.op, &words_of(instruction)[..]) {
                 (Op::TypeForwardPointer, &[pointer, _class]) => Some(pointer),
                 _ => instruction.id,
             };
@@ -115,7 +116,7 @@ impl Layouts {
             {
                 let depth = 1 + depth_of_parts(&shape);
                 if depth <= DEPTH_LIMIT {
-                    layouts.by_id.insert(id, Arc::new(TypeLayout { id, shape, depth }));
+                    layouts.by_id.insert(id, Arc::new(TypeLayout { packed_size: packed_size(&shape), shape, depth }));
                 }
             }
         }
@@ -127,13 +128,13 @@ impl Layouts {
         id.and_then(|id| self.get(id)).ok_or(InterfaceError::UnknownLayout(what))
     }
 
-    fn get(&self, id: Id) -> Option<Arc<TypeLayout>> {
+    pub fn get(&self, id: Id) -> Option<Arc<TypeLayout>> {
         self.by_id.get(&id).cloned()
     }
 
     fn shape(&self, globals: &Globals, constants: &Constants, id: Id, instruction: &Instruction) -> Option<Shape> {
         let stride = || globals.decoration(id, Decoration::ArrayStride).unwrap_or(0);
-        Some(match (instruction.op, &operand_words(instruction)[..]) {
+        Some(match (instruction.op, &words_of(instruction)[..]) {
             (Op::TypeVector, &[component, count @ 1..=16]) => match self.get(component)?.shape {
                 Shape::Scalar(scalar) => Shape::Vector { scalar, count },
                 _ => return None,
@@ -183,5 +184,18 @@ fn depth_of_parts(shape: &Shape) -> u32 {
         Shape::Array { element, .. } => element.depth,
         Shape::Struct { members, .. } => members.iter().map(|member| member.layout.depth).max().unwrap_or(0),
         _ => 0,
+    }
+}
+
+fn packed_size(shape: &Shape) -> u64 {
+    match *shape {
+        Shape::Scalar(scalar) => scalar.bytes() as u64,
+        Shape::Vector { scalar, count } => scalar.bytes() as u64 * u64::from(count),
+        Shape::Matrix { scalar, columns, rows } => scalar.bytes() as u64 * u64::from(columns * rows),
+        Shape::Array { ref element, length, .. } => element.packed_size.saturating_mul(length.unwrap_or(0).into()),
+        Shape::Struct { ref members, .. } => {
+            members.iter().map(|member| member.layout.packed_size).fold(0, u64::saturating_add)
+        }
+        Shape::Address => 8,
     }
 }

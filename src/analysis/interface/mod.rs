@@ -22,7 +22,7 @@ use spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use crate::module::{Id, Module};
 use constants::Constants;
-use globals::{Globals, operand_words};
+use globals::{Globals, words_of};
 use layout::Layouts;
 use static_use::StaticUse;
 
@@ -35,6 +35,8 @@ pub struct Interface {
     /// The operands of each execution mode, with constants in the place of their ids.
     pub modes: BTreeMap<ExecutionMode, Vec<u32>>,
     pub workgroup_size: Option<[u32; 3]>,
+    /// The least that the workgroup's variables take.
+    pub shared_bytes: u64,
     /// All that the module declares, in its order. Several variables may share a binding.
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<PushConstants>,
@@ -62,6 +64,7 @@ impl Interface {
         Ok(Self {
             workgroup_size: constants.workgroup_size(&globals).or_else(|| local_size(&modes)),
             modes,
+            shared_bytes: shared_bytes(&globals, &layouts, &static_use),
             descriptors: descriptors::list(&globals, &constants, &layouts, &static_use)?,
             push_constants: descriptors::push_constants(&globals, &layouts, &static_use)?,
             inputs: stage_variables(StorageClass::Input)?,
@@ -74,6 +77,11 @@ impl Interface {
         })
     }
 
+    /// The first operand of an execution mode.
+    pub fn mode_operand(&self, mode: ExecutionMode) -> Option<u32> {
+        self.modes.get(&mode)?.first().copied()
+    }
+
     pub fn used_descriptors(&self) -> impl Iterator<Item = &Descriptor> {
         self.descriptors.iter().filter(|descriptor| descriptor.used)
     }
@@ -82,7 +90,7 @@ impl Interface {
 fn execution_modes(globals: &Globals, constants: &Constants, function: Id) -> BTreeMap<ExecutionMode, Vec<u32>> {
     let mut modes = BTreeMap::new();
     for instruction in globals.instructions.iter().filter(|instruction| instruction.is_mode()) {
-        let [target, mode, ref operands @ ..] = operand_words(instruction)[..] else { continue };
+        let [target, mode, ref operands @ ..] = words_of(instruction)[..] else { continue };
         let Some(mode) = ExecutionMode::from_u32(mode) else { continue };
         if target != function {
             continue;
@@ -99,4 +107,20 @@ fn execution_modes(globals: &Globals, constants: &Constants, function: Id) -> BT
 fn local_size(modes: &BTreeMap<ExecutionMode, Vec<u32>>) -> Option<[u32; 3]> {
     let size = modes.get(&ExecutionMode::LocalSize).or_else(|| modes.get(&ExecutionMode::LocalSizeId))?;
     size[..].try_into().ok()
+}
+
+fn shared_bytes(globals: &Globals, layouts: &Layouts, static_use: &StaticUse) -> u64 {
+    let mut bytes: u64 = 0;
+    for variable in globals.variables().filter(|variable| variable.class == StorageClass::Workgroup) {
+        if let Some(layout) = variable.content.and_then(|content| layouts.get(content))
+            && static_use.used.contains(&variable.id)
+        {
+            bytes = match layout.shape {
+                // Blocks all start at the same address.
+                Shape::Struct { is_block: true, .. } => bytes.max(layout.packed_size),
+                _ => bytes.saturating_add(layout.packed_size),
+            };
+        }
+    }
+    bytes
 }

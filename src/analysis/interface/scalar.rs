@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use spirv::Op;
 
-use super::globals::operand_words;
+use super::globals::words_of;
 use crate::module::Instruction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,7 +28,7 @@ pub struct ScalarType {
 
 impl ScalarType {
     pub(super) fn declared_by(instruction: &Instruction) -> Option<Self> {
-        let (kind, bits) = match (instruction.op, &operand_words(instruction)[..]) {
+        let (kind, bits) = match (instruction.op, &words_of(instruction)[..]) {
             (Op::TypeBool, _) => (ScalarKind::Bool, 32),
             (Op::TypeInt, &[bits, 0]) => (ScalarKind::Unsigned, bits),
             (Op::TypeInt, &[bits, _]) => (ScalarKind::Signed, bits),

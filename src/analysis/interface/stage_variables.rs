@@ -20,7 +20,6 @@ pub struct StageVariable {
     pub variable: Id,
     /// For one vertex, if the variable is an array with an element for each.
     pub layout: Arc<TypeLayout>,
-    pub per_vertex: bool,
     pub location: Option<u32>,
     pub component: Option<u32>,
     /// 1 for the second source of dual-source blending.
@@ -86,13 +85,11 @@ fn describe(
     let patch = decoration(Decoration::Patch).is_some()
         || matches!(built_in, Some(BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter))
         || has_patch_members(&layout);
-    let mut per_vertex = false;
     if let Shape::Array { element, .. } = &layout.shape
         && !patch
         && (has_arrayed_variables(stage, variable.class) || decoration(Decoration::PerVertexKHR).is_some())
     {
         layout = element.clone();
-        per_vertex = true;
     }
     let (location, component) = (decoration(Decoration::Location), decoration(Decoration::Component));
     let mut assignment = SlotAssignment { slots: Vec::new(), parts: 0, next_location: location, next_index: 0 };
@@ -100,7 +97,6 @@ fn describe(
     Ok(StageVariable {
         variable: variable.id,
         layout,
-        per_vertex,
         location,
         component,
         blend_index: decoration(Decoration::Index).unwrap_or(0),

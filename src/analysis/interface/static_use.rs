@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::globals::{Globals, operand_words};
+use super::globals::{Globals, words_of};
 use crate::module::{Id, Instruction, Module};
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl HandleFlow {
     fn note(&mut self, instruction: &Instruction, functions: &FxHashMap<Id, &[Instruction]>) {
         use Op::*;
         let result = instruction.id.unwrap_or(0);
-        match (instruction.op, &operand_words(instruction)[..]) {
+        match (instruction.op, &words_of(instruction)[..]) {
             (Load | AccessChain | InBoundsAccessChain | CopyObject | Image | CompositeExtract, &[source, ..]) => {
                 self.connect(source, result);
             }

@@ -7,7 +7,7 @@ use crate::vulkan::blueprint::Blueprint;
 use crate::vulkan::needs::{Demand, DeviceExtension, Need};
 
 pub fn request(script: &mut ScriptSections, blueprint: &Blueprint) {
-    for Demand { need, .. } in &blueprint.demands {
+    for Demand { need, .. } in blueprint.stages.iter().flat_map(|stage| &stage.demands) {
         match need {
             Need::Feature(choices) => feature(script, choices[0]),
             Need::Extension(name) => extension(script, name),
@@ -20,7 +20,7 @@ pub fn request(script: &mut ScriptSections, blueprint: &Blueprint) {
                 script.vulkan_minor = script.vulkan_minor.max(minor);
             }
             // These are properties, which nothing enables.
-            Need::Subgroup { .. } | Need::FloatControl { .. } => {}
+            Need::Subgroup(_) | Need::FloatControl { .. } => {}
         }
     }
     let writable =

@@ -7,6 +7,8 @@ mod numbers;
 mod resources;
 mod sections;
 mod shaders;
+#[cfg(test)]
+mod tests;
 
 pub use sections::AmberScript;
 

@@ -11,6 +11,9 @@ use crate::data::{RunData, TexelFormat};
 use crate::vulkan::error::{RunError, lacking};
 use crate::vulkan::formats::{FormattedValue, number};
 
+/// For a binding's number and its count. Drivers keep tables that are as long.
+const NUMBER_LIMIT: u32 = 1 << 20;
+
 #[derive(Clone, Debug)]
 pub struct BoundResource {
     pub kind: DescriptorType,
@@ -46,6 +49,11 @@ pub fn gather(stages: &[ShaderStage], data: &RunData) -> Result<BTreeMap<Binding
 }
 
 fn describe(descriptor: &Descriptor, stages: ShaderStageFlags, data: &RunData) -> Result<BoundResource, RunError> {
+    if descriptor.binding.binding.max(descriptor.count) > NUMBER_LIMIT {
+        return lacking(format!(
+            "a Binding or the length of a descriptor array is past the limit of {NUMBER_LIMIT}; lower it"
+        ));
+    }
     let kind = match descriptor.resource {
         Resource::UniformBuffer(_) => DescriptorType::UNIFORM_BUFFER,
         Resource::StorageBuffer(_) => DescriptorType::STORAGE_BUFFER,
@@ -81,7 +89,7 @@ fn merge(binding: Binding, first: BoundResource, second: BoundResource) -> Resul
         DescriptorType::COMBINED_IMAGE_SAMPLER
     } else {
         return lacking(format!(
-            "{binding} is both a {:?} and a {:?}; give each its own binding",
+            "{binding} is of the types {:?} and {:?} at once; give each its own binding",
             first.kind, second.kind
         ));
     };

@@ -10,7 +10,7 @@ use crate::analysis::interface::{Interface, ScalarType, Shape, SlotPlace, TypeLa
 use crate::data::{RunData, TexelEncoding, TexelFormat};
 use crate::vulkan::error::{RunError, lacking};
 use crate::vulkan::formats::{FormattedValue, encoding_of, format_of, number};
-use crate::vulkan::partner::PATCH_VERTICES;
+use crate::vulkan::partner::{MAX_PATCH_VERTICES, PATCH_VERTICES};
 
 pub struct Drawing {
     /// `None` for a mesh pipeline.
@@ -51,9 +51,9 @@ impl Drawing {
                     drawing.attributes = attributes(interface, data)?;
                 }
                 ExecutionModel::TessellationControl => {
-                    let written = interface.modes.get(&ExecutionMode::OutputVertices).and_then(|count| count.first());
+                    let written = interface.mode_operand(ExecutionMode::OutputVertices).unwrap_or(0);
                     drawing.topology = Some(PrimitiveTopology::PATCH_LIST);
-                    drawing.vertices = PATCH_VERTICES.max(written.copied().unwrap_or(0));
+                    drawing.vertices = written.clamp(PATCH_VERTICES, MAX_PATCH_VERTICES);
                 }
                 ExecutionModel::Geometry if drawing.topology != Some(PrimitiveTopology::PATCH_LIST) => {
                     drawing.fit_geometry(interface);

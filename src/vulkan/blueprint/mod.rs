@@ -3,6 +3,8 @@
 mod bindings;
 mod drawing;
 mod stages;
+#[cfg(test)]
+mod tests;
 
 pub use bindings::{BoundImage, BoundResource};
 pub use drawing::Drawing;
@@ -11,7 +13,6 @@ pub use stages::{PipelineKind, ShaderStage, stage_flag};
 use std::collections::BTreeMap;
 
 use super::error::{RunError, lacking};
-use super::needs::{Demand, demands_of};
 use crate::analysis::interface::Binding;
 use crate::data::{DataOptions, RunData};
 
@@ -23,7 +24,6 @@ pub struct Blueprint {
     /// For a graphics pipeline.
     pub drawing: Option<Drawing>,
     pub data: RunData,
-    pub demands: Vec<Demand>,
     /// Why the pipeline can only be built, if that is so.
     pub obstacle: Option<&'static str>,
 }
@@ -40,10 +40,6 @@ impl Blueprint {
         let data = RunData::new(&Vec::from_iter(given.iter().map(|stage| &stage.interface)), options)?;
         let stages = stages::complete(kind, given, &data)?;
 
-        let mut demands = Vec::new();
-        for stage in &stages {
-            demands.extend(demands_of(&stage.module, &stage.interface)?);
-        }
         let bindings = bindings::gather(&stages, &data)?;
         let drawing = match kind {
             PipelineKind::Graphics => Some(Drawing::new(&stages, &data)?),
@@ -56,6 +52,6 @@ impl Blueprint {
         } else {
             bindings.values().find_map(|resource| resource.obstacle)
         };
-        Ok(Self { kind, stages, bindings, drawing, data, demands, obstacle })
+        Ok(Self { kind, stages, bindings, drawing, data, obstacle })
     }
 }

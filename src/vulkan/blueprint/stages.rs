@@ -9,6 +9,7 @@ use crate::analysis::interface::{Interface, SpecValue};
 use crate::data::RunData;
 use crate::module::Module;
 use crate::vulkan::error::{RunError, lacking};
+use crate::vulkan::needs::{Demand, declared_demands, entry_demands};
 use crate::vulkan::partner::Partner;
 
 const GRAPHICS_ORDER: [ExecutionModel; 7] =
@@ -56,13 +57,18 @@ pub fn stage_flag(stage: ExecutionModel) -> ShaderStageFlags {
 pub struct ShaderStage {
     pub module: Module,
     pub interface: Interface,
+    pub demands: Vec<Demand>,
     pub is_partner: bool,
 }
 
 impl ShaderStage {
     pub fn new(bytes: &[u8], entry: Option<&str>, values: &BTreeMap<u32, SpecValue>) -> Result<Self, RunError> {
         let module = Module::parse(bytes).map_err(|error| RunError::Lacking(error.to_string()))?;
-        Ok(Self { interface: Interface::of(&module, entry, values)?, module, is_partner: false })
+        // An unknown capability comes first, since it explains what else is wrong with the interface.
+        let mut demands = declared_demands(&module)?;
+        let interface = Interface::of(&module, entry, values)?;
+        demands.extend(entry_demands(&module, &interface)?);
+        Ok(Self { module, interface, demands, is_partner: false })
     }
 
     fn partner(partner: &Partner) -> Result<Self, RunError> {

@@ -9,12 +9,12 @@ use spirv::{ExecutionMode, ExecutionModel};
 
 use super::adapter::Adapter;
 use crate::module::Version;
-use crate::vulkan::blueprint::stage_flag;
+use crate::vulkan::blueprint::{ShaderStage, stage_flag};
 use crate::vulkan::error::{RunError, lacking};
 use crate::vulkan::needs::{CORE_FEATURES, Demand, DeviceExtension, Need};
 
 /// A valid module may rely on these without declaring a capability, so they are enabled where the device has them.
-const UNDECLARED_FEATURES: &str = "fragmentStoresAndAtomics vertexPipelineStoresAndAtomics independentBlend \
+const UNDECLARED_FEATURES: &str = "fragmentStoresAndAtomics vertexPipelineStoresAndAtomics imageCubeArray \
     shaderStorageImageExtendedFormats shaderUniformBufferArrayDynamicIndexing shaderSampledImageArrayDynamicIndexing \
     shaderStorageBufferArrayDynamicIndexing shaderStorageImageArrayDynamicIndexing scalarBlockLayout \
     uniformBufferStandardLayout shaderSubgroupExtendedTypes shaderZeroInitializeWorkgroupMemory \
@@ -96,7 +96,7 @@ impl Selection<'_> {
     }
 
     /// Names what the device lacks, if it cannot meet the need.
-    fn add(&mut self, need: &Need) -> Result<(), String> {
+    fn add(&mut self, need: &Need, stage: ExecutionModel) -> Result<(), String> {
         let adapter = self.adapter;
         let (is_met, missing) = match *need {
             Need::Feature(choices) => {
@@ -104,7 +104,7 @@ impl Selection<'_> {
                 (added > 0, format!("the feature {}", choices.join(" or ")))
             }
             Need::Extension(ref name) => (self.add_extension(name), format!("the extension {name:?}")),
-            Need::Subgroup { operations, stage } => {
+            Need::Subgroup(operations) => {
                 (has_subgroups(adapter, operations, stage), format!("these subgroup operations in a {stage:?} stage"))
             }
             Need::FloatControl { mode, bits } => {
@@ -162,7 +162,7 @@ fn has_float_control(adapter: &Adapter, mode: ExecutionMode, bits: u32) -> bool 
 }
 
 /// Opens the device with one queue of the given family.
-pub fn open(adapter: &Adapter, demands: &[Demand], queue_family: u32) -> Result<ash::Device, RunError> {
+pub fn open(adapter: &Adapter, stages: &[ShaderStage], queue_family: u32) -> Result<ash::Device, RunError> {
     let mut selection = Selection {
         adapter,
         supported_core: FeatureStructure::supported(adapter, None),
@@ -170,9 +170,14 @@ pub fn open(adapter: &Adapter, demands: &[Demand], queue_family: u32) -> Result<
         further: BTreeMap::new(),
         extensions: BTreeSet::new(),
     };
-    for Demand { need, cause } in demands {
-        if let Err(missing) = selection.add(need) {
-            return lacking(format!("it uses {cause}, and {} lacks {missing}; pick another --device", adapter.name));
+    for stage in stages {
+        for Demand { need, cause } in &stage.demands {
+            if let Err(missing) = selection.add(need, stage.interface.stage) {
+                return lacking(format!(
+                    "it uses {cause}, and {} lacks {missing}; pick another --device",
+                    adapter.name
+                ));
+            }
         }
     }
     for feature in UNDECLARED_FEATURES.split_whitespace() {

@@ -8,9 +8,6 @@ use crate::analysis::interface::{Interface, SlotPlace, StageVariable};
 use crate::vulkan::blueprint::{Blueprint, stage_flag};
 use crate::vulkan::error::{RunError, lacking};
 
-/// Vulkan sets no limit, but drivers keep a table as long as the highest number.
-const HIGHEST_BINDING: u32 = 1 << 20;
-
 /// Which limits the descriptor sets must be made under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DescriptorBudget {
@@ -68,10 +65,10 @@ impl LimitCheck<'_> {
 
     fn stage(&self, interface: &Interface, groups: [u32; 3]) -> Result<(), RunError> {
         let limits = &self.adapter.properties.limits;
-        let mode = |mode| interface.modes.get(&mode).and_then(|operands| operands.first()).map_or(0, |n| u64::from(*n));
-        let vertices = mode(ExecutionMode::OutputVertices);
+        let vertices = count(interface, ExecutionMode::OutputVertices);
         let (input_components, output_components) = match interface.stage {
             ExecutionModel::GLCompute => return self.dispatch(interface, groups),
+            ExecutionModel::TaskEXT | ExecutionModel::MeshEXT => return self.meshes(interface, groups),
             ExecutionModel::Vertex => (limits.max_vertex_input_attributes * 4, limits.max_vertex_output_components),
             ExecutionModel::TessellationControl => {
                 self.at_most("vertices in a patch", vertices, limits.max_tessellation_patch_size)?;
@@ -86,7 +83,11 @@ impl LimitCheck<'_> {
             ),
             ExecutionModel::Geometry => {
                 self.at_most("output vertices", vertices, limits.max_geometry_output_vertices)?;
-                self.at_most("invocations", mode(ExecutionMode::Invocations), limits.max_geometry_shader_invocations)?;
+                self.at_most(
+                    "invocations",
+                    count(interface, ExecutionMode::Invocations),
+                    limits.max_geometry_shader_invocations,
+                )?;
                 (limits.max_geometry_input_components, limits.max_geometry_output_components)
             }
             ExecutionModel::Fragment => (limits.max_fragment_input_components, limits.max_color_attachments * 4),
@@ -103,8 +104,29 @@ impl LimitCheck<'_> {
             self.at_most("invocations along an axis", size[axis].into(), limits.max_compute_work_group_size[axis])?;
             self.at_most("workgroups along an axis", groups[axis].into(), limits.max_compute_work_group_count[axis])?;
         }
-        let invocations = size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        self.at_most("invocations in a workgroup", invocations, limits.max_compute_work_group_invocations)
+        self.at_most("bytes of shared memory", interface.shared_bytes, limits.max_compute_shared_memory_size)?;
+        self.at_most("invocations in a workgroup", product(size), limits.max_compute_work_group_invocations)
+    }
+
+    fn meshes(&self, interface: &Interface, groups: [u32; 3]) -> Result<(), RunError> {
+        let limits: vk::PhysicalDeviceMeshShaderPropertiesEXT = self.adapter.further_properties();
+        let invocations = product(interface.workgroup_size.unwrap_or_default());
+        if interface.stage == ExecutionModel::TaskEXT {
+            self.at_most("workgroups", product(groups), limits.max_task_work_group_total_count)?;
+            return self.at_most("invocations in a workgroup", invocations, limits.max_task_work_group_invocations);
+        }
+        self.at_most("workgroups", product(groups), limits.max_mesh_work_group_total_count)?;
+        self.at_most(
+            "output vertices",
+            count(interface, ExecutionMode::OutputVertices),
+            limits.max_mesh_output_vertices,
+        )?;
+        self.at_most(
+            "primitives",
+            count(interface, ExecutionMode::OutputPrimitivesEXT),
+            limits.max_mesh_output_primitives,
+        )?;
+        self.at_most("invocations in a workgroup", invocations, limits.max_mesh_work_group_invocations)
     }
 
     fn resources(&self, blueprint: &Blueprint) -> Result<(), RunError> {
@@ -116,11 +138,6 @@ impl LimitCheck<'_> {
         )?;
         for (binding, resource) in &blueprint.bindings {
             self.at_most("descriptor sets", u64::from(binding.set) + 1, limits.max_bound_descriptor_sets)?;
-            if binding.binding > HIGHEST_BINDING {
-                return lacking(format!(
-                    "it has a Binding past the limit of {HIGHEST_BINDING}; give it a lower number"
-                ));
-            }
             if let Some(index) = resource.image.as_ref().and_then(|image| image.ty.attachment_index) {
                 let attachments = u64::from(index) + u64::from(resource.count);
                 self.at_most("input attachments", attachments, limits.max_per_stage_descriptor_input_attachments)?;
@@ -163,4 +180,12 @@ fn locations(variables: &[StageVariable]) -> u64 {
         SlotPlace::BuiltIn { .. } => 0,
     });
     ends.max().unwrap_or(0)
+}
+
+fn count(interface: &Interface, mode: ExecutionMode) -> u64 {
+    interface.mode_operand(mode).unwrap_or(0).into()
+}
+
+fn product(extent: [u32; 3]) -> u64 {
+    extent.into_iter().map(u64::from).fold(1, u64::saturating_mul)
 }

@@ -14,10 +14,8 @@ pub enum Need {
     /// Any one of these.
     Feature(&'static [&'static str]),
     Extension(String),
-    Subgroup {
-        operations: SubgroupFeatureFlags,
-        stage: ExecutionModel,
-    },
+    /// In the stage of the module that asks.
+    Subgroup(SubgroupFeatureFlags),
     FloatControl {
         mode: ExecutionMode,
         bits: u32,
@@ -32,8 +30,8 @@ pub struct Demand {
     pub cause: String,
 }
 
-pub fn demands_of(module: &Module, interface: &Interface) -> Result<Vec<Demand>, RunError> {
-    refuse_holes(module, interface)?;
+/// What the module's version, capabilities and extensions ask for.
+pub fn declared_demands(module: &Module) -> Result<Vec<Demand>, RunError> {
     let version = module.header.version();
     let mut demands = vec![Demand { need: Need::Spirv(version), cause: format!("SPIR-V {version}") }];
     let with_op = |op| module.instructions.iter().filter(move |instruction| instruction.op == op);
@@ -50,7 +48,7 @@ pub fn demands_of(module: &Module, interface: &Interface) -> Result<Vec<Demand>,
             Some(Enabler::Always) => continue,
             Some(Enabler::Feature(features)) => Need::Feature(features),
             Some(Enabler::Extension(name)) => Need::Extension(name.into()),
-            Some(Enabler::Subgroup(operations)) => Need::Subgroup { operations, stage: interface.stage },
+            Some(Enabler::Subgroup(operations)) => Need::Subgroup(operations),
         };
         demands.push(Demand { need, cause: format!("the capability {name}") });
     }
@@ -58,6 +56,13 @@ pub fn demands_of(module: &Module, interface: &Interface) -> Result<Vec<Demand>,
         demands
             .push(Demand { need: Need::Extension(device_extension(&name)), cause: format!("the extension {name:?}") });
     }
+    Ok(demands)
+}
+
+/// What the entry point asks for besides.
+pub fn entry_demands(module: &Module, interface: &Interface) -> Result<Vec<Demand>, RunError> {
+    refuse_holes(module, interface)?;
+    let mut demands = Vec::new();
     for (&mode, operands) in &interface.modes {
         use ExecutionMode::*;
         let need = match (mode, &operands[..]) {

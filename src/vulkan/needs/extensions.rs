@@ -1,7 +1,7 @@
 //! The device extensions that shaders depend on, and their features.
 
 /// The fields of `VkPhysicalDeviceFeatures` in order, with `-` for those that no shader needs.
-pub const CORE_FEATURES: &str = "- - imageCubeArray independentBlend geometryShader tessellationShader \
+pub const CORE_FEATURES: &str = "- - imageCubeArray - geometryShader tessellationShader \
     sampleRateShading dualSrcBlend - - - - - - - - - - multiViewport - - - - - - vertexPipelineStoresAndAtomics \
     fragmentStoresAndAtomics shaderTessellationAndGeometryPointSize shaderImageGatherExtended \
     shaderStorageImageExtendedFormats shaderStorageImageMultisample shaderStorageImageReadWithoutFormat \

@@ -4,5 +4,5 @@ mod capabilities;
 mod demand;
 mod extensions;
 
-pub use demand::{Demand, Need, demands_of};
+pub use demand::{Demand, Need, declared_demands, entry_demands};
 pub use extensions::{CORE_FEATURES, DeviceExtension};

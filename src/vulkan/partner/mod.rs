@@ -7,4 +7,4 @@ mod linkage;
 mod stages;
 mod writer;
 
-pub use stages::{PATCH_VERTICES, Partner};
+pub use stages::{MAX_PATCH_VERTICES, PATCH_VERTICES, Partner};

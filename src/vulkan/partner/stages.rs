@@ -11,8 +11,8 @@ use crate::module::{Id, Version};
 /// The vertices of a patch, unless a shader asks for more: enough for a bicubic surface.
 pub const PATCH_VERTICES: u32 = 16;
 
-/// The length that compilers give to the inputs of tessellation stages.
-const MAX_PATCH_VERTICES: u32 = 32;
+/// What every device allows, and so the length that compilers give to the inputs of tessellation stages.
+pub const MAX_PATCH_VERTICES: u32 = 32;
 
 /// Mesh and ray stages need it.
 const SPIRV_1_4: Version = Version::new(1, 4);
@@ -72,7 +72,7 @@ impl Partner<'_> {
 
     fn control(&self, writer: &mut ModuleWriter) {
         writer.capabilities.insert(Capability::Tessellation);
-        let asked = self.after.and_then(|after| after.modes.get(&ExecutionMode::OutputVertices)?.first().copied());
+        let asked = self.after.and_then(|after| after.mode_operand(ExecutionMode::OutputVertices));
         let vertices = asked.unwrap_or(PATCH_VERTICES);
         writer.mode(ExecutionMode::OutputVertices, &[vertices]);
         complete_tessellation_modes(writer, self.after);

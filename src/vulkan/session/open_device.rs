@@ -31,7 +31,7 @@ impl<'a> OpenDevice<'a> {
         else {
             return lacking(format!("{} has no {wanted:?} queue; pick another --device", adapter.name));
         };
-        Ok(Self { adapter, queue_family, functions: open(adapter, &blueprint.demands, queue_family)? })
+        Ok(Self { adapter, queue_family, functions: open(adapter, &blueprint.stages, queue_family)? })
     }
 
     pub fn allocate(
