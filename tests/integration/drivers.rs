@@ -1,1 +1,8 @@
-//! End-to-end tests.
+//! `--vulkan`, on Mesa's lavapipe and under the Khronos validation layer.
+
+mod amber;
+mod failures;
+mod refusals;
+mod resources;
+pub mod rig;
+mod stages;

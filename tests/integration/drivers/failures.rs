@@ -1,0 +1,56 @@
+//! A driver's failures reduce with no harness.
+
+use super::rig::Rig;
+use crate::common::Outcome;
+
+const DIVIDES: &str =
+    "layout(binding = 0) buffer Numbers { float a, b, c; }; void main() { c = a / 4.0; b = sqrt(c); }";
+
+fn rig() -> Rig {
+    let rig = Rig::new();
+    rig.compile("a.comp", DIVIDES);
+    rig
+}
+
+#[track_caller]
+fn assert_only_the_division_is_left(rig: &Rig, name: &str) {
+    let text = rig.disassembly(name);
+    assert!(text.contains("OpFDiv") && !text.contains("Sqrt"), "{text}");
+    assert!(rig.is_valid(name, &["--target-env", "vulkan1.1"]));
+}
+
+#[test]
+fn a_crash_reduces_to_a_bundle_that_names_the_device() {
+    let rig = rig();
+    assert_eq!(rig.on_faulty_driver("crash", "--run a.comp.spv --vulkan").code, None);
+    rig.on_faulty_driver("crash", "a.comp.spv -o out.spv -j1 --vulkan --report bundle").exits(0).says("SIGABRT");
+    assert_only_the_division_is_left(&rig, "out.spv");
+    let report = rig.text("bundle/report.md");
+    assert!(report.contains("llvmpipe") && report.contains("Mesa"), "{report}");
+    assert!(rig.text("bundle/repro.amber").contains("OpFDiv"));
+}
+
+#[test]
+fn a_vulkan_error_reduces_but_is_no_crash() {
+    let rig = rig();
+    let error = "vkCreateShaderModule returned VK_ERROR_UNKNOWN";
+    rig.on_faulty_driver("error", "--run a.comp.spv --vulkan").exits(1).says(error);
+    rig.on_faulty_driver("error", "a.comp.spv -o out.spv --vulkan --crash").exits(1);
+    assert!(!rig.path("out.spv").exists());
+    rig.on_faulty_driver("error", "a.comp.spv -o out.spv -j1 --vulkan").exits(0).says("VK_ERROR_UNKNOWN");
+    assert_only_the_division_is_left(&rig, "out.spv");
+}
+
+#[test]
+fn a_hang_is_kept() {
+    let rig = rig();
+    rig.on_faulty_driver("hang", "a.comp.spv -o out.spv -j1 --vulkan --hang 2 --step-limit 2").exits(0);
+    assert!(rig.disassembly("out.spv").contains("OpFDiv"));
+}
+
+#[test]
+fn a_sound_driver_leaves_nothing_to_reduce() {
+    let rig = rig();
+    Outcome::of(&mut rig.on_lavapipe("a.comp.spv -o out.spv --vulkan")).exits(1);
+    assert!(!rig.path("out.spv").exists());
+}

@@ -1,0 +1,87 @@
+//! What cannot be run gets an error that names the cause.
+
+use super::rig::Rig;
+use crate::common::{Outcome, assemble};
+
+const SUM: &str = "layout(constant_id = 2) const int step = 1; layout(binding = 1) buffer Sum { int sum[2]; };
+    void main() { sum[1] += step; }";
+
+#[test]
+fn an_option_needs_its_target_in_the_input() {
+    let rig = Rig::new();
+    rig.compile("a.comp", SUM).write_words("word", &[1]);
+    let refusals = [
+        ("--buffer 0.0=word", "choose from 0.1"),
+        ("--buffer 0.1=word", "the file has 4 bytes, but the shader's block takes 8"),
+        ("--push-constants word", "has no push constants"),
+        ("--spec 7=1", "choose from 2"),
+        ("--spec 2=1.5", "32-bit signed integer"),
+        ("--entry other", "[\"main\"]"),
+        ("--device Voodoo", "llvmpipe"),
+    ];
+    for (option, reason) in refusals {
+        for mode in ["--run", "-o out.spv"] {
+            Outcome::of(&mut rig.on_lavapipe(&format!("a.comp.spv --vulkan {mode} {option}"))).exits(1).says(reason);
+        }
+    }
+    assert!(!rig.path("out.spv").exists());
+}
+
+#[test]
+fn a_missing_driver_or_loader_is_named() {
+    let rig = Rig::new();
+    let run = || rig.on_lavapipe("--run in.spv --vulkan");
+    Outcome::of(run().env("VK_ICD_FILENAMES", rig.outside("none.json"))).exits(1).says("install a driver");
+    rig.write(rig.outside("libvulkan.so.1"), "not a library");
+    Outcome::of(run().env("LD_LIBRARY_PATH", rig.outside(""))).exits(1).says("the Vulkan loader cannot be loaded");
+}
+
+#[test]
+fn what_the_device_lacks_is_named() {
+    let cases = [
+        ("OpCapability FragmentMaskAMD", "1 1 1", "the capability FragmentMaskAMD"),
+        ("OpExtension \"SPV_NONE_of_its_kind\"", "1 1 1", "VK_NONE_of_its_kind"),
+        ("", "1024 1024 1", "1048576 invocations in a workgroup"),
+        ("", "0 0 0", "no invocations"),
+    ];
+    let rig = Rig::new();
+    for (declaration, size, reason) in cases {
+        let text = format!(
+            "OpCapability Shader\n{declaration}\nOpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main \"main\"
+            OpExecutionMode %main LocalSize {size}
+            %void = OpTypeVoid
+            %signature = OpTypeFunction %void
+            %main = OpFunction %void None %signature
+            %entry = OpLabel
+            OpReturn
+            OpFunctionEnd"
+        );
+        rig.write("a.spv", assemble(&text, "spv1.0"));
+        Outcome::of(&mut rig.on_lavapipe("--run a.spv --vulkan")).exits(5).says(reason);
+    }
+}
+
+#[test]
+fn device_addresses_are_built_but_not_run() {
+    let rig = Rig::new();
+    rig.compile(
+        "a.comp",
+        "#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Node { uint value; };
+        layout(push_constant) uniform Push { Node node; };
+        void main() { node.value = 1u; }",
+    );
+    rig.run("a.comp.spv --build-only");
+    Outcome::of(&mut rig.on_lavapipe("--run a.comp.spv --vulkan")).exits(5).says("add --build-only");
+}
+
+#[test]
+fn a_huge_buffer_is_refused() {
+    let rig = Rig::new();
+    rig.compile(
+        "a.comp",
+        "layout(binding = 0) buffer Huge { vec4 cells[100000000]; }; void main() { cells[0].x = 1.0; }",
+    );
+    Outcome::of(&mut rig.on_lavapipe("--run a.comp.spv --vulkan")).exits(5).says("256 MiB");
+}
