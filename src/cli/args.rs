@@ -144,8 +144,8 @@ pub struct DataArgs {
     /// The entry point to run, which then keeps its name [default: the first]
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
-    /// Let --run ignore data that the module has no use for, as a reduced one may not
-    #[arg(long, requires = "run")]
+    /// Ignore data that the module has no use for, as a reduced one may not
+    #[arg(long)]
     pub allow_unused_data: bool,
 }
 

@@ -60,13 +60,7 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
 
 pub fn single_run(args: &Args) -> Result<SingleRun> {
     refuse_contradictions(args)?;
-    Ok(SingleRun {
-        source: source(args),
-        data: data(&args.data)?,
-        allows_unused_data: args.data.allow_unused_data,
-        validator: validator(args),
-        device: device(args),
-    })
+    Ok(SingleRun { source: source(args), data: data(&args.data)?, validator: validator(args), device: device(args) })
 }
 
 fn device(args: &Args) -> Option<DeviceChoice> {
@@ -164,5 +158,6 @@ fn data(given: &DataArgs) -> Result<DataChoice> {
         seed: given.seed,
         buffer_files: given.buffer.iter().map(|buffer| (buffer.binding, buffer.file.clone())).collect(),
         push_constants_file: given.push_constants.clone(),
+        may_be_unused: given.allow_unused_data,
     })
 }

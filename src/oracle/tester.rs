@@ -45,12 +45,12 @@ impl<'a> Tester<'a> {
 
     /// The verdict alone, which spares a script's output the trip to disk.
     pub fn verdict(&self, case: &TestCase, cancel: &Cancel) -> Result<Verdict> {
-        Ok(self.run_and_judge(case, self.failure.checks().watch(), cancel)?.verdict)
+        Ok(self.run_and_judge(case, self.failure.watch(), cancel)?.verdict)
     }
 
     /// The verdict, with all that the command printed.
     pub fn trial(&self, case: &TestCase, cancel: &Cancel) -> Result<Trial> {
-        self.run_and_judge(case, Watch { output: true, ..self.failure.checks().watch() }, cancel)
+        self.run_and_judge(case, Watch { output: true, ..self.failure.watch() }, cancel)
     }
 
     pub fn timeouts(&self) -> u64 {

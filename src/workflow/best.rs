@@ -17,8 +17,9 @@ pub struct Best<'a> {
 }
 
 impl<'a> Best<'a> {
-    pub fn new(saver: &'a Saver, case: TestCase, ceiling: usize) -> Self {
-        Self { saver, case, is_held: false, ceiling }
+    /// `case` is what the output holds already.
+    pub fn new(saver: &'a Saver, case: TestCase, is_held: bool, ceiling: usize) -> Self {
+        Self { saver, case, is_held, ceiling }
     }
 
     pub fn case(&self) -> &TestCase {
@@ -27,10 +28,6 @@ impl<'a> Best<'a> {
 
     pub fn is_held(&self) -> bool {
         self.is_held
-    }
-
-    pub fn is_above_ceiling(&self) -> bool {
-        self.case.bytes() > self.ceiling
     }
 
     /// Takes a test case that the engine has improved to, unless a better one is held. Says whether it did.
@@ -60,6 +57,6 @@ impl<'a> Best<'a> {
 
     fn replace(&mut self, case: TestCase, comments: Vec<Comments>) -> Result<()> {
         self.case = case.clone();
-        if self.is_above_ceiling() { Ok(()) } else { self.saver.save(Edition { case, comments }) }
+        if case.bytes() > self.ceiling { Ok(()) } else { self.saver.save(Edition { case, comments }) }
     }
 }

@@ -72,6 +72,8 @@ pub struct DataChoice {
     pub seed: Option<u64>,
     pub buffer_files: BTreeMap<Binding, PathBuf>,
     pub push_constants_file: Option<PathBuf>,
+    /// It is no error if the input has no use for some of it.
+    pub may_be_unused: bool,
 }
 
 /// How the command is run.
@@ -114,8 +116,9 @@ impl DataChoice {
     /// Whether the user's input has a use for each option.
     pub(super) fn check(&self, case: &TestCase) -> Result<()> {
         let DataOptions { buffers, push_constants, specializations, entry, .. } = &self.options;
-        // This spares a large module the parsing.
-        if buffers.is_empty() && push_constants.is_none() && specializations.is_empty() && entry.is_none() {
+        let names_nothing =
+            buffers.is_empty() && push_constants.is_none() && specializations.is_empty() && entry.is_none();
+        if names_nothing || self.may_be_unused {
             return Ok(());
         }
         let modules = case.modules().iter().map(|module| Module::parse(module)).collect::<Result<Vec<_>, _>>()?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::clock::unless_cancelled;
-use super::definedness::{self, GuardGate};
+use super::definedness::{self, ModuleGuard};
 use super::workbench::Workbench;
 use crate::analysis::Analysis;
 use crate::cancel::{Cancel, Cancelled};
@@ -13,6 +13,7 @@ use crate::input::TestCase;
 use crate::module::Module;
 use crate::oracle::{Dependencies, Fingerprint, Opening, ValidatorGate};
 use crate::process::{UserCommand, excerpt, shell_line};
+use crate::tools::validator::Validator;
 
 /// What stands between the engine and the command for one module.
 pub struct ModuleGates {
@@ -39,13 +40,25 @@ impl Gate<anyhow::Error> for PlaceInFile {
 
 /// What the validator says of each module; `None` where it was not asked, or had no time to answer.
 pub fn validate(bench: &Workbench, case: &TestCase, cancel: &Cancel) -> Result<Vec<Option<Opening>>> {
-    let open = |module: &[u8]| match &bench.validator {
-        Some(validator) if !bench.config.validator.is_waived => {
-            unless_cancelled(ValidatorGate::open(validator, module, cancel))
-        }
-        _ => Ok(None),
+    let validator = bench.validator.as_ref().filter(|_| !bench.config.validator.is_waived);
+    let open = |module: &[u8]| match validator {
+        Some(validator) => unless_cancelled(open_gate(bench, validator, module, cancel)),
+        None => Ok(None),
     };
     case.modules().iter().map(|module| open(module)).collect()
+}
+
+/// What goes to a driver should be valid for Vulkan. Our pipelines allow the scalar layout, so there a module that
+/// needs it still is.
+fn open_gate(bench: &Workbench, validator: &Validator, module: &[u8], cancel: &Cancel) -> Result<Opening> {
+    let opening = ValidatorGate::open(validator, module, cancel)?;
+    let is_for_vulkan = |opening: &Opening| matches!(opening, Opening::Ready(gate) if gate.validator.has_environment());
+    if bench.device.is_none() || is_for_vulkan(&opening) || matches!(opening, Opening::Broken(_)) {
+        return Ok(opening);
+    }
+    let args = [validator.args.clone(), vec!["--scalar-block-layout".into()]].concat();
+    let relaxed = ValidatorGate::open(&validator.with_options(args, None, cancel)?, module, cancel)?;
+    Ok(if is_for_vulkan(&relaxed) { relaxed } else { opening })
 }
 
 impl ModuleGates {
@@ -79,12 +92,17 @@ impl ModuleGates {
         if case.is_whole_file() {
             further.push(Box::new(PlaceInFile { case: case.clone(), index }));
         }
-        if let Some(guard) = definedness::guard(bench, failure, &case.modules()[index], index)? {
-            further.push(Box::new(GuardGate(guard)));
+        let mut guard_data = None;
+        if let Some(ModuleGuard { guard, keeps_defined }) =
+            definedness::guard(bench, failure, &case.modules()[index], index)
+        {
+            guard_data = keeps_defined.then(|| guard.options().clone());
+            further.push(Box::new(guard));
         }
         let steering = bench.config.steering.clone();
         let settings = Settings {
             validation,
+            guard_data,
             jobs: bench.jobs,
             no_undefined: steering.no_undefined || failure.is_wrong_result(),
             entry: if index == 0 { steering.entry.clone() } else { None },

@@ -50,6 +50,12 @@ pub struct Output {
     gaps: Vec<String>,
 }
 
+impl Edition {
+    pub fn of(case: &TestCase) -> Self {
+        Self { case: case.clone(), comments: Vec::new() }
+    }
+}
+
 impl Output {
     pub fn check(name: &Path, source: &Source, is_anonymous: bool) -> Result<Self> {
         let form = match name.extension().and_then(|extension| extension.to_str()) {
@@ -153,7 +159,7 @@ impl Output {
     }
 }
 
-pub fn as_tested(case: &TestCase, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
+fn as_tested(case: &TestCase, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
     Ok(case.files(cancel)?.into_iter().map(|file| file.content.into_owned()).collect())
 }
 

@@ -16,8 +16,6 @@ use crate::vulkan::{self, DeviceChoice, RunError};
 pub struct SingleRun {
     pub source: Source,
     pub data: DataChoice,
-    /// Whether it is no error if the module has no use for some of the data.
-    pub allows_unused_data: bool,
     pub validator: ValidatorChoice,
     /// Without one, the evaluator runs the module.
     pub device: Option<DeviceChoice>,
@@ -38,9 +36,7 @@ pub fn run_once(run: &SingleRun, observer: &dyn Observer) -> Result<RunOutcome> 
     let reader = SourceReader { validator: validator.as_ref(), version: run.source.version, observer, cancel };
     let first = reader.pick(&reader.open(&run.source.path)?, run.source.module, &run.source.path)?;
     let case = case_of(&first, &reader.further(&run.source)?);
-    if !run.allows_unused_data {
-        run.data.check(&case)?;
-    }
+    run.data.check(&case)?;
     let Some(device) = &run.device else {
         return run_in_evaluator(run, case.first_module(), validator.as_ref(), observer);
     };

@@ -2,13 +2,17 @@
 
 use anyhow::Result;
 
-use super::gates::ModuleGates;
+use super::clock::unless_cancelled;
+use super::links::links_in;
 use super::output::Comments;
-use super::workbench::Workbench;
-use crate::engine::{self, Reduced, Settings, Stop, Verdict};
+use super::route::Route;
+use crate::engine::{self, Explanation, Reduced, Removal, Settings, Stop, Verdict};
 use crate::engine::{PassStats, Progress};
 use crate::input::TestCase;
-use crate::oracle::{CaseOracle, ModuleOracle};
+use crate::oracle::{CaseOracle, ModuleOracle, Reliability};
+
+/// Stands in the place of a pass for the cuts that take two modules.
+const LINKS: &str = "links";
 
 /// What happens on the engine's own path.
 pub enum PathEvent<'a> {
@@ -17,12 +21,8 @@ pub enum PathEvent<'a> {
 }
 
 pub struct Shrinker<'a> {
-    pub bench: &'a Workbench<'a>,
-    pub gates: &'a [ModuleGates],
-    pub oracle: CaseOracle<'a>,
-    pub step_limit: Option<u64>,
-    /// All that was said about the failure. The engine looks first at the ids that it names.
-    pub failure_output: &'a str,
+    route: Route<'a>,
+    oracle: CaseOracle<'a>,
 }
 
 /// Where the engine has got to.
@@ -46,6 +46,8 @@ impl Shrunk {
 
     fn add(&mut self, index: usize, reduced: Reduced) {
         self.case = self.case.with_module(index, &reduced.module);
+        let comment = |explanation: &Explanation| (explanation.instruction, explain(explanation.without).to_owned());
+        self.comments[index] = reduced.explanations.iter().map(comment).collect();
         self.stop = reduced.stop;
         self.steps += reduced.steps;
         if self.passes.is_empty() {
@@ -63,29 +65,85 @@ impl Shrunk {
     }
 }
 
-impl Shrinker<'_> {
-    pub fn run(&self, start: &TestCase, on_event: OnEvent) -> Result<Shrunk> {
-        let count = start.modules().len();
-        let mut shrunk = Shrunk::unchanged(start, Stop::Finished);
+impl<'a> Shrinker<'a> {
+    pub fn new(route: Route<'a>, reliability: Reliability) -> Self {
+        let Route { bench, tester, ledger, .. } = route;
+        let (keeper, interrupt) = (bench.keeper.as_ref(), &bench.clock.interrupt);
+        Self { route, oracle: CaseOracle { tester, ledger, reliability, keeper, interrupt } }
+    }
+
+    pub fn run(&self, on_event: OnEvent) -> Result<Shrunk> {
+        let mut shrunk = Shrunk::unchanged(self.route.start, Stop::Finished);
+        loop {
+            self.reduce_in_turn(&mut shrunk, on_event)?;
+            let has_cut = unless_cancelled(self.cut_links(&mut shrunk, on_event))?;
+            // At a signal or the time limit, the engine stops at once and says which it was.
+            if has_cut == Some(false) || shrunk.stop != Stop::Finished {
+                return Ok(shrunk);
+            }
+        }
+    }
+
+    fn reduce_in_turn(&self, shrunk: &mut Shrunk, on_event: OnEvent) -> Result<()> {
+        let count = shrunk.case.modules().len();
         // A module is settled once it is reduced, until another one changes.
         let (mut index, mut settled) = (0, 0);
         while settled < count && shrunk.stop == Stop::Finished {
-            let reduced = self.reduce_module(&shrunk, index, on_event)?;
+            let reduced = self.reduce_module(shrunk, index, on_event)?;
             let has_changed = reduced.module[..] != shrunk.case.modules()[index][..];
             settled = if has_changed { 1 } else { settled + 1 };
             shrunk.add(index, reduced);
             index = (index + 1) % count;
         }
-        Ok(shrunk)
+        Ok(())
+    }
+
+    /// Says whether any link between two modules could go.
+    fn cut_links(&self, shrunk: &mut Shrunk, on_event: OnEvent) -> Result<bool> {
+        if shrunk.case.modules().len() == 1 || shrunk.stop != Stop::Finished {
+            return Ok(false);
+        }
+        let (observer, cancel) = (self.route.bench.observer, &self.route.bench.clock.searching());
+        let mut has_cut = false;
+        for link in links_in(&shrunk.case) {
+            if self.route.step_limit.is_some_and(|limit| shrunk.steps >= limit) {
+                shrunk.stop = Stop::StepLimit;
+                break;
+            }
+            let Some(case) = link.cut_from(&shrunk.case) else { continue };
+            let admits =
+                |at: usize| self.route.gates[at].admits(&shrunk.case.modules()[at], &case.modules()[at], cancel);
+            if case.bytes() >= shrunk.case.bytes() || !admits(link.writer)? || !admits(link.reader)? {
+                continue;
+            }
+            let verdict = match self.oracle.recall(&case) {
+                Some(verdict) => verdict,
+                None => self.oracle.test(&case, cancel)?,
+            };
+            shrunk.steps += 1;
+            observer.detail(&format!(
+                "{LINKS}: location {}: {} bytes, {}",
+                link.location,
+                case.bytes(),
+                describe(verdict)
+            ));
+            on_event(PathEvent::Tested { pass: LINKS, case: &case, verdict })?;
+            if verdict.is_interesting() {
+                on_event(PathEvent::Improved { pass: LINKS, case: &case })?;
+                (shrunk.case, has_cut) = (case, true);
+                shrunk.comments.fill(Comments::new());
+            }
+        }
+        Ok(has_cut)
     }
 
     fn reduce_module(&self, so_far: &Shrunk, index: usize, on_event: OnEvent) -> Result<Reduced> {
-        let (case, gates, observer) = (&so_far.case, &self.gates[index], self.bench.observer);
+        let (case, gates, observer) = (&so_far.case, &self.route.gates[index], self.route.bench.observer);
         let settings = Settings {
             // Ids change, so they tell something only at first.
-            failure_output: if so_far.steps == 0 { self.failure_output.to_owned() } else { String::new() },
-            step_limit: self.step_limit.map(|limit| limit.saturating_sub(so_far.steps)),
-            time_limit: self.bench.clock.time_left(),
+            failure_output: if so_far.steps == 0 { self.route.failure_output.to_owned() } else { String::new() },
+            step_limit: self.route.step_limit.map(|limit| limit.saturating_sub(so_far.steps)),
+            time_limit: self.route.bench.clock.time_left(),
             ..gates.settings.clone()
         };
         let mut report = |progress: Progress| match progress {
@@ -98,7 +156,7 @@ impl Shrinker<'_> {
             }
             Progress::AcceptsEmptyShader => {
                 // Of several modules, one may well be of no matter. And a driver surely reads the one that it gets.
-                if case.modules().len() == 1 && !self.bench.checks.on_driver {
+                if case.modules().len() == 1 && !self.route.bench.checks.on_driver {
                     observer.warn(
                         "even a shader that does nothing is interesting; make sure that the command reads the module \
                          it is given, and looks for the failure",
@@ -125,5 +183,16 @@ fn describe(verdict: Verdict) -> &'static str {
         Verdict::Passed => "not interesting",
         Verdict::OtherFailure => "not interesting: another failure",
         Verdict::TimedOut => "timed out",
+    }
+}
+
+fn explain(removal: Removal) -> &'static str {
+    match removal {
+        Removal::Tested(Verdict::Passed) => "without it: no failure",
+        Removal::Tested(Verdict::OtherFailure) => "without it: a different failure",
+        Removal::Tested(Verdict::TimedOut) => "without it: a timeout",
+        Removal::Tested(Verdict::Interesting) => "without it: the same failure",
+        Removal::Invalid => "without it: an invalid module",
+        Removal::Refused => "without it: undefined, or against a rule that was set",
     }
 }
