@@ -41,7 +41,8 @@ impl Block {
     /// The block with no edges yet.
     pub(super) fn read(instructions: &[Instruction], index: BlockIndex, range: InstructionRange) -> Self {
         let mut backwards = range.iter().rev().filter(|at| !instructions[*at].is_line());
-        let terminator = backwards.next().filter(|at| instructions[*at].is_terminator());
+        let last = backwards.find(|at| !instructions[*at].may_follow_terminator());
+        let terminator = last.filter(|at| instructions[*at].is_terminator());
         let merge_instruction = terminator.and(backwards.next()).filter(|at| instructions[*at].is_merge());
         let label = instructions[range.start].id.unwrap_or_default();
         Self { index, label, range, terminator, merge_instruction, ..Self::default() }

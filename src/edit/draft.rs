@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use spirv::Op;
+
 use super::damage::Damage;
 use super::declarations::Declarations;
 use super::rules::Rules;
@@ -75,6 +77,10 @@ impl<'a> Draft<'a> {
         }
     }
 
+    pub fn rules(&self) -> &'a Rules {
+        self.new.rules
+    }
+
     pub fn delete(&mut self, at: InstructionIndex) {
         self.delete_all(InstructionRange::only(at));
     }
@@ -137,6 +143,21 @@ impl<'a> Draft<'a> {
     /// Lets a local value go once it is unused; for a pointer, also the instructions that derive it.
     pub fn release(&mut self, value: Id) {
         self.staged.extend(self.base.derivation(value).filter(|id| self.base.is_local(*id)).map(Change::Release));
+    }
+
+    /// Like `release`, for the value and all that it is computed from, around loops too.
+    pub fn release_sources(&mut self, value: Id) {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![value];
+        while let Some(id) = pending.pop() {
+            let Some(definition) = self.base.definition(id) else { continue };
+            let must_stay =
+                matches!(definition.op, Op::FunctionParameter | Op::FunctionCall) || definition.ty.is_none();
+            if self.base.is_local(id) && !must_stay && seen.insert(id) {
+                self.staged.push(Change::Release(id));
+                pending.extend(definition.used_ids());
+            }
+        }
     }
 
     /// The declaration stays even if nothing uses it.

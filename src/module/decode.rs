@@ -18,6 +18,9 @@ pub fn instructions(body: &[u32]) -> Vec<Instruction> {
         let opcode = LeadWord::of(*lead).opcode;
         let instruction = context.known(opcode, rest).unwrap_or_else(|| context.unknown(opcode, rest));
         context.learn(&instruction);
+        if matches!(instruction.op, Op::Label | Op::FunctionEnd) {
+            note_end_of_block(&mut instructions);
+        }
         instructions.push(instruction);
     }
     let loose = |word| Instruction { form: Form::Loose, ..Instruction::statement(Op::Nop, [opaque(word)]) };
@@ -27,6 +30,17 @@ pub fn instructions(body: &[u32]) -> Vec<Instruction> {
         instruction.serial = serial;
     }
     instructions
+}
+
+/// A block ends after `instructions`. If its last is unknown, then that is its terminator.
+fn note_end_of_block(instructions: &mut [Instruction]) {
+    let mut backwards = instructions.iter_mut().rev().filter(|each| !each.may_follow_terminator());
+    if let Some(last) = backwards.next()
+        && last.form != Form::Known
+        && backwards.next().is_some_and(|before| !before.is_terminator())
+    {
+        last.is_unknown_terminator = true;
+    }
 }
 
 fn opaque(&word: &u32) -> Operand {

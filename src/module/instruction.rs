@@ -72,6 +72,8 @@ pub struct Instruction {
     pub id: Option<Id>,
     pub operands: SmallVec<[Operand; 4]>,
     pub serial: Serial,
+    /// The opcode is newer than the grammar, and stands where only a terminator can.
+    pub is_unknown_terminator: bool,
 }
 
 impl Instruction {
@@ -79,7 +81,15 @@ impl Instruction {
     pub const NEW: Serial = u32::MAX;
 
     pub fn new(op: Op, ty: Option<Id>, id: Option<Id>, operands: impl IntoIterator<Item = Operand>) -> Self {
-        Self { op, form: Form::Known, ty, id, operands: operands.into_iter().collect(), serial: Self::NEW }
+        Self {
+            op,
+            form: Form::Known,
+            ty,
+            id,
+            operands: operands.into_iter().collect(),
+            serial: Self::NEW,
+            is_unknown_terminator: false,
+        }
     }
 
     /// An instruction with no result.
@@ -293,12 +303,17 @@ impl Instruction {
         matches!(self.op, Op::Line | Op::NoLine)
     }
 
+    /// Lines and debug records may stand between the end of one block and the next label.
+    pub fn may_follow_terminator(&self) -> bool {
+        self.is_line() || self.is_extended()
+    }
+
     pub fn is_merge(&self) -> bool {
         matches!(self.op, Op::SelectionMerge | Op::LoopMerge)
     }
 
     pub fn is_terminator(&self) -> bool {
-        rspirv::grammar::reflect::is_block_terminator(self.op)
+        rspirv::grammar::reflect::is_block_terminator(self.op) || self.is_unknown_terminator
     }
 
     pub fn is_conditional(&self) -> bool {

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 use spirv::Op;
 
-use super::common::DELETE;
 use super::renumber::RENUMBER;
 use crate::analysis::{Analysis, Function};
 use crate::edit::{Draft, Edit, Move, Risk};
@@ -88,6 +87,20 @@ fn unfinished(module: &Analysis) -> Option<&Instruction> {
     (last.op != Op::FunctionEnd).then_some(last)
 }
 
+/// Deletes an instruction. If it is a terminator that the grammar lacks, its block returns instead.
+pub fn delete_raw(draft: &mut Draft, at: InstructionIndex) -> Option<()> {
+    if draft.base[at].is_unknown_terminator {
+        draft.replace(at, Instruction::statement(Op::Return, []));
+    } else {
+        draft.delete(at);
+    }
+    Some(())
+}
+
+pub fn delete_raw_where(draft: &mut Draft, is_chosen: fn(&Instruction) -> bool) -> Option<()> {
+    draft.base.instructions().filter(|(_, each)| is_chosen(each)).try_for_each(|(at, _)| delete_raw(draft, at))
+}
+
 static CLOSE: Move = Move::new("close a cut-off module", 0.8, Risk::Blind, |draft, _| {
     let module = draft.base;
     draft.drop_odd_bytes();
@@ -128,10 +141,8 @@ fn finish_function(draft: &mut Draft, function: &Function, last: &Instruction) {
     draft.insert_before(end, Instruction::statement(Op::FunctionEnd, []));
 }
 
-static DROP_UNKNOWN: Move = Move::new("drop unknown instructions", 0.5, Risk::Blind, |draft, _| {
-    draft.delete_where(is_unknown);
-    Some(())
-});
+static DROP_UNKNOWN: Move =
+    Move::new("drop unknown instructions", 0.5, Risk::Blind, |draft, _| delete_raw_where(draft, is_unknown));
 
 static FIX_BOUND: Move = Move::new("correct the bound", 0.8, Risk::Blind, |draft, _| {
     let bound = needed_bound(draft.base);
@@ -144,7 +155,8 @@ static DROP_ODD_BYTES: Move = Move::new("drop odd bytes", 0.6, Risk::Blind, |dra
     Some(())
 });
 
-static DELETE_RAW: Move = Move::new("delete a raw instruction", 0.7, Risk::Blind, DELETE);
+static DELETE_RAW: Move =
+    Move::new("delete a raw instruction", 0.7, Risk::Blind, |draft, site| delete_raw(draft, site.at));
 
 static DELETE_WORDS: Move = Move::new("delete raw words", 0.5, Risk::Blind, |draft, site| {
     let instruction = &draft.base[site.at];

@@ -19,12 +19,22 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         if function.blocks.len() > 1 || function.blocks.iter().any(|block| module.body(block).count() > 1) {
             edits.push(EMPTY.at(at).chance(if call_count > 0 { 0.1 } else { 0.02 }));
         }
+        if is_callback(module, function) {
+            continue;
+        }
         edits.extend(DROP_PARAMETERS.on_parts(at, module.parameters(function).count()));
         if module[at].ty.is_some_and(|ty| module.op_of(ty) != Op::TypeVoid) {
             edits.push(DROP_RESULT.at(at));
         }
     }
     edits
+}
+
+/// Whether an instruction other than a call names the function, and so demands its signature.
+fn is_callback(module: &Analysis, function: &Function) -> bool {
+    let only_describes = |user: &Instruction| user.op == Op::EntryPoint || module.is_record(user);
+    let calls_it = |user| OpFunctionCall::of(user).is_some_and(|call| call.callee == function.id);
+    module.users(function.id).any(|(_, user)| !calls_it(user) && !only_describes(user))
 }
 
 /// Changes the function but not its calls. A dropped parameter gives way to the argument of `call`, if that is

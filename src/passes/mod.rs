@@ -12,6 +12,7 @@ mod decorations;
 mod demote;
 mod entry_points;
 mod features;
+mod filler;
 mod functions;
 mod inline;
 mod instructions;
@@ -23,17 +24,19 @@ mod renumber;
 mod stores;
 mod strings;
 mod structs;
+mod texts;
 mod types;
 mod unused;
 
 #[cfg(test)]
 mod tests;
 
-pub use anonymize::{holds_source_or_path, is_scrambled, secret_count, text_bytes};
+pub use filler::is_scrambled;
 pub use functions::emptied;
 pub use locations::{locations, without_location};
 pub use pass::{Pass, Stage};
 pub use renumber::renumbered;
+pub use texts::{holds_source_or_path, secret_count, text_bytes};
 
 use pass::pass;
 

@@ -1,6 +1,7 @@
 //! Makes any set of edits a well-formed module. It touches only what those edits damaged.
 
 mod code;
+mod continuations;
 mod flow;
 mod globals;
 mod join;
@@ -23,6 +24,7 @@ pub fn repair(mut module: Module, new: Declarations, damage: Damage, tidying: Ti
     repair.new.place(&mut module);
     repair.mend_globals(&mut module.instructions);
     repair.remove_leftovers(&mut module.instructions);
+    repair.remove_orphaned_continuations(&mut module.instructions);
 
     let fresh = module.instructions.iter().filter_map(|each| each.id).filter(|id| repair.new.issued.contains(id));
     module.header.bound = fresh.fold(module.header.bound, |bound, id| bound.max(id + 1));

@@ -46,7 +46,7 @@ impl Repair<'_> {
         if self.mend_uses(instruction, available).is_some() {
             return true;
         }
-        if instruction.op == Op::ReturnValue {
+        if instruction.op == Op::ReturnValue || instruction.is_unknown_terminator {
             *instruction = Instruction::statement(Op::Unreachable, []);
         }
         // A function would fall apart without these.

@@ -8,6 +8,8 @@ pub enum Breach {
     Interface,
     #[error("it lacks the chosen entry point")]
     EntryPoint,
+    #[error("the specification forbids it, though a validator may not")]
+    Specification,
     #[error("it adds undefined behaviour")]
     Undefined,
 }

@@ -1,6 +1,7 @@
 //! What the user has ruled out. The rules pick the stand-ins, tell a cut what it must leave, and refuse candidates.
 
 mod breach;
+mod forbidden;
 mod frozen;
 mod outline;
 mod restrictions;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use spirv::{Op, StorageClass};
 
 use super::breach::Breach;
+use super::forbidden;
 use super::frozen::Frozen;
 use super::outline::Outline;
 use super::restrictions::{KeptInterface, Restrictions};
@@ -58,6 +59,9 @@ impl Rules {
         self.check_entry(candidate)?;
         if self.restrictions.interface == KeptInterface::Used {
             self.check_outline(candidate)?;
+        }
+        if forbidden::is_added(&base.module, candidate) {
+            return Err(Breach::Specification);
         }
         if self.restrictions.no_undefined && self.seems_undefined(base, candidate) {
             return Err(Breach::Undefined);
