@@ -104,6 +104,12 @@ impl Analysis {
         self.blocks().flat_map(|each| self.body(each.block)).map(|at| (at, &self[at]))
     }
 
+    /// The first place in a block after its phis and variables.
+    pub fn after_phis(&self, block: &Block) -> InstructionIndex {
+        let last_fixed = block.range.iter().rfind(|at| self[*at].op == Op::Phi || self[*at].is_variable());
+        last_fixed.unwrap_or(block.range.start).next()
+    }
+
     pub fn terminator(&self, block: &Block) -> Option<&Instruction> {
         block.terminator.map(|at| &self[at])
     }

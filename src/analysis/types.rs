@@ -169,19 +169,22 @@ impl Analysis {
 
     pub fn path(&self, instruction: &Instruction) -> Option<IndexPath> {
         use Op::*;
+        // A constant operation is its opcode, and then the operands that it would have.
+        let skipped = usize::from(instruction.op == SpecConstantOp);
+        let mut words = instruction.operand_words();
+        let op = if skipped > 0 { Op::from_u32(words.next()?)? } else { instruction.op };
         // A pointer, a composite value, or the type that an untyped pointer is read as.
-        let [subject] = instruction.leading()?;
-        Some(match instruction.op {
-            AccessChain | InBoundsAccessChain | ArrayLength => IndexPath { root: self.pointee(subject)?, first: 1 },
-            PtrAccessChain | InBoundsPtrAccessChain => IndexPath { root: self.pointee(subject)?, first: 2 },
-            UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR | UntypedArrayLengthKHR => {
-                IndexPath { root: subject, first: 2 }
-            }
-            UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => IndexPath { root: subject, first: 3 },
-            CompositeExtract => IndexPath { root: self.type_of(subject)?, first: 1 },
-            CompositeInsert => IndexPath { root: instruction.ty?, first: 2 },
-            _ => return None,
-        })
+        let subject = words.next()?;
+        let path = |root, first| Some(IndexPath { root, first: skipped + first });
+        match op {
+            AccessChain | InBoundsAccessChain | ArrayLength => path(self.pointee(subject)?, 1),
+            PtrAccessChain | InBoundsPtrAccessChain => path(self.pointee(subject)?, 2),
+            UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR | UntypedArrayLengthKHR => path(subject, 2),
+            UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => path(subject, 3),
+            CompositeExtract => path(self.type_of(subject)?, 1),
+            CompositeInsert => path(instruction.ty?, 2),
+            _ => None,
+        }
     }
 
     /// The types that `root` is built of, itself included.

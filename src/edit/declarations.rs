@@ -125,7 +125,7 @@ impl<'a> Declarations<'a> {
     /// Puts what has been declared into its sections of the module.
     pub(super) fn place(&mut self, module: &mut Module) {
         self.place_locals(&mut module.instructions);
-        let lists_all = module.header.version() >= Version::new(1, 4);
+        let lists_all = module.header.version() >= Version::LISTS_ALL_VARIABLES;
         let is_listed = |global: &&Instruction| match global.variable_class() {
             Some(StorageClass::Input | StorageClass::Output) => true,
             Some(_) => lists_all,

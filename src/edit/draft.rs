@@ -1,6 +1,8 @@
 //! Collects the changes of several edits to one module. Of two edits that conflict, the earlier wins.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,6 +12,7 @@ use super::damage::Damage;
 use super::declarations::Declarations;
 use super::rules::Rules;
 use crate::analysis::Analysis;
+use crate::evaluate::Trace;
 use crate::module::{Header, Id, Instruction, InstructionIndex, InstructionRange, Module, PerInstruction};
 
 /// One operand of one instruction.
@@ -56,6 +59,7 @@ pub struct Draft<'a> {
     pub(super) header: Header,
     pub(super) rewritten: Option<Vec<Instruction>>,
     pub(super) keeps_odd_bytes: bool,
+    pub(super) trace: OnceCell<Option<Arc<Trace>>>,
     staged: Vec<Change>,
     patched: FxHashSet<OperandPlace>,
 }
@@ -72,6 +76,7 @@ impl<'a> Draft<'a> {
             header: base.module.header,
             rewritten: None,
             keeps_odd_bytes: true,
+            trace: OnceCell::new(),
             staged: Vec::new(),
             patched: FxHashSet::default(),
         }

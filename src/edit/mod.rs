@@ -12,11 +12,11 @@ mod repair;
 mod rules;
 mod site;
 mod substitutes;
+mod traced;
 
 pub use damage::Tidying;
 pub use draft::Draft;
 pub use moves::{Edit, Make, Move, Risk};
-pub use plan::Plan;
 pub use rules::{Breach, KeptInterface, Restrictions, Rules};
 pub use site::{Choice, Resizing, Site};
 pub use substitutes::Substitutes;

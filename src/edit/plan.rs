@@ -14,7 +14,7 @@ pub struct Plan<'a> {
 
 impl Plan<'_> {
     /// The module after the steps so far.
-    pub fn module(&self) -> &Analysis {
+    fn module(&self) -> &Analysis {
         self.edited.as_ref().unwrap_or(self.base)
     }
 

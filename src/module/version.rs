@@ -16,6 +16,8 @@ pub struct Version {
 impl Version {
     pub const OLDEST: Self = Self::new(1, 0);
     pub const NEWEST: Self = Self::new(1, 6);
+    /// From here on an entry point lists every global variable that it uses, not only its inputs and outputs.
+    pub const LISTS_ALL_VARIABLES: Self = Self::new(1, 4);
 
     pub const fn new(major: u8, minor: u8) -> Self {
         Self { major, minor }

@@ -85,7 +85,7 @@ views! {
     OpVariable for Variable { class: u32, initializer: Option<Id> }
 
     OpLoad for Load { pointer @ POINTER: Id }
-    OpStore for Store { pointer: Id, object: Id }
+    OpStore for Store { pointer @ POINTER: Id, object: Id }
     OpCopyMemory for CopyMemory { target: Id, source: Id }
     OpAccessChain<'a> for AccessChain | InBoundsAccessChain { base @ BASE: Id, indices: &'a [Operand] }
     OpCompositeExtract<'a> for CompositeExtract { composite: Id, indices: &'a [Operand] }

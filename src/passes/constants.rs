@@ -38,6 +38,10 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
                 edits.push(ONE.at(at).choosing(Choice::Word(one)));
             }
         }
+        if constant.op == Op::SpecConstantOp {
+            let operand = constant.used_ids().find(|used| module.type_of(*used) == constant.ty);
+            edits.extend(operand.and_then(|used| module.index_of(used)).map(|operand| BYPASS.at(at).other(operand)));
+        }
         if frozen(constant).is_some() {
             edits.push(FREEZE.at(at));
         }
@@ -80,6 +84,8 @@ fn redefine(draft: &mut Draft, at: InstructionIndex, op: Op, words: &[Operand]) 
 }
 
 static MERGE_CONSTANTS: Move = Move::new("merge constants", 0.6, Risk::Asks, MERGE);
+
+static BYPASS: Move = Move::new("bypass a constant operation", 0.6, Risk::Asks, MERGE);
 
 static UNDEFINE: Move =
     Move::new("undefine a constant", 0.62, Risk::Asks, |draft, site| redefine(draft, site.at, Op::Undef, &[]));

@@ -52,7 +52,7 @@ fn case_count(switch: &Instruction) -> usize {
 }
 
 /// A structured loop has to keep its back edge.
-fn may_take_only(function: &Function, block: &Block, target: &Block) -> bool {
+pub fn may_take_only(function: &Function, block: &Block, target: &Block) -> bool {
     let mut back_edges = function.successors(block).filter(|next| next.is_loop_header() && next.turn <= block.turn);
     back_edges.all(|header| header.index == target.index)
 }

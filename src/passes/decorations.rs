@@ -5,8 +5,8 @@ use spirv::{Decoration, Op};
 use super::common::DELETE;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
-use crate::module::Instruction;
 use crate::module::view::OpDecorate;
+use crate::module::{Instruction, InstructionIndex, InstructionRange};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -23,6 +23,32 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     }
     edits
 }
+
+/// For each decorated value, the nearest ones of its type in its block that could carry the decorations instead.
+pub fn carriers(module: &Analysis) -> Vec<Edit> {
+    /// How far such a value is looked for.
+    const REACH: usize = 8;
+    let mut edits = Vec::new();
+    let is_decorated = |each: &Instruction| each.id.is_some_and(|id| module.decorations(id).next().is_some());
+    for (at, value) in module.body_instructions().filter(|(_, each)| is_decorated(each)) {
+        let Some(block) = module.block_at(at).map(|each| each.block) else { continue };
+        let fits = |other: &InstructionIndex| module[*other].ty == value.ty && !is_decorated(&module[*other]);
+        let before = InstructionRange::new(block.range.start, at).iter().rev().take(REACH).find(fits);
+        let after = InstructionRange::new(at.next(), block.range.end).iter().take(REACH).find(fits);
+        edits.extend(before.into_iter().chain(after).map(|other| CARRY.at(at).other(other)));
+    }
+    edits
+}
+
+/// The other value takes over the users and the decorations of the first.
+static CARRY: Move = Move::new("move decorations to another value", 0.35, Risk::Asks, |draft, site| {
+    let module = draft.base;
+    let survivor = module[site.other].id?;
+    for (at, _) in module.decorations(module[site.at].id?) {
+        draft.set_operand(at, OpDecorate::TARGET, survivor);
+    }
+    draft.bypass(site.at, survivor)
+});
 
 fn is_later_place(found: OpDecorate) -> bool {
     let places = [Decoration::Location, Decoration::Binding, Decoration::DescriptorSet];

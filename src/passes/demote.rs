@@ -76,7 +76,7 @@ fn only_home(module: &Analysis, id: Id) -> Option<&Function> {
 
 /// Replaces a pointer by a new variable of `class`: by default a local one if one function holds all its uses, and
 /// else a private one. Gives the variable.
-fn demote(draft: &mut Draft, at: InstructionIndex, class: Option<StorageClass>) -> Option<Id> {
+pub fn demote(draft: &mut Draft, at: InstructionIndex, class: Option<StorageClass>) -> Option<Id> {
     let module = draft.base;
     let old = module[at].id?;
     let pointee = module.pointer(module[at].ty?)?.pointee;

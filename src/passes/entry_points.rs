@@ -1,13 +1,13 @@
 //! Entry points: which there are, their stage and their interface lists.
 
-use spirv::{Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::common::DELETE;
 use super::functions::change_signature;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::view::{OpDecorate, OpEntryPoint, OpExecutionMode};
-use crate::module::{Id, Instruction, InstructionIndex};
+use crate::module::{Id, Instruction, InstructionIndex, id, literal};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -31,6 +31,14 @@ pub fn stage(module: &Analysis) -> Vec<Edit> {
         edits.extend(UNLIST.on_parts(at, superfluous(module, &module[at]).len()));
     }
     edits
+}
+
+/// For a tool that takes no vertex shader as plain as ours. A fragment shader's one mode is the shortest.
+pub fn second_best_stage(module: &Analysis) -> Vec<Edit> {
+    let others = module
+        .entry_points()
+        .filter(|(_, entry)| can_become_vertex(*entry) && entry.model != ExecutionModel::Fragment as u32);
+    others.map(|(at, _)| FRAGMENT.at(at)).collect()
 }
 
 fn can_become_vertex(entry: OpEntryPoint) -> bool {
@@ -105,6 +113,16 @@ static ENTER_CALLEE: Move = Move::new("make a callee the entry", 0.55, Risk::Ask
 });
 
 static VERTEX: Move = Move::new("make it a vertex shader", 0.8, Risk::Asks, |draft, site| make_vertex(draft, site.at));
+
+static FRAGMENT: Move = Move::new("make it a fragment shader", 0.5, Risk::Asks, |draft, site| {
+    let module = draft.base;
+    let entry = OpEntryPoint::of(&module[site.at])?;
+    draft.set_operand(site.at, OpEntryPoint::MODEL, ExecutionModel::Fragment as u32);
+    let origin = [id(entry.function), literal(ExecutionMode::OriginUpperLeft as u32)];
+    draft.insert_before(modes(module, entry).next()?, Instruction::statement(Op::ExecutionMode, origin));
+    modes(module, entry).for_each(|mode| draft.delete(mode));
+    Some(())
+});
 
 static UNLIST: Move = Move::new("shorten an interface list", 0.9, Risk::Asks, |draft, site| {
     let entry = &draft.base[site.at];

@@ -22,7 +22,9 @@ pub fn bypass(module: &Analysis) -> Vec<Edit> {
         if module.op_of(ty) == Op::TypeVoid {
             continue;
         }
-        if module.decorations(result).next().is_some() && module.allows_undef(ty) {
+        let is_plain_phi =
+            instruction.op == Op::Phi && module.block_at(at).is_some_and(|each| !each.block.is_loop_header());
+        if (is_plain_phi || module.decorations(result).next().is_some()) && module.allows_undef(ty) {
             edits.push(UNDEFINE.at(at));
         }
         if !module.is_used(result) {
@@ -74,7 +76,7 @@ fn sources(module: &Analysis, at: InstructionIndex, ty: Id) -> impl Iterator<Ite
 }
 
 /// The values of type `ty` that are computed shortly before `at` on every path.
-fn nearby(module: &Analysis, at: InstructionIndex, ty: Id) -> impl Iterator<Item = InstructionIndex> {
+pub fn nearby(module: &Analysis, at: InstructionIndex, ty: Id) -> impl Iterator<Item = InstructionIndex> {
     let function = module.function_at(at);
     let fits = move |other: &InstructionIndex| {
         module[*other].ty == Some(ty)
@@ -84,7 +86,18 @@ fn nearby(module: &Analysis, at: InstructionIndex, ty: Id) -> impl Iterator<Item
     std::iter::successors(at.previous(), |other| other.previous()).take(NEARBY).filter(fits)
 }
 
-static DELETE_INSTRUCTION: Move = Move::new("delete", 0.5, Risk::Safe, DELETE);
+/// Where the evaluator knows what a scalar was, its users get that constant, and so compute what they did.
+static DELETE_INSTRUCTION: Move = Move::new("delete", 0.5, Risk::Safe, |draft, site| {
+    let instruction = &draft.base[site.at];
+    if let Some(result) = instruction.typed_id()
+        && draft.base.length(result.ty).is_none()
+        && let Some(constant) = draft.traced_constant(result)
+    {
+        instruction.used_ids().for_each(|used| draft.release(used));
+        return draft.bypass(site.at, constant);
+    }
+    DELETE(draft, site)
+});
 
 static BYPASS: Move = Move::new("bypass", 0.45, Risk::Safe, MERGE);
 
@@ -95,9 +108,16 @@ static ZERO: Move = Move::new("make it zero", 0.1, Risk::Safe, |draft, site| {
     draft.bypass(site.at, zero)
 });
 
-/// For a failure that needs some decorated value in this place.
+/// For a failure that needs some value to be defined in this block, or to have these decorations.
 static UNDEFINE: Move = Move::new("undefine in place", 0.35, Risk::Asks, |draft, site| {
-    draft.replace(site.at, draft.base[site.at].redefined(Op::Undef, []));
+    let module = draft.base;
+    let undefined = module[site.at].redefined(Op::Undef, []);
+    if module[site.at].op == Op::Phi {
+        draft.insert_before(module.after_phis(module.block_at(site.at)?.block), undefined);
+        draft.delete(site.at);
+    } else {
+        draft.replace(site.at, undefined);
+    }
     Some(())
 });
 

@@ -5,6 +5,7 @@ mod blocks;
 mod common;
 mod constants;
 mod constructs;
+mod counters;
 pub mod cut;
 mod damage;
 mod debug;
@@ -17,16 +18,23 @@ mod functions;
 mod inline;
 mod instructions;
 mod locations;
+mod loops;
+mod members;
 mod operands;
 mod pass;
 mod promote;
 mod renumber;
+mod retype;
 mod stores;
 mod strings;
 mod structs;
 mod texts;
+mod traced;
 mod types;
 mod unused;
+mod users;
+mod variables;
+mod version;
 
 #[cfg(test)]
 mod tests;
@@ -47,6 +55,7 @@ pub static PASSES: &[Pass] = {
         pass("mend", Bold, damage::mend, "drop an undecodable end or instruction, and correct the id bound"),
         pass("strip-debug", Bold, debug::strip, "drop all names, lines, source text or debug records at once"),
         pass("dead-code", Bold, unused::all, "drop every unused declaration and unreachable block at once"),
+        pass("trace", Bold, traced::propose, "run one invocation, and drop what never ran; only where the evaluator judges"),
         pass("anonymize", Anonymize, anonymize::propose, "empty or scramble strings; runs only with --anonymize"),
         pass("binary-reduction", Cut, |_| Vec::new(), "bisect for the instructions and constructs that the failure needs"),
         pass("entry-points", Polish, entry_points::propose, "drop an entry point, or make a callee the entry"),
@@ -57,6 +66,8 @@ pub static PASSES: &[Pass] = {
         pass("instructions", Polish, instructions::delete, "delete an instruction; its users get a stand-in"),
         pass("values", Polish, instructions::bypass, "replace a value by an operand, a neighbour or a constant"),
         pass("stores", Polish, stores::propose, "forward a stored value to its load; store straight to an output"),
+        pass("operations", Polish, users::combine, "let one operation use the operands of two"),
+        pass("variables", Polish, variables::merge, "merge variables of one type"),
         pass("promote", Polish, promote::propose, "replace a local variable by values and phis"),
         pass("demote", Polish, demote::propose, "turn a resource or interface variable into a private or local one"),
         pass("structs", Polish, structs::propose, "drop struct members; replace an aggregate by its element"),
@@ -70,6 +81,16 @@ pub static PASSES: &[Pass] = {
         pass("stage", Polish, entry_points::stage, "make an entry point a vertex shader; shorten its interface list"),
         pass("strings", Polish, strings::propose, "empty or shorten a string"),
         pass("raw", Polish, damage::raw, "delete instructions and words that cannot be decoded"),
+        pass("loops", Plan, loops::propose, "drop a loop with its counter, merge a nest, hoist a body, or loop one block"),
+        pass("counters", Plan, counters::propose, "change a loop's start, step and bound together"),
+        pass("users", Plan, users::propose, "use a value without storing it; take a phi for a load"),
+        pass("retype", Plan, retype::propose, "drop a conversion and retype its users; retype a stand-in"),
+        pass("copies", Plan, variables::expose, "index an input or output itself, and not a copy of it"),
+        pass("chains", Plan, structs::behind_chains, "unwrap an aggregate, and keep its access chain with no index"),
+        pass("members", Plan, members::propose, "merge two members; drop members from twin structs at once"),
+        pass("carriers", Plan, decorations::carriers, "move decorations to a value that stays"),
+        pass("version", Plan, version::propose, "raise the version of SPIR-V to lose an extension"),
+        pass("fragment", Plan, entry_points::second_best_stage, "make an entry point a fragment shader"),
         pass("renumber", Last, renumber::propose, "number the ids in order, and write the header as spirv-as does"),
     ]
 };

@@ -5,9 +5,9 @@ use spirv::{Capability, Op, StorageClass};
 use super::common::MERGE;
 use super::entry_points::add_to_interface;
 use crate::analysis::Analysis;
-use crate::edit::{Edit, Move, Risk};
-use crate::module::view::{OpLoad, OpStore};
-use crate::module::{Id, Instruction, InstructionIndex, id};
+use crate::edit::{Draft, Edit, Move, Risk};
+use crate::module::view::{OpAccessChain, OpLoad, OpStore};
+use crate::module::{Id, Instruction, InstructionIndex, Operand, id, literal};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -15,7 +15,13 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     for (at, instruction) in module.body_instructions() {
         if let Some(load) = OpLoad::of(instruction) {
             let source = stored_value(module, load.pointer, at).and_then(|value| module.index_of(value));
-            edits.extend(source.map(|source| FORWARD.at(at).other(source)));
+            if let Some(source) = source {
+                edits.push(FORWARD.at(at).other(source));
+            } else if let Some(whole) = stored_whole(module, load.pointer, at) {
+                edits.push(EXTRACT.at(at).other(whole));
+            } else if let Some(store) = store_to_part(module, load.pointer, at) {
+                edits.push(INSERT.at(at).other(store));
+            }
         } else if let Some(OpStore { pointer, object }) = OpStore::of(instruction)
             && has_outputs
         {
@@ -43,17 +49,77 @@ fn stored_value(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option<
     }
 }
 
-/// The stores go too when this was the last use of what they wrote.
-static FORWARD: Move = Move::new("forward a store", 0.75, Risk::Safe, |draft, site| {
+/// A pointer to a fixed part of what another points to.
+struct FixedPart {
+    base: Id,
+    path: Vec<Operand>,
+}
+
+impl FixedPart {
+    fn of(module: &Analysis, pointer: Id) -> Option<Self> {
+        let chain = OpAccessChain::of(module.definition(pointer)?).filter(|chain| !chain.indices.is_empty())?;
+        let path = chain.indices.iter().map(|index| module.integer(index.word).map(literal)).collect::<Option<_>>()?;
+        Some(Self { base: chain.base, path })
+    }
+}
+
+/// The composite that was stored where `pointer` points to a part.
+fn stored_whole(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option<InstructionIndex> {
+    module.index_of(stored_value(module, FixedPart::of(module, pointer)?.base, at)?)
+}
+
+/// A store on every path to `at` that sets a part of what `pointer` points to.
+fn store_to_part(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option<InstructionIndex> {
+    /// A variable with more users than this is far from losing them all.
+    const FEW: usize = 4;
+    let function = module.function_at(at)?;
+    let parts = module
+        .users(pointer)
+        .take(FEW)
+        .filter_map(|(_, user)| user.id)
+        .filter(|part| FixedPart::of(module, *part).is_some());
+    parts.flat_map(|part| module.stores_before(part, at)).find(|store| function.comes_before(*store, at))
+}
+
+/// Deletes the stores to a variable if the instruction at `reader` is all that reads it.
+fn drop_unread_stores(draft: &mut Draft, variable: Id, reader: InstructionIndex) {
     let module = draft.base;
-    let pointer = OpLoad::of(&module[site.at])?.pointer;
-    let others = || module.users(pointer).filter(|(at, _)| *at != site.at);
-    let is_last_read = others().all(|(_, user)| OpStore::of(user).is_some_and(|store| store.pointer == pointer));
-    if is_last_read && module.is_scratch(pointer) && module.origin(pointer) == pointer {
+    let others = || module.users(variable).filter(|(at, _)| *at != reader);
+    let is_last_read = others().all(|(_, user)| OpStore::of(user).is_some_and(|store| store.pointer == variable));
+    if is_last_read && module.is_scratch(variable) && module.origin(variable) == variable {
         others().for_each(|(at, _)| draft.delete(at));
     }
+}
+
+static FORWARD: Move = Move::new("forward a store", 0.75, Risk::Safe, |draft, site| {
+    let pointer = OpLoad::of(&draft.base[site.at])?.pointer;
+    drop_unread_stores(draft, pointer, site.at);
     draft.release(pointer);
     MERGE(draft, site)
+});
+
+static EXTRACT: Move = Move::new("extract instead of loading", 0.5, Risk::Asks, |draft, site| {
+    let module = draft.base;
+    let pointer = OpLoad::of(&module[site.at])?.pointer;
+    let part = FixedPart::of(module, pointer)?;
+    let operands = [id(module[site.other].id?)].into_iter().chain(part.path);
+    draft.replace(site.at, module[site.at].redefined(Op::CompositeExtract, operands));
+    if module.users(pointer).nth(1).is_none() {
+        drop_unread_stores(draft, part.base, module.index_of(pointer)?);
+    }
+    draft.release(pointer);
+    Some(())
+});
+
+static INSERT: Move = Move::new("insert instead of loading", 0.45, Risk::Asks, |draft, site| {
+    let module = draft.base;
+    let (load, store) = (&module[site.at], OpStore::of(&module[site.other])?);
+    let rest = draft.new.global(Op::ConstantNull, load.ty, []);
+    let operands = [id(store.object), id(rest)].into_iter().chain(FixedPart::of(module, store.pointer)?.path);
+    draft.replace(site.at, load.redefined(Op::CompositeInsert, operands));
+    draft.delete(site.other);
+    draft.release(store.pointer);
+    Some(())
 });
 
 /// The smallest way to keep a value alive.

@@ -5,7 +5,7 @@ use spirv::Op;
 
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::view::OpDecorate;
+use crate::module::view::{OpAccessChain, OpDecorate};
 use crate::module::{Instruction, InstructionIndex, Role};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
@@ -30,8 +30,25 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     edits
 }
 
+/// The aggregates whose unwrapping would take an access chain along.
+pub fn behind_chains(module: &Analysis) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (at, ty) in module.global_instructions() {
+        let has_one_element = match ty.op {
+            Op::TypeStruct => ty.operands.len() == 1,
+            op => matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeVector | Op::TypeMatrix),
+        };
+        let mut chains =
+            ty.id.iter().flat_map(|ty| module.picks(*ty)).filter_map(|pick| OpAccessChain::of(&module[pick.at]));
+        if has_one_element && chains.any(|chain| chain.indices.len() == 1) {
+            edits.push(UNWRAP_BUT_CHAIN.at(at));
+        }
+    }
+    edits
+}
+
 /// Takes the instruction, since in a damaged module its id may also stand for a huge array.
-fn unused_members(module: &Analysis, ty: &Instruction) -> Vec<u32> {
+pub fn unused_members(module: &Analysis, ty: &Instruction) -> Vec<u32> {
     let used: FxHashSet<u32> = ty.id.iter().flat_map(|id| module.picks(*id)).filter_map(|pick| pick.index).collect();
     (0..ty.operands.len() as u32).filter(|member| !used.contains(member)).collect()
 }
@@ -48,15 +65,19 @@ pub fn set_number(draft: &mut Draft, at: InstructionIndex, position: usize, numb
 }
 
 static DROP_MEMBERS: Move = Move::new("drop members", 0.8, Risk::Asks, |draft, site| {
+    let unused = unused_members(draft.base, &draft.base[site.at]);
+    drop_members(draft, site.at, &unused[site.part()?.range(unused.len())])
+});
+
+/// Takes members that nothing picks, in ascending order, out of the struct at `definition`.
+pub fn drop_members(draft: &mut Draft, definition: InstructionIndex, dropped: &[u32]) -> Option<()> {
     let module = draft.base;
-    let ty = module[site.at].id?;
-    let unused = unused_members(module, &module[site.at]);
-    let dropped = &unused[site.part()?.range(unused.len())];
+    let ty = module[definition].id?;
     // The new number of a member that stays.
     let renumbered = |member: u32| dropped.binary_search(&member).err().map(|before| member - before as u32);
 
     let composites = module.values_of(ty).filter(|(_, value)| value.is_composite());
-    for (at, instruction) in composites.chain([(site.at, &module[site.at])]) {
+    for (at, instruction) in composites.chain([(definition, &module[definition])]) {
         draft.replace(at, instruction.without(|member| renumbered(member as u32).is_none()));
     }
     for (at, user) in module.mentioning(ty) {
@@ -74,7 +95,7 @@ static DROP_MEMBERS: Move = Move::new("drop members", 0.8, Risk::Asks, |draft, s
         }
     }
     Some(())
-});
+}
 
 /// Where a member is needed only to take up a place, it can do so with the type of one that is used.
 static LEVEL_MEMBERS: Move = Move::new("give unused members a used type", 0.35, Risk::Asks, |draft, site| {
@@ -90,12 +111,16 @@ static LEVEL_MEMBERS: Move = Move::new("give unused members a used type", 0.35, 
     Some(())
 });
 
-static UNWRAP: Move = Move::new("unwrap an aggregate", 0.45, Risk::Asks, |draft, site| unwrap(draft, site.at));
+static UNWRAP: Move = Move::new("unwrap an aggregate", 0.45, Risk::Asks, |draft, site| unwrap(draft, site.at, false));
 
-static TO_ELEMENT: Move = Move::new("vector to scalar", 0.6, Risk::Guess, |draft, site| unwrap(draft, site.at));
+static TO_ELEMENT: Move = Move::new("vector to scalar", 0.6, Risk::Guess, |draft, site| unwrap(draft, site.at, false));
+
+/// For a failure that needs an access chain, which may well have no index.
+static UNWRAP_BUT_CHAIN: Move =
+    Move::new("unwrap but keep the chain", 0.3, Risk::Asks, |draft, site| unwrap(draft, site.at, true));
 
 /// Replaces a composite type by the element that is picked from it, and takes that pick out of every path.
-fn unwrap(draft: &mut Draft, at: InstructionIndex) -> Option<()> {
+fn unwrap(draft: &mut Draft, at: InstructionIndex, keeps_chains: bool) -> Option<()> {
     let module = draft.base;
     let ty = module[at].id?;
     let picks = module.picks(ty);
@@ -107,6 +132,7 @@ fn unwrap(draft: &mut Draft, at: InstructionIndex) -> Option<()> {
         let is_only_pick = module.path(instruction)?.first == shorter.operands.len();
         match instruction.op {
             Op::ArrayLength | Op::UntypedArrayLengthKHR => return None,
+            Op::AccessChain | Op::InBoundsAccessChain if keeps_chains => draft.replace(pick.at, shorter),
             Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract | Op::CompositeInsert if is_only_pick => {
                 // The base, the composite, or the object that is inserted.
                 let [whole] = instruction.leading()?;

@@ -76,6 +76,8 @@ fn kinship(ty: &Instruction) -> Option<Kinship> {
     match ty.op {
         Op::TypeVoid | Op::TypeFunction => None,
         Op::TypeInt | Op::TypeFloat | Op::TypeBool => Some(Kinship::Scalar),
+        // All that an empty struct does is to be some type.
+        Op::TypeStruct if ty.operands.is_empty() => Some(Kinship::Scalar),
         Op::TypePointer => ty.leading().map(Kinship::Pointer),
         op => Some(Kinship::Opcode(op)),
     }
@@ -111,8 +113,10 @@ fn refit_values(draft: &mut Draft, ty: Id, Resizing { length, keeps_last }: Resi
         // An invalid module can claim any length, which must not be spelt out.
         let length = (length as usize).min(value.operands.len().max(LONGEST_VECTOR));
         let operands = value.operands.iter().copied();
-        if value.op == Op::VectorShuffle {
-            let components = std::iter::repeat_n(literal(0), length);
+        if let Some(shuffle) = OpVectorShuffle::of(value) {
+            // When vectors get shorter, only the first component is sure to be left.
+            let kept = if length > shuffle.components.len() { shuffle.components } else { &[literal(0)] };
+            let components = kept.iter().copied().cycle().take(length);
             draft.replace(at, value.with_operands(operands.take(OpVectorShuffle::COMPONENTS).chain(components)));
         } else if value.is_composite() && module.length(ty) == Some(value.operands.len() as u32) {
             let skipped = if keeps_last { value.operands.len().saturating_sub(length) } else { 0 };

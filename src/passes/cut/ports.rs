@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, Op, StorageClass};
 
-use crate::analysis::{Analysis, Block, Function};
+use crate::analysis::{Analysis, Function};
 use crate::edit::Draft;
 use crate::module::view::{OpDecorate, OpStore};
 use crate::module::{Id, Instruction, InstructionIndex, Operand, TypedId, Version, id, literal};
@@ -38,7 +38,7 @@ impl Ports {
             stays[at] && !stores_locally && !module.is_record(user)
         };
         for block in &function.blocks {
-            let first_free = first_free(module, block);
+            let first_free = module.after_phis(block);
             let parameters = if block.is_entry() { module.parameters(function).collect() } else { Vec::new() };
             for at in parameters.into_iter().chain(module.body(block)) {
                 let Some(TypedId { id: value, ty }) = module[at].typed_id() else { continue };
@@ -134,10 +134,4 @@ impl Ports {
 fn fits(module: &Analysis, ty: Id) -> bool {
     let smallest = if module.has_capability(Capability::Shader) { 32 } else { 8 };
     module.width(ty).is_some_and(|width| width >= smallest)
-}
-
-/// The first place in a block after its phis and variables.
-fn first_free(module: &Analysis, block: &Block) -> InstructionIndex {
-    let last_fixed = block.range.iter().rfind(|at| module[*at].op == Op::Phi || module[*at].is_variable());
-    last_fixed.unwrap_or(block.range.start).next()
 }

@@ -110,6 +110,11 @@ impl Units {
             straighten(draft, function, &mut stays);
             for at in function.blocks.iter().flat_map(|block| module.body(block)).filter(|at| !stays[*at]) {
                 draft.delete(at);
+                if let Some(value) = module[at].typed_id()
+                    && let Some(constant) = draft.traced_constant(value)
+                {
+                    draft.replace_uses(value.id, constant);
+                }
             }
             if style != CutStyle::Plain {
                 ports.connect(draft, function, &stays, style == CutStyle::Alive);

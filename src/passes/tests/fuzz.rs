@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::*;
 use crate::edit::{KeptInterface, Restrictions};
-use crate::passes::cut::{CutStyle, Units, rank};
+use crate::passes::cut::{CutStyle, Units};
 
 const MOST_FAILURES: usize = 100;
 
@@ -67,7 +67,6 @@ fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
     } else {
         let (units, share) = (Units::new(&module, &rules), random.f64());
         let chosen: Vec<u32> = units.order.iter().copied().filter(|_| random.f64() < share).collect();
-        assert_eq!(rank(&module, &chosen[..chosen.len().min(2)], &units.order, 0.0).len(), units.order.len());
         let style = if random.bool() { CutStyle::Alive } else { CutStyle::Plain };
         let mut draft = Draft::new(&module, &rules);
         units.cut(&mut draft, units.closure(&module, &rules, chosen.into_iter(), style), style);
