@@ -9,7 +9,7 @@ use super::reading::{Input, Reading};
 use super::statement::{Quoting, Statement, ends_literal};
 use crate::module::Version;
 use crate::pattern::pattern;
-use crate::tools::assembler::{self, Rejection};
+use crate::tools::assembler::{Assembler, Rejection};
 
 /// A module's text with nothing around it.
 pub struct Assembly {
@@ -93,11 +93,11 @@ impl Assembly {
         self.written.as_ref()
     }
 
-    pub fn assemble(&self, reading: &Reading) -> Result<Input> {
+    pub fn assemble(&self, assembler: &Assembler, reading: &Reading) -> Result<Input> {
         let Assembled { module, note } = match (reading.version, self.stated_version) {
-            (Some(chosen), _) => self.under(chosen, reading)?,
-            (None, Some(stated)) => self.under_stated_or_target(stated, reading)?,
-            (None, None) => self.under_lowest_valid(reading)?,
+            (Some(chosen), _) => self.under(chosen, assembler, reading)?,
+            (None, Some(stated)) => self.under_stated_or_target(stated, assembler, reading)?,
+            (None, None) => self.under_lowest_valid(assembler, reading)?,
         };
         let mut notes = Vec::from_iter(note);
         if self.ends_inside_function {
@@ -107,23 +107,23 @@ impl Assembly {
     }
 
     /// An opcode that is too new for the module's version may be the very bug, so it is kept.
-    fn under(&self, version: Version, reading: &Reading) -> Result<Assembled> {
-        if let Ok(module) = assembler::assemble(&self.text, version, reading.cancel)? {
+    fn under(&self, version: Version, assembler: &Assembler, reading: &Reading) -> Result<Assembled> {
+        if let Ok(module) = assembler.assemble(&self.text, version, reading.cancel)? {
             return Ok(Assembled { module, note: None });
         }
-        let mut module = self.under_newest(reading)?;
+        let mut module = self.under_newest(assembler, reading)?;
         version.stamp(&mut module);
         let note = format!("the assembly has instructions newer than its version, {version}, which is kept");
         Ok(Assembled { module, note: Some(note) })
     }
 
     /// A comment goes stale when people edit the text below it.
-    fn under_stated_or_target(&self, stated: Version, reading: &Reading) -> Result<Assembled> {
-        let as_stated = self.under(stated, reading)?;
+    fn under_stated_or_target(&self, stated: Version, assembler: &Assembler, reading: &Reading) -> Result<Assembled> {
+        let as_stated = self.under(stated, assembler, reading)?;
         if let Some(target) = reading.version_of_target()
             && target != stated
             && !(reading.is_valid)(&as_stated.module)?
-            && let Some(module) = self.valid_under(target, reading)?
+            && let Some(module) = self.valid_under(target, assembler, reading)?
         {
             let note = format!(
                 "--target-env rejects the assembly as SPIR-V {stated}, which its comment states; taking SPIR-V {target}"
@@ -133,26 +133,26 @@ impl Assembly {
         Ok(as_stated)
     }
 
-    fn under_lowest_valid(&self, reading: &Reading) -> Result<Assembled> {
+    fn under_lowest_valid(&self, assembler: &Assembler, reading: &Reading) -> Result<Assembled> {
         let note = |choice| Some(format!("the assembly has no `; Version:` comment; taking SPIR-V {choice}"));
         for version in Version::all() {
-            if let Some(module) = self.valid_under(version, reading)? {
+            if let Some(module) = self.valid_under(version, assembler, reading)? {
                 return Ok(Assembled { module, note: note(format!("{version}, the lowest under which it is valid")) });
             }
         }
         let choice = format!("{}, as spirv-as does, since no version is known to make it valid", Version::NEWEST);
-        Ok(Assembled { module: self.under_newest(reading)?, note: note(choice) })
+        Ok(Assembled { module: self.under_newest(assembler, reading)?, note: note(choice) })
     }
 
-    fn valid_under(&self, version: Version, reading: &Reading) -> Result<Option<Vec<u8>>> {
-        Ok(match assembler::assemble(&self.text, version, reading.cancel)? {
+    fn valid_under(&self, version: Version, assembler: &Assembler, reading: &Reading) -> Result<Option<Vec<u8>>> {
+        Ok(match assembler.assemble(&self.text, version, reading.cancel)? {
             Ok(module) if (reading.is_valid)(&module)? => Some(module),
             _ => None,
         })
     }
 
-    fn under_newest(&self, reading: &Reading) -> Result<Vec<u8>> {
-        assembler::assemble(&self.text, Version::NEWEST, reading.cancel)?.map_err(|rejection| self.blame(rejection))
+    fn under_newest(&self, assembler: &Assembler, reading: &Reading) -> Result<Vec<u8>> {
+        assembler.assemble(&self.text, Version::NEWEST, reading.cancel)?.map_err(|rejection| self.blame(rejection))
     }
 
     fn blame(&self, Rejection { position, message }: Rejection) -> anyhow::Error {

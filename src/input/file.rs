@@ -14,7 +14,7 @@ use super::source;
 use super::statement::Statement;
 use super::template::TemplateBuilder;
 use crate::cancel::Cancelled;
-use crate::tools::assembler::BrokenAssembler;
+use crate::tools::assembler::{Assembler, BrokenAssembler};
 
 /// How much of a file `looks_like_module` reads.
 const GLANCE_BYTES: u64 = 4096;
@@ -30,6 +30,7 @@ pub struct InputFile {
     content: Vec<u8>,
     /// In the order of the file.
     modules: Vec<FoundModule>,
+    assembler: Assembler,
 }
 
 /// A file that is reduced as one test case.
@@ -54,7 +55,7 @@ fn cannot_read(path: &Path) -> String {
 impl InputFile {
     pub(super) fn holding(path: &Path, content: Vec<u8>) -> Result<Self> {
         let modules = search::modules(&content).map_err(NoModule)?;
-        Ok(Self { path: path.to_owned(), content, modules })
+        Ok(Self { path: path.to_owned(), content, modules, assembler: Assembler::default() })
     }
 
     pub fn count(&self) -> usize {
@@ -68,7 +69,7 @@ impl InputFile {
 
     /// An error is the fault of this one module, unless it is `Cancelled` or a `BrokenAssembler`.
     pub fn module(&self, index: usize, reading: &Reading) -> Result<Input> {
-        self.modules[index].read(reading).with_context(|| cannot_read(&self.path))
+        self.modules[index].read(&self.assembler, reading).with_context(|| cannot_read(&self.path))
     }
 
     /// The file as one test case. A module that cannot be replaced by other assembly stays as it is, with a note.
@@ -78,7 +79,7 @@ impl InputFile {
         let mut notes = Vec::new();
         let mut reasons = Vec::new();
         for found in &self.modules {
-            match add_to_template(found, &mut template, reading) {
+            match self.add_to_template(found, &mut template, reading) {
                 Ok(said) => notes.extend(said.iter().map(|note| format!("in the module {}, {note}", found.start))),
                 Err(error) if error.is::<Cancelled>() || error.is::<BrokenAssembler>() => return Err(error),
                 Err(error) => {
@@ -92,22 +93,27 @@ impl InputFile {
         notes.extend(reasons);
         Ok(WholeFile { case: TestCase::in_text(template.finish()), notes })
     }
-}
 
-/// Gives the notes on reading the module.
-fn add_to_template(found: &FoundModule, template: &mut TemplateBuilder, reading: &Reading) -> Result<Vec<String>> {
-    let Notation::Assembly(assembly) = &found.notation else {
-        bail!("only assembly can be reduced in place. Without --whole-file it is reduced alone");
-    };
-    let Some(range) = template.locate(assembly.written()) else {
-        bail!(
-            "only plain assembly in UTF-8 can be reduced in place, with no margins, quotes or colours on its lines. \
+    /// Gives the notes on reading the module.
+    fn add_to_template(
+        &self,
+        found: &FoundModule,
+        template: &mut TemplateBuilder,
+        reading: &Reading,
+    ) -> Result<Vec<String>> {
+        let Notation::Assembly(assembly) = &found.notation else {
+            bail!("only assembly can be reduced in place. Without --whole-file it is reduced alone");
+        };
+        let Some(range) = template.locate(assembly.written()) else {
+            bail!(
+                "only plain assembly in UTF-8 can be reduced in place, with no margins, quotes or colours on its lines. \
              Without --whole-file it is reduced alone"
-        );
-    };
-    let Input { module, notes, .. } = found.read(reading)?;
-    template.add(range, module);
-    Ok(notes)
+            );
+        };
+        let Input { module, notes, .. } = found.read(&self.assembler, reading)?;
+        template.add(range, module);
+        Ok(notes)
+    }
 }
 
 /// Whether `path` is a file that starts as a binary or as assembly does, which no program or script would.

@@ -11,6 +11,7 @@ use super::lines::{self, TextLine};
 use super::reading::{Input, Reading};
 use super::{encoded, finder, refusal};
 use crate::module::words::HEADER_BYTES;
+use crate::tools::assembler::Assembler;
 
 pub struct FoundModule {
     pub start: FilePosition,
@@ -57,9 +58,9 @@ impl FoundModule {
         Self { start, notation: Notation::Bytes(module), notes: Vec::new(), is_in_lossy_text: false }
     }
 
-    pub fn read(&self, reading: &Reading) -> Result<Input> {
+    pub fn read(&self, assembler: &Assembler, reading: &Reading) -> Result<Input> {
         let mut input = match &self.notation {
-            Notation::Assembly(assembly) => assembly.assemble(reading)?,
+            Notation::Assembly(assembly) => assembly.assemble(assembler, reading)?,
             Notation::Bytes(module) => read_bytes(module, reading)?,
             Notation::Unreadable(why) => bail!("{why}"),
         };

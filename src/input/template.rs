@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::assembly::WrittenLines;
 use super::lines::line_end;
 use crate::cancel::Cancel;
-use crate::tools::assembler;
+use crate::tools::assembler::{self, Assembler};
 
 /// How many texts are remembered beyond one for each hole: enough for the candidates that are under test at once.
 const SPARE_TEXTS: usize = 32;
@@ -21,6 +21,7 @@ pub struct TextTemplate {
     pub extension: String,
     /// In the order of the file.
     holes: Vec<ModuleHole>,
+    assembler: Assembler,
     /// The one used last is at the back.
     listed: Mutex<VecDeque<ListedModule>>,
 }
@@ -64,7 +65,7 @@ impl TextTemplate {
         let known = listed().iter().find(|known| known.module == *module).cloned();
         let statements = match known {
             Some(known) => known.statements,
-            None => assembler::statements(module, cancel)?.into(),
+            None => assembler::statements(module, &self.assembler, cancel)?.into(),
         };
         let mut listed = listed();
         listed.retain(|known| known.module != *module);
@@ -137,6 +138,12 @@ impl<'a> TemplateBuilder<'a> {
 
     pub fn finish(self) -> TextTemplate {
         let (content, extension) = (self.content.to_vec(), self.extension.to_owned());
-        TextTemplate { content, extension, holes: self.holes, listed: Mutex::default() }
+        TextTemplate {
+            content,
+            extension,
+            holes: self.holes,
+            assembler: Assembler::default(),
+            listed: Mutex::default(),
+        }
     }
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use crate::cancel::Cancel;
+use crate::module::Version;
 use crate::process::{Ending, ToolRunner, shell_line};
 
 const TARGET_ENV: &str = "--target-env";
@@ -52,13 +53,11 @@ impl Validator {
     /// would make every module look invalid.
     pub fn with_options(&self, args: Vec<OsString>, environment: Option<String>, cancel: &Cancel) -> Result<Self> {
         let configured = Self { args, environment, ..self.clone() };
-        if !configured.options().is_empty()
-            && let Some(complaint) =
-                configured.complaint_about_junk(cancel)?.filter(|said| !said.contains(JUNK_COMPLAINT))
-            && (Self { args: Vec::new(), environment: None, ..self.clone() })
-                .complaint_about_junk(cancel)?
-                .is_some_and(|said| said.contains(JUNK_COMPLAINT))
-        {
+        if configured.options().is_empty() {
+            return Ok(configured);
+        }
+        let Some(complaint) = configured.complaint_about_junk(cancel)? else { return Ok(configured) };
+        if !complaint.contains(JUNK_COMPLAINT) && self.knows_junk_without_options(cancel)? {
             bail!(
                 "the validator does not take the options {}; see `{} --help`. It says: {}",
                 shell_line(&configured.options()),
@@ -67,6 +66,12 @@ impl Validator {
             );
         }
         Ok(configured)
+    }
+
+    /// The user's own validator may word its complaints in another way, and then they tell nothing about the options.
+    fn knows_junk_without_options(&self, cancel: &Cancel) -> Result<bool> {
+        let plain = Self { args: Vec::new(), environment: None, ..self.clone() };
+        Ok(plain.complaint_about_junk(cancel)?.is_some_and(|said| said.contains(JUNK_COMPLAINT)))
     }
 
     fn complaint_about_junk(&self, cancel: &Cancel) -> Result<Option<String>> {
@@ -88,12 +93,13 @@ impl Validator {
 
     /// This validator for the oldest Vulkan that takes the SPIR-V version of `module`.
     pub fn for_vulkan(&self, module: &[u8]) -> Option<Self> {
-        let name = match module.get(5..7)? {
-            [0, 1] => "vulkan1.0",
-            [1..=3, 1] => "vulkan1.1",
-            [4, 1] => "vulkan1.1spv1.4",
-            [5, 1] => "vulkan1.2",
-            [6, 1] => "vulkan1.3",
+        let Version { major: 1, minor } = Version::of(module)? else { return None };
+        let name = match minor {
+            0 => "vulkan1.0",
+            1..=3 => "vulkan1.1",
+            4 => "vulkan1.1spv1.4",
+            5 => "vulkan1.2",
+            6 => "vulkan1.3",
             _ => return None,
         };
         Some(Self { environment: Some(name.to_owned()), ..self.clone() })

@@ -21,10 +21,8 @@ pub fn of_known_tool(program: &Path, cancel: &Cancel) -> Option<String> {
     let option = if name.starts_with("spirv-cross") { "--revision" } else { "--version" };
     let output =
         ToolRunner::new(&std::env::temp_dir()).run(Command::new(program).arg(option), None, PATIENCE, cancel).ok()?;
-    output
-        .printed()
-        .lines()
-        .map(str::trim)
-        .find(|line| !line.is_empty() && output.ending.is_success())
-        .map(str::to_owned)
+    if !output.ending.is_success() {
+        return None;
+    }
+    output.printed().lines().map(str::trim).find(|line| !line.is_empty()).map(str::to_owned)
 }

@@ -246,8 +246,10 @@ fn a_bundle_holds_a_whole_file_under_its_extension() {
     for (extension, name) in [("amber", "reduced.amber"), ("spvasm", "reduced.whole.spvasm")] {
         let workspace = Workspace::new();
         workspace.write(format!("test.{extension}"), format!("; RUN: it\n{SHADER}"));
-        workspace
-            .script("runner", &format!(r#"[ "${{1##*.}}" = {extension} ] && grep -q RUN "$1" && grep -q OpFDiv "$1""#));
+        workspace.script(
+            "runner",
+            &format!(r#"[ "${{1##*.}}" = {extension} ] && grep -q RUN "$1" && grep -q "= OpFDiv" "$1""#),
+        );
         let command = format!("test.{extension} -o out --whole-file --step-limit=3 --report bundle ./runner");
         workspace.shrink(&command).exits(0).never_says("warning");
         workspace.shrink(&command).exits(0).says("Replaced the bundle");

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use regex::Captures;
 
 use super::names::{IdNames, names_by_role};
-use super::programs::{assemble, disassemble};
+use super::programs::Assembler;
 use crate::cancel::Cancel;
 use crate::module::Module;
 use crate::module::words::{HEADER_BYTES, to_words};
@@ -40,7 +40,8 @@ impl Default for ListingStyle<'_> {
 ///
 /// The assembler picks the generator word and the id bound itself, so those two stand in the header comment only.
 pub fn listing(module: &[u8], style: &ListingStyle, cancel: &Cancel) -> Result<String> {
-    let writer = ListingWriter::new(module, cancel)?;
+    let assembler = Assembler::default();
+    let writer = ListingWriter::new(module, &assembler, cancel)?;
     let statements = writer.faithful_statements(!style.anonymous)?;
 
     let header = writer.module.header;
@@ -64,8 +65,8 @@ pub fn listing(module: &[u8], style: &ListingStyle, cancel: &Cancel) -> Result<S
 }
 
 /// The text of each instruction of a listing, without its line end.
-pub fn statements(module: &[u8], cancel: &Cancel) -> Result<Vec<String>> {
-    ListingWriter::new(module, cancel)?.faithful_statements(true)
+pub fn statements(module: &[u8], assembler: &Assembler, cancel: &Cancel) -> Result<Vec<String>> {
+    ListingWriter::new(module, assembler, cancel)?.faithful_statements(true)
 }
 
 /// Statements, or the index of the instruction that they fail at.
@@ -73,16 +74,17 @@ type StatementsOrCulprit = Result<Vec<String>, usize>;
 
 struct ListingWriter<'a> {
     module: Module,
+    assembler: &'a Assembler,
     cancel: &'a Cancel,
 }
 
 impl<'a> ListingWriter<'a> {
-    fn new(bytes: &[u8], cancel: &'a Cancel) -> Result<Self> {
+    fn new(bytes: &[u8], assembler: &'a Assembler, cancel: &'a Cancel) -> Result<Self> {
         ensure!(
             bytes.len() > HEADER_BYTES && bytes.len().is_multiple_of(4),
             "assembly cannot hold a module that is empty or ends in the middle of a word; write it as a binary"
         );
-        Ok(Self { module: Module::parse(bytes)?, cancel })
+        Ok(Self { module: Module::parse(bytes)?, assembler, cancel })
     }
 
     /// Falls back from names to numbers, and from an instruction's text to its raw words, until the text is faithful.
@@ -113,7 +115,7 @@ impl<'a> ListingWriter<'a> {
         let kept: Vec<usize> = all.clone().filter(|index| !raw.contains(index)).collect();
         let instructions = kept.iter().map(|&index| self.module.instructions[index].clone()).collect();
         let part = Module { header: self.module.header, instructions, odd_bytes: Vec::new() };
-        let text = match disassemble(&part.to_bytes(), self.cancel)? {
+        let text = match self.assembler.disassemble(&part.to_bytes(), self.cancel)? {
             Ok(text) => text,
             Err(rejection) => {
                 let culprit = rejection.position.and_then(|position| kept.get(position.checked_sub(1)?));
@@ -152,7 +154,7 @@ impl<'a> ListingWriter<'a> {
     /// The index of the first instruction that `statements` do not give back.
     fn first_difference(&self, statements: &[String]) -> Result<Option<usize>> {
         let text = statements.join("\n") + "\n";
-        let assembled = match assemble(&text, self.module.header.version(), self.cancel)? {
+        let assembled = match self.assembler.assemble(&text, self.module.header.version(), self.cancel)? {
             Ok(assembled) => assembled,
             Err(rejection) => return Ok(Some(rejection.position.unwrap_or(0).saturating_sub(1))),
         };

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use super::{ListingStyle, assemble, listing};
+use super::{Assembler, ListingStyle, listing};
 use crate::cancel::{Cancel, Cancelled};
 use crate::module::Version;
 
 fn module_of(text: &str) -> Vec<u8> {
-    assemble(text, Version::new(1, 2), &Cancel::new()).unwrap().unwrap()
+    Assembler::default().assemble(text, Version::new(1, 2), &Cancel::new()).unwrap().unwrap()
 }
 
 /// Assembles `text`, and checks that its listing gives the same module, header included.

@@ -68,7 +68,7 @@ fn nameable_entry(module: &mut Module, name: &str) -> String {
 /// The format and the text of a shader.
 fn source(module: &Module, cancel: &Cancel) -> Result<String> {
     let bytes = module.to_bytes();
-    let assembly = assembler::statements(&bytes, cancel)?.join("\n");
+    let assembly = assembler::statements(&bytes, &assembler::Assembler::default(), cancel)?.join("\n");
     // Amber ends a shader at the first END, even inside a name or a string.
     if !assembly.contains("END") {
         return Ok(format!("SPIRV-ASM TARGET_ENV spv{}\n{assembly}", module.header.version()));
