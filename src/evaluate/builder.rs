@@ -13,8 +13,8 @@ use super::types::{Arrangement, Number, Type, TypeKind};
 use super::value::{InstructionNumber, Value};
 use crate::module::{Id, Module, grammar};
 
-/// The most registers of all invocations that are under way at once.
-pub const REGISTER_LIMIT: usize = 1 << 23;
+/// The most registers of an invocation.
+pub const REGISTER_LIMIT: usize = 1 << 21;
 
 /// The room for each scalar of a workgroup variable that has no explicit layout.
 pub const WORKGROUP_UNIT: u64 = 8;

@@ -2,18 +2,16 @@
 
 use std::mem;
 
-use spirv::{BuiltIn, ExecutionModel, MemorySemantics};
+use spirv::{ExecutionModel, MemorySemantics};
 
-use super::builder::REGISTER_LIMIT;
 use super::error::EvaluationError;
-use super::format::FloatFormat;
+use super::inputs::Grid;
 use super::memory::PLACE_LIMIT;
 use super::processor::Processor;
 use super::program::{Exit, Program, StretchIndex};
-use super::real::Real;
 use super::remarks::Harm;
-use super::value::{InstructionNumber, UndefinedKind, Value};
-use crate::analysis::interface::{Interface, ScalarKind, Slot, SlotPlace};
+use super::value::{Doubt, InstructionNumber, UndefinedKind, Value};
+use crate::analysis::interface::Interface;
 use crate::cancel::Cancel;
 use crate::data::RunData;
 
@@ -21,10 +19,10 @@ use crate::data::RunData;
 const CHECK_INTERVAL: u64 = 1 << 14;
 
 /// The most invocations of a dispatch.
-pub const INVOCATION_LIMIT: u64 = 1 << 24;
+const INVOCATION_LIMIT: u64 = 1 << 24;
 
-/// Interpolating between equal values gives that value only nearly.
-const INTERPOLATION_ULPS: f64 = 64.0;
+/// The most registers of all invocations that wait at a barrier.
+const WORKGROUP_REGISTER_LIMIT: usize = 1 << 23;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
@@ -40,6 +38,10 @@ impl Effort {
     /// For a module made from one that took `steps`. An edit can lengthen a loop, but seldom needs to.
     pub fn compared_to(steps: u64) -> Self {
         Self { step_limit: (4 * steps + 100_000).min(2 * Self::FULL.step_limit), ..Self::FULL }
+    }
+
+    pub fn tolerant(self) -> Self {
+        Self { is_tolerant: true, ..self }
     }
 }
 
@@ -118,7 +120,8 @@ impl<'a> Dispatch<'a> {
         let (size, groups) = match self.interface.stage {
             ExecutionModel::GLCompute => (self.interface.workgroup_size.unwrap_or_default(), self.data.groups),
             ExecutionModel::Kernel => return Err(unsupported("it is a kernel, and only shaders are modelled".into())),
-            _ => ([1; 3], [1; 3]),
+            // Task and mesh shaders have a workgroup too.
+            _ => (self.interface.workgroup_size.unwrap_or([1; 3]), [1; 3]),
         };
         if size.contains(&0) {
             return Err(unsupported("its workgroup has no invocations; give it a LocalSize".into()));
@@ -130,7 +133,7 @@ impl<'a> Dispatch<'a> {
         }
         self.processor.memory.has_several_invocations = invocations > 1;
         for group in 0..volume(groups) as u32 {
-            self.run_group(Grid { size, groups, group: unflatten(group, groups) }, volume(size) as u32)?;
+            self.run_group(Grid::new(size, groups, group), volume(size) as u32)?;
         }
         Ok(())
     }
@@ -142,9 +145,9 @@ impl<'a> Dispatch<'a> {
         for index in 0..invocations {
             if self.processor.registers.is_empty() {
                 let registers = &self.program.start.registers;
-                if registers.len() * (waiting.len() + 1) > REGISTER_LIMIT {
+                if registers.len() * (waiting.len() + 1) > WORKGROUP_REGISTER_LIMIT {
                     return Err(unsupported(format!(
-                        "the values of its workgroup pass the limit of {REGISTER_LIMIT} scalars"
+                        "the values of its workgroup pass the limit of {WORKGROUP_REGISTER_LIMIT} scalars"
                     )));
                 }
                 self.processor.registers = self.spare.pop().unwrap_or_else(|| registers.clone());
@@ -257,67 +260,12 @@ impl<'a> Dispatch<'a> {
             self.steps += variable.registers.len() as u64 / 8;
             // The slots are those of one vertex.
             for (register, slot) in variable.registers.clone().zip(input.slots.iter().cycle()) {
-                self.processor.registers[register] = self.input(slot, grid, index, variable.at);
+                let value = grid.input(slot, index, self.interface.stage, self.data, variable.at);
+                if value.doubt == Doubt::Unknown {
+                    self.processor.remarks.unmodelled(variable.at);
+                }
+                self.processor.registers[register] = value;
             }
         }
     }
-
-    fn input(&mut self, slot: &Slot, grid: Grid, invocation: u32, at: InstructionNumber) -> Value {
-        let stage = self.interface.stage;
-        if let SlotPlace::BuiltIn { built_in, index } = slot.place
-            && let Some(number) = grid.built_in(built_in, index as usize, invocation)
-        {
-            return Value::known_if(stage == ExecutionModel::GLCompute, number.into());
-        }
-        let Some(bits) = self.data.input(slot) else {
-            self.processor.remarks.unmodelled(at);
-            return Value::guess(match slot.place {
-                SlotPlace::BuiltIn { built_in, .. } => grid.with_single_subgroups(built_in, invocation).into(),
-                SlotPlace::Location { .. } => 0,
-            });
-        };
-        let is_pixel_centre = matches!(slot.place, SlotPlace::BuiltIn { built_in: BuiltIn::FragCoord, index: 0 | 1 });
-        if stage == ExecutionModel::Fragment && slot.scalar.kind == ScalarKind::Float && !is_pixel_centre {
-            let format = FloatFormat::of_width(slot.scalar.bits);
-            return Real::read(Value::known(bits), format).blurred(INTERPOLATION_ULPS).write(at);
-        }
-        Value::known(bits)
-    }
-}
-
-/// One workgroup, in its dispatch.
-#[derive(Clone, Copy)]
-struct Grid {
-    size: [u32; 3],
-    groups: [u32; 3],
-    group: [u32; 3],
-}
-
-impl Grid {
-    fn built_in(self, built_in: BuiltIn, axis: usize, invocation: u32) -> Option<u32> {
-        let local = *unflatten(invocation, self.size).get(axis)?;
-        Some(match built_in {
-            BuiltIn::LocalInvocationIndex => invocation,
-            BuiltIn::LocalInvocationId => local,
-            BuiltIn::GlobalInvocationId => self.group[axis] * self.size[axis] + local,
-            BuiltIn::WorkgroupId => self.group[axis],
-            BuiltIn::NumWorkgroups => self.groups[axis],
-            BuiltIn::WorkgroupSize => self.size[axis],
-            _ => return None,
-        })
-    }
-
-    /// A guess for a built-in that the device chooses: as if each invocation were a subgroup.
-    fn with_single_subgroups(self, built_in: BuiltIn, invocation: u32) -> u32 {
-        match built_in {
-            BuiltIn::SubgroupSize | BuiltIn::LaunchSizeKHR | BuiltIn::PatchVertices => 1,
-            BuiltIn::NumSubgroups => self.size.iter().product(),
-            BuiltIn::SubgroupId => invocation,
-            _ => 0,
-        }
-    }
-}
-
-fn unflatten(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
-    [index % width, index / width % height, index / width / height]
 }

@@ -20,6 +20,9 @@ use crate::cancel::Cancel;
 use crate::data::{DataError, DataOptions, RunData};
 use crate::module::Module;
 
+/// The most that all buffers of a run may take.
+const BUFFER_LIMIT_MIB: usize = 64;
+
 pub struct Execution {
     /// Not to be trusted if the remarks hold an offence.
     pub evaluation: Evaluation,
@@ -53,6 +56,10 @@ impl Execution {
         is_traced: bool,
         cancel: &Cancel,
     ) -> Result<Self, EvaluationError> {
+        let bytes: usize = data.buffers.values().flat_map(|buffer| &buffer.elements).map(Vec::len).sum();
+        if bytes > BUFFER_LIMIT_MIB << 20 {
+            return Err(EvaluationError::Unsupported(format!("its buffers pass the limit of {BUFFER_LIMIT_MIB} MiB")));
+        }
         let program = lower(module, interface, data, is_traced, cancel)?;
         let mut dispatch = Dispatch::new(&program, interface, data, effort, cancel);
         dispatch.run()?;

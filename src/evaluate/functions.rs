@@ -100,8 +100,10 @@ pub fn log2(x: Real) -> Real {
 
 pub fn pow(x: Real, y: Real) -> Real {
     if x.nearest == 0.0 {
-        // This is defined for y > 0, but its formula goes through an infinity, which a driver need not keep.
-        return x.then(0.0, f64::INFINITY).undefined_if(y.relying_on(x.rising(|base| base)), f64::NEG_INFINITY, 0.0);
+        // This is defined for y > 0, but its formula goes through an infinity, for which a driver may take a large number.
+        let y = if x.is_exact() { y } else { y.unknown() };
+        let error = libm::pow(x.format.smallest_normal(), y.low().min(1.0) * 0.99);
+        return y.then(0.0, error).undefined_if(y, f64::NEG_INFINITY, 0.0);
     }
     exp2(y * log2(x))
 }

@@ -16,6 +16,9 @@ use crate::module::Module;
 const USUAL_SEEDS: [u64; 2] = [1, 0];
 const FURTHER_SEEDS: [u64; 4] = [2, 3, 4, 5];
 
+/// Stands in for the steps of an input that cannot be evaluated.
+const ASSUMED_STEPS: u64 = 1_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
     /// Refuses what is endless or out of bounds, unless the input is too. What cannot be evaluated passes.
@@ -108,17 +111,27 @@ impl Precedent {
         strictness: Strictness,
         cancel: &Cancel,
     ) -> Result<Self, EvaluationError> {
-        let is_tolerant = strictness == Strictness::SafeToRun;
-        let mut execution = Execution::of(input, &options, Effort { is_tolerant, ..Effort::FULL }, false, cancel)?;
-        if !is_tolerant {
-            execution = execution.defined(input)?;
+        if strictness == Strictness::SafeToRun {
+            return Ok(Self::of_any_input(input, options, cancel)?);
         }
-        let Execution { evaluation, remarks, .. } = execution;
-        // Where the input is endless too, a short look for what is out of bounds is all that is left to do.
-        let is_endless = remarks.offences.iter().any(|offence| offence.origin.kind == UndefinedKind::Endless);
-        let effort = Effort { is_tolerant, ..Effort::compared_to(if is_endless { 0 } else { evaluation.steps }) };
-        let is_determinate = evaluation.is_determinate();
+        let Execution { evaluation, remarks, .. } =
+            Execution::of(input, &options, Effort::FULL, false, cancel)?.defined(input)?;
+        let (effort, is_determinate) = (Effort::compared_to(evaluation.steps), evaluation.is_determinate());
         Ok(Self { options, effort, offences: remarks.offences, written: evaluation.written, is_determinate })
+    }
+
+    /// The input may be undefined, and even where it cannot be evaluated, a candidate may be.
+    fn of_any_input(input: &Module, options: DataOptions, cancel: &Cancel) -> Result<Self, Cancelled> {
+        let (mut steps, mut offences) = (ASSUMED_STEPS, Vec::new());
+        if let Ok(execution) = Execution::of(input, &options, Effort::FULL.tolerant(), false, cancel) {
+            offences = execution.remarks.offences;
+            // Where the input is endless too, a short look for what is out of bounds is all that is left to do.
+            let is_endless = offences.iter().any(|offence| offence.origin.kind == UndefinedKind::Endless);
+            steps = if is_endless { 0 } else { execution.evaluation.steps };
+        }
+        cancel.check()?;
+        let effort = Effort::compared_to(steps).tolerant();
+        Ok(Self { options, effort, offences, written: BTreeSet::new(), is_determinate: false })
     }
 
     fn judge(&self, candidate: &Module, strictness: Strictness, cancel: &Cancel) -> Result<(), Refusal> {
@@ -145,6 +158,14 @@ impl Precedent {
         }
         Ok(())
     }
+}
+
+/// Says why the module should not run on a device with this data, if the evaluator finds it endless or out of bounds.
+pub fn danger(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Option<String> {
+    let module = parse(module).ok()?;
+    let execution = Execution::of(&module, options, Effort::FULL.tolerant(), false, cancel).ok()?;
+    let offence = execution.remarks.offences.into_iter().find(is_dangerous)?;
+    Some(UndefinedBehaviour::of(offence, &module).to_string())
 }
 
 /// Whether it could hang a device, or make it touch memory that is not the shader's.

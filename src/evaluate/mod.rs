@@ -13,6 +13,7 @@ mod execution;
 mod format;
 mod functions;
 mod guard;
+mod inputs;
 mod instructions;
 mod lower;
 mod memory;
@@ -23,13 +24,15 @@ mod races;
 mod real;
 mod reference;
 mod remarks;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod types;
 mod value;
 
 pub use error::EvaluationError;
 pub use evaluation::{Evaluation, Mismatch, OutputName};
-pub use guard::{Guard, Refusal, Strictness};
+pub use guard::{Guard, Strictness, danger};
 pub use reference::Reference;
 pub use trace::{Trace, trace};
 

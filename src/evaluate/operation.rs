@@ -73,11 +73,10 @@ impl Operation<'_> {
             for (value, number) in processor.registers[range.clone()].iter_mut().zip(ty.numbers()) {
                 match number {
                     _ if value.doubt.is_undefined() => {}
-                    Some(Number { is_float: true, width: 32 }) => {
+                    Some(Number { is_float: true, width: 32, .. }) => {
                         *value = Real::read(*value, FloatFormat { width: 32, is_relaxed: true }).rounded().write(at);
                     }
-                    // Beyond 15 bits, it would matter whether the driver widens it with a sign.
-                    Some(Number { is_float: false, width: 32 }) if value.bits > low_bits(15) => {
+                    Some(Number { is_signed, width: 32, .. }) if !fits_16_bits(value.bits, is_signed) => {
                         *value = value.depending_on(Doubt::Unknown);
                     }
                     _ => {}
@@ -91,7 +90,7 @@ impl Operation<'_> {
     }
 
     pub fn format(&self, register: &Register) -> Lowered<FloatFormat> {
-        let Number { is_float, width } = register.number()?;
+        let Number { is_float, width, .. } = register.number()?;
         require(is_float).map(|()| FloatFormat { width, is_relaxed: self.is_relaxed && width == 32 })
     }
 
@@ -217,4 +216,9 @@ impl Operation<'_> {
         let fields: &[_; 2] = result.ty.fields().first_chunk().or_invalid()?;
         Ok(fields.each_ref().map(|field| Register { start: result.start + field.first_scalar, ty: field.ty.clone() }))
     }
+}
+
+/// Beyond 15 bits, an unsigned number would depend on whether the driver widens it with a sign.
+fn fits_16_bits(bits: u64, is_signed: bool) -> bool {
+    i16::try_from(bits as i32).is_ok_and(|narrow| is_signed || narrow >= 0)
 }

@@ -62,7 +62,7 @@ impl Reference {
         if !self.data.push_constants.is_empty() {
             data.push_constants = self.data.push_constants.clone();
         }
-        let effort = Effort { is_tolerant: true, ..Effort::compared_to(self.evaluation.steps.saturating_mul(4)) };
+        let effort = Effort::compared_to(4 * self.evaluation.steps).tolerant();
         let Execution { evaluation, remarks, .. } =
             Execution::on_data(&module, &interface, &data, effort, false, cancel)?;
 

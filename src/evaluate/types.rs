@@ -7,6 +7,7 @@ use spirv::{Dim, StorageClass};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Number {
     pub is_float: bool,
+    pub is_signed: bool,
     /// 1 for a Boolean.
     pub width: u32,
 }

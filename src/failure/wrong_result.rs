@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Symptom};
+use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Likeness, Symptom};
 use super::{printout, shell};
 use crate::data::DataOptions;
 use crate::evaluate::{EvaluationError, Mismatch, OutputName, Reference};
@@ -132,7 +132,8 @@ impl WrongResult {
 
 fn accepts_output(validator: &Validator, Evidence { run, cancel, .. }: Evidence) -> Result<bool> {
     // The user's environment is for the input, and a tool may rightly write a later version.
-    let validator = Validator { environment: None, ..validator.clone() };
+    let mut validator = validator.clone();
+    validator.environment = None;
     Ok(validator.ask(run.written.as_deref().unwrap_or_default(), cancel)? == Answer::Valid)
 }
 
@@ -165,10 +166,17 @@ fn driver_tests(mismatch: &Mismatch) -> Vec<Vec<u8>> {
 
 impl Symptom for WrongResult {
     fn shows_in(&self, evidence: Evidence) -> Result<bool> {
-        if self.find(evidence)?.is_err() {
-            return Ok(false);
+        Ok(matches!(self.compare(evidence)?, Likeness::Same))
+    }
+
+    fn compare(&self, evidence: Evidence) -> Result<Likeness> {
+        if let Err(lack) = self.find(evidence)? {
+            return Ok(Likeness::Instead(Err(lack)));
         }
-        self.validator.as_ref().map_or(Ok(true), |validator| accepts_output(validator, evidence))
+        Ok(match &self.validator {
+            Some(validator) if !accepts_output(validator, evidence)? => Likeness::Different,
+            _ => Likeness::Same,
+        })
     }
 
     fn describe(&self, _: &dyn Audience) -> String {

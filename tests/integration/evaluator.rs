@@ -1,1 +1,7 @@
-//! End-to-end tests.
+//! The evaluator, through `--run`, `--no-undefined` and `--wrong-result`.
+
+mod agreement;
+mod reductions;
+mod shaders;
+mod undefined;
+mod values;

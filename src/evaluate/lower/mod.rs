@@ -4,6 +4,7 @@ mod flow;
 mod types;
 mod variables;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{ExecutionMode, Op};
 
@@ -16,7 +17,7 @@ use super::value::{InstructionNumber, Value};
 use crate::analysis::interface::Interface;
 use crate::cancel::Cancel;
 use crate::data::RunData;
-use crate::module::{Instruction, Module};
+use crate::module::{Id, Instruction, Module};
 use flow::{Flow, LoweredCode};
 use variables::Variables;
 
@@ -34,6 +35,7 @@ pub fn lower(
         .iter()
         .any(|mode| interface.modes.contains_key(mode));
     let mut variables = Variables::new(interface, data, &mut builder);
+    let specialized = interface.spec_constants.iter().filter_map(|each| Some((each.constant, each.given?))).collect();
     let mut prologue = Vec::new();
     for (at, instruction) in (0..).zip(&module.instructions).take_while(|(_, each)| each.op != Op::Function) {
         if instruction.is_variable() {
@@ -41,7 +43,7 @@ pub fn lower(
             prologue.append(&mut builder.actions);
         } else {
             let steps = builder.steps;
-            declare(&mut builder, interface, instruction, at).map_err(|obstacle| refuse(obstacle, at))?;
+            declare(&mut builder, &specialized, instruction, at).map_err(|obstacle| refuse(obstacle, at))?;
             builder.steps = steps;
         }
     }
@@ -72,7 +74,12 @@ fn refusal(obstacle: Obstacle, module: &Module, at: InstructionNumber) -> Evalua
 }
 
 /// Takes in a global instruction that is not a variable. A constant is computed at once.
-fn declare(builder: &mut Builder, interface: &Interface, instruction: &Instruction, at: InstructionNumber) -> Lowered {
+fn declare(
+    builder: &mut Builder,
+    specialized: &FxHashMap<Id, u64>,
+    instruction: &Instruction,
+    at: InstructionNumber,
+) -> Lowered {
     let Some(id) = instruction.id else { return Ok(()) };
     if instruction.op == Op::ExtInstImport {
         builder.imports.insert(id, instruction.first_text());
@@ -87,10 +94,7 @@ fn declare(builder: &mut Builder, interface: &Interface, instruction: &Instructi
         (op, words) => (op, words),
     };
     instructions::lower(op, &mut Operation { builder, id: Some(id), words, at, is_relaxed: false }, &ids)?;
-    let is_specializable = matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
-    if is_specializable
-        && let Some(bits) = interface.spec_constants.iter().find(|each| each.constant == id).and_then(|each| each.given)
-    {
+    if let Some(&bits) = specialized.get(&id) {
         let register = builder.register(id, at)?;
         builder.emit_fill(&register, Value::known(bits));
     }

@@ -32,9 +32,13 @@ fn kind(builder: &Builder, id: Id, op: Op, words: &[u32]) -> Lowered<TypeKind> {
     let stride = builder.decorations.parameter(id, Decoration::ArrayStride).unwrap_or(0);
     Ok(match (op, words) {
         (Op::TypeVoid, _) => TypeKind::Void,
-        (Op::TypeBool, _) => TypeKind::Number(Number { is_float: false, width: 1 }),
-        (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), _]) => TypeKind::Number(Number { is_float: false, width }),
-        (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => TypeKind::Number(Number { is_float: true, width }),
+        (Op::TypeBool, _) => TypeKind::Number(Number { is_float: false, is_signed: false, width: 1 }),
+        (Op::TypeInt, &[width @ (8 | 16 | 32 | 64), sign]) => {
+            TypeKind::Number(Number { is_float: false, is_signed: sign != 0, width })
+        }
+        (Op::TypeFloat, &[width @ (16 | 32 | 64)]) => {
+            TypeKind::Number(Number { is_float: true, is_signed: true, width })
+        }
         (Op::TypeVector, &[element, count @ 1..=16]) => match builder.ty(element)? {
             element if matches!(element.kind, TypeKind::Number(_)) => TypeKind::Vector { element, count },
             _ => TypeKind::Foreign,
@@ -60,6 +64,7 @@ fn kind(builder: &Builder, id: Id, op: Op, words: &[u32]) -> Lowered<TypeKind> {
             None | Some(StorageClass::PhysicalStorageBuffer | StorageClass::Image | StorageClass::AtomicCounter) => {
                 TypeKind::Foreign
             }
+            Some(StorageClass::ShaderRecordBufferKHR) => TypeKind::Foreign,
             Some(class) => TypeKind::Pointer { class, pointee: part(builder, pointee), stride },
         },
         (Op::TypeImage, &[sampled, dim, _depth, arrayed, ..]) => {

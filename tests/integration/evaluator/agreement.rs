@@ -1,0 +1,67 @@
+//! The evaluator never calls a right result wrong: neither lavapipe's, nor that of `spirv-opt -O`.
+
+use std::process::Command;
+
+use super::shaders::{compile_whole, printed, sample};
+use crate::common::{Outcome, project_file, succeed};
+use crate::drivers::rig::Rig;
+
+const ALLOWED: &str = "gave results that the specification allows";
+
+/// What the driver's run and the optimizer's say, neither of which may be found wrong.
+#[track_caller]
+fn verdicts(rig: &Rig, module: &str, seed: u32) -> [Outcome; 2] {
+    let line = format!("{module} -o out.spv --wrong-result --step-limit 0 --seed {seed}");
+    let on_driver = Outcome::of(&mut rig.on_lavapipe(&format!("{line} --vulkan")));
+    [on_driver.exits(1), rig.shrink(&format!("{line} -- spirv-opt -O {{}} -o {{out}}")).exits(1)]
+}
+
+/// So that agreeing is not just knowing nothing.
+#[track_caller]
+fn assert_mostly_known(rig: &Rig, module: &str, seed: u32) {
+    let text = printed(rig.shrink(&format!("--run {module} --seed {seed}"))).to_string();
+    let (unknown, all) = (text.matches("null").count(), text.matches(',').count());
+    assert!(unknown * 20 <= all, "{unknown} of {all} words of {module} are unknown");
+}
+
+#[test]
+fn on_every_family_of_instructions() {
+    for name in ["floats.comp", "memory.comp", "textured.frag"] {
+        let (rig, module) = (sample(name), format!("{name}.spv"));
+        for seed in [1, 2] {
+            assert_mostly_known(&rig, &module, seed);
+            for verdict in verdicts(&rig, &module, seed) {
+                verdict.says(ALLOWED);
+            }
+        }
+    }
+}
+
+fn random_shader(rig: &Rig, seed: u32, flags: &[&str]) {
+    let generator = project_file("tests/integration/evaluator/random_shader.py");
+    let source = succeed(Command::new("python3").arg(generator).arg(seed.to_string()).args(flags));
+    compile_whole(rig, "random.comp", &String::from_utf8(source).unwrap());
+}
+
+#[test]
+fn on_random_shaders() {
+    let rig = Rig::new();
+    for seed in 1..4 {
+        random_shader(&rig, seed, &[]);
+        assert_mostly_known(&rig, "random.comp.spv", seed);
+        for verdict in verdicts(&rig, "random.comp.spv", seed) {
+            verdict.says(ALLOWED);
+        }
+    }
+}
+
+#[test]
+fn on_random_shaders_where_rounding_steers_branches() {
+    let rig = Rig::new();
+    for seed in 4..7 {
+        random_shader(&rig, seed, &["--chaotic"]);
+        for verdict in verdicts(&rig, "random.comp.spv", seed) {
+            verdict.says("not interesting").never_says("undefined");
+        }
+    }
+}
