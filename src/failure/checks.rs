@@ -18,8 +18,10 @@ use super::same_error::SameError;
 use super::script::ScriptAccepts;
 use super::site::SiteRule;
 use super::symptom::{Audience, Evidence, Lack, Lesson, Likeness, Symptom};
+use super::wrong_result::{Suspect, WrongResult};
 use crate::data::DataOptions;
 use crate::process::{Ending, Run, Watch};
+use crate::tools::validator::Validator;
 
 /// With no check at all, the command is a script.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +38,8 @@ pub struct Checks {
     pub on_driver: bool,
     /// What a shader runs on, where results are compared.
     pub data: DataOptions,
+    /// Keeps a wrong result in `{out}` from turning into an invalid module.
+    pub validator: Option<Validator>,
 }
 
 enum OneCheck<'a> {
@@ -44,8 +48,8 @@ enum OneCheck<'a> {
     SameError,
     Grep(&'a Regex),
     BadOutput(&'a OutputCheck),
-    /// On a driver: a crash, else an error, else a wrong result.
-    WhateverShows,
+    WrongResult,
+    CrashOrError,
     Script,
 }
 
@@ -92,8 +96,8 @@ impl Checks {
         self.on_driver && !self.has_check_of_output() && self.hang.is_none()
     }
 
-    /// The checks that were asked for, in the order of a failure's symptoms.
-    fn each(&self) -> Vec<OneCheck<'_>> {
+    /// The checks that apply to `run`, in the order of a failure's symptoms.
+    fn each(&self, run: &Run) -> Vec<OneCheck<'_>> {
         let mut each = Vec::new();
         if let Some(time) = self.hang {
             each.push(OneCheck::Hang(time));
@@ -108,8 +112,11 @@ impl Checks {
         if let Some(check) = &self.bad_output {
             each.push(OneCheck::BadOutput(check));
         }
+        if self.wrong_result {
+            each.push(OneCheck::WrongResult);
+        }
         if self.takes_whatever_shows() {
-            each.push(OneCheck::WhateverShows);
+            each.push(if run.ending.is_success() { OneCheck::WrongResult } else { OneCheck::CrashOrError });
         }
         if each.is_empty() {
             each.push(OneCheck::Script);
@@ -131,10 +138,11 @@ impl Checks {
             return Ok(Err(lack));
         }
         let mut symptoms = Vec::new();
-        for (place, check) in self.each().into_iter().enumerate() {
+        for (place, check) in self.each(evidence.run).into_iter().enumerate() {
             let lesson = match known.remove(&place) {
-                Some(lesson) => lesson,
-                None => self.lesson_of(check, evidence)?,
+                // On a driver, this place may have held a wrong result, whose lesson says nothing about a crash.
+                Some(lesson) if !matches!(check, OneCheck::CrashOrError) => lesson,
+                _ => self.lesson_of(check, evidence)?,
             };
             match lesson {
                 Ok(symptom) => symptoms.push(symptom),
@@ -159,7 +167,11 @@ impl Checks {
             OneCheck::SameError => SameError::learn(evidence),
             OneCheck::Grep(pattern) => Prints::learn(pattern, evidence.run),
             OneCheck::BadOutput(check) => check.learn(evidence)?,
-            OneCheck::WhateverShows => Crash::learn(site_rule, evidence).or_else(|_| SameError::learn(evidence)),
+            OneCheck::WrongResult => {
+                let tool = Suspect::Tool { validator: self.validator.as_ref() };
+                WrongResult::learn(if self.on_driver { Suspect::Driver } else { tool }, &self.data, evidence)?
+            }
+            OneCheck::CrashOrError => Crash::learn(site_rule, evidence).or_else(|_| SameError::learn(evidence)),
             OneCheck::Script => ScriptAccepts::learn(evidence.run),
         })
     }

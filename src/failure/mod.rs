@@ -21,6 +21,7 @@ mod script;
 pub mod shell;
 mod site;
 mod symptom;
+mod wrong_result;
 
 pub use bad_output::OutputCheck;
 pub use checks::{Checks, Failure, Judgement, Signature, Terminal};
