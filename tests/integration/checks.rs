@@ -9,7 +9,9 @@ fn holds_to(check: &str, own: &str, other: &str) -> Outcome {
     let body = format!("size=$(wc -c <\"$1\")\nif spirv-dis \"$1\" | grep -q OpFDiv; then\n{own}\nelse\n{other}\nfi");
     workspace.script("tool", &body);
     let outcome = workspace.shrink(&format!("in.spv -o out.spv --step-limit 10 {check} -- ./tool {{}} {{out}}"));
-    let outcome = outcome.exits(0).never_says("warning");
+    let outcome = outcome.exits(0);
+    // A shell script that kills itself has no site.
+    assert!(outcome.stderr.lines().all(|line| !line.contains("warning") || line.contains("site")), "{outcome:?}");
     workspace.assert_reduced();
     outcome
 }

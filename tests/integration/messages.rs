@@ -1,1 +1,109 @@
-//! End-to-end tests.
+//! What is kept of a tool's messages, and that `repro.sh` tells failures apart as the reducer does.
+
+use crate::common::{Outcome, SHADER, Workspace, assemble};
+
+/// A tool prints `own` for a module with an `OpFDiv` and `other` for any other, and then runs `ending`. The reduction
+/// must keep the first, and `repro.sh` must refuse the second. Both may use `$size`, which differs between modules.
+#[track_caller]
+fn tells_apart(check: &str, ending: &str, own: &str, other: &str) -> Outcome {
+    let workspace = Workspace::new();
+    let print = |text: &str| if text.is_empty() { ":".to_owned() } else { format!("cat >&2 <<END\n{text}\nEND") };
+    let (own, other) = (print(own), print(other));
+    let choice = format!("if spirv-dis \"$1\" | grep -q OpFDiv; then {own}\nelse {other}\nfi");
+    workspace.script("tool", &format!("size=$(wc -c <\"$1\")\n{choice}\n{ending}"));
+    let outcome =
+        workspace.shrink(&format!("in.spv -o out.spv -j1 --step-limit 8 --report bug {check} ./tool")).exits(0);
+    workspace.assert_reduced();
+
+    let repro = || Outcome::of(workspace.command("sh").arg("bug/repro.sh"));
+    repro().exits(0);
+    workspace.write("bug/reduced.spv", assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0"));
+    repro().exits(1);
+    outcome
+}
+
+#[test]
+fn an_assertion_keeps_its_place_in_the_form_of_any_system() {
+    for form in [
+        "Assertion failed: (false), function Fold, file fold.cpp, line LINE.",
+        "Assertion failed: n == 1 (/src/fold.cpp: Fold: LINE)",
+        "../src/parser.cc:LINE internal compiler error: TINT_ASSERT(ok)",
+    ] {
+        tells_apart("--crash", "kill -ABRT $$", &form.replace("LINE", "120"), &form.replace("LINE", "977"));
+    }
+}
+
+#[test]
+fn a_crash_keeps_an_error_in_no_known_format() {
+    let report = |reason| format!("SPIR-V parsing FAILED:\n    {reason}\n    $size bytes into the binary");
+    tells_apart("--crash", "kill -SEGV $$", &report("%$size has no type"), &report("it is empty")).says("has no type");
+    tells_apart("--crash", "kill -ABRT $$", "no register left for t$size", "the shader is empty");
+}
+
+#[test]
+fn a_silent_crash_is_not_one_with_an_error() {
+    tells_apart("--crash", "kill -ABRT $$", "", "tool: fold.c:7: Assertion failed.");
+    tells_apart("--crash", "kill -SEGV $$", "warning: cannot inline\nread $size bytes", "cannot find the output");
+}
+
+#[test]
+fn a_panic_keeps_its_innermost_cause() {
+    let panic =
+        |cause| format!("thread 'main' panicked at src/a.rs:4:5:\nbad\n\nCaused by:\n  In a\n    In b\n      {cause}");
+    tells_apart("--crash", "exit 101", &panic("no division"), &panic("no position")).says("no division");
+}
+
+#[test]
+fn the_tools_own_error_counts_whatever_stands_around_it() {
+    let traceback = "Traceback (most recent call last):\n  File \"run.py\", line 3\nCalledProcessError: status 1";
+    for form in [
+        format!("error: REASON\n{traceback}"),
+        "parsing FAILED:\n    REASON\nerror: vkCreateGraphicsPipelines returned -13".to_owned(),
+        "error: no display is set in the environment\nerror: REASON".to_owned(),
+        "error: debug info has REASON\ncompilation stopped".to_owned(),
+        "Function [1] '' is invalid: \n\tExpression [$size] is invalid\n\tOperation has REASON".to_owned(),
+    ] {
+        tells_apart(
+            "--same-error",
+            "exit 1",
+            &form.replace("REASON", "a division"),
+            &form.replace("REASON", "no body"),
+        );
+    }
+}
+
+#[test]
+fn colours_make_no_difference() {
+    let error = |text| format!("\x1b[33mwarning\x1b[0m: errors are fatal\n\x1b[1;31merror\x1b(B\x1b[m: {text}");
+    tells_apart("--same-error", "exit 1", &error("no division"), &error("no body"))
+        .says("error: no division")
+        .never_says("[1;31m");
+    tells_apart("--same-error", "exit 1", "\x1b[0m", "bye");
+}
+
+#[test]
+fn a_name_of_the_module_may_go() {
+    let workspace = Workspace::new();
+    let with_name = SHADER.replacen("OriginUpperLeft", "OriginUpperLeft\nOpName %one \"secret\"", 1);
+    workspace.write("in.spv", assemble(&with_name, "spv1.0"));
+    let name = r#"$(spirv-dis "$1" | grep -o -m1 secret)"#;
+    workspace.script("tool", &format!(r#"./check.sh "$1" || exit 0; echo "error: '{name}' is divided"; exit 1"#));
+    workspace.shrink("in.spv -o out.spv --same-error ./tool").exits(0).says("'secret' is divided");
+    workspace.assert_reduced();
+    assert!(!workspace.disassembly("out.spv").contains("secret"));
+}
+
+#[test]
+fn a_run_that_misses_has_its_output_validated_once() {
+    let workspace = Workspace::new();
+    workspace.script(
+        "validator",
+        r#"for last; do :; done; [ "$1" != --skip-block-layout ] || echo >>"$OUTSIDE/asked"; exec spirv-val "$@""#,
+    );
+    let breaks = r#"spirv-dis "$1" | sed s/OpFDiv/OpSDiv/ | spirv-as --target-env spv1.0 -o "$2" -"#;
+    workspace.script("tool", &format!("echo >>\"$OUTSIDE/runs\"; {breaks}"));
+    let options = "--validator ./validator --output-validator-arg --skip-block-layout --bad-output";
+    workspace.shrink(&format!("in.spv -o out.spv -j1 {options} ./tool {{}} {{out}}")).exits(0);
+    // The option is tried once at the start, and the summary quotes the validator.
+    assert!(workspace.log("asked").len() <= workspace.log("runs").len() + 2);
+}
