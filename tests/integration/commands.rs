@@ -40,6 +40,17 @@ fn a_script_needs_no_shebang() {
 }
 
 #[test]
+fn a_script_that_names_its_interpreter_needs_no_run_bit() {
+    let workspace = Workspace::new();
+    let script = workspace.write("no-bit.sh", format!("#! /usr/bin/env sh \n{HAS_FDIV}"));
+    let permissions = script.metadata().unwrap().permissions();
+    for command in ["./no-bit.sh", "'./no-bit.sh {} && true'", "--no-sandbox no-bit.sh"] {
+        reduces_with(&workspace, command);
+    }
+    assert_eq!(script.metadata().unwrap().permissions(), permissions);
+}
+
+#[test]
 fn an_interpreter_gets_its_script() {
     let workspace = Workspace::new();
     let source =
@@ -112,7 +123,7 @@ fn names_may_hold_spaces_quotes_newlines_and_bytes_that_are_not_utf8() {
 #[test]
 fn a_command_that_cannot_start_gets_its_cause_named() {
     let workspace = Workspace::new();
-    workspace.write("no-bit.sh", "#!/bin/sh\n");
+    workspace.write("no-bit.sh", "exit 0\n");
     workspace.executable("crlf.sh", "#!/bin/sh\r\nset -e\r\n");
     workspace.executable("crlf-env.sh", "#!/usr/bin/env sh\r\nexit 0\r\n");
     workspace.executable("lost.sh", "#!/no/such/shell\n");

@@ -85,6 +85,37 @@ fn descendants_and_sandboxes_go_even_when_we_are_killed() {
 }
 
 #[test]
+fn the_descendants_and_files_of_a_validator_go_like_those_of_a_run() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let workspace = Workspace::new();
+        let stalls = format!("TMPDIR=$OUTSIDE\n{BROOD}; sleep 300");
+        workspace.script("validator", &format!("[ ! -e \"$OUTSIDE/ran\" ] || {{ {stalls}; }}\nexec spirv-val \"$@\""));
+        workspace.script("check.sh", &format!("touch \"$OUTSIDE/ran\"; {HAS_FDIV}"));
+        let child = start(&mut workspace.shrink_command("in.spv -o out.spv -j1 --validator ./validator ./check.sh"));
+        wait_until("the validator is stuck", || workspace.log("pids").len() >= 4);
+        stop(child, signal);
+        wait_until("no descendant is left", || survivors(&workspace).is_empty());
+        wait_until("no file is left", || names_in(&workspace.temporary_folder()).is_empty());
+    }
+}
+
+#[test]
+fn a_reduction_outlives_its_executable_or_names_it() {
+    let workspace = Workspace::new();
+    let program = workspace.outside("reducer");
+    workspace.script("check.sh", &format!("rm -f \"$OUTSIDE/reducer\"; sleep 0.05; {HAS_FDIV}"));
+    let reduce = |options: &str| {
+        // Written by a process of its own, the copy is not left open in a child that another test is starting.
+        crate::common::succeed(workspace.command("cp").arg(PROGRAM).arg(&program));
+        let line = format!("in.spv -o out.spv -j3 --step-limit 6 {options} ./check.sh");
+        Outcome::of(workspace.command(&program).args(line.split_whitespace()))
+    };
+    reduce("").exits(0);
+    workspace.assert_reduced();
+    reduce("--launcher env").exits(1).says("reducer was removed");
+}
+
+#[test]
 fn a_signal_during_the_first_run_writes_nothing() {
     let workspace = Workspace::new();
     workspace.script("stuck.sh", &format!("{BROOD}\nsleep 300"));

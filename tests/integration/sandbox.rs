@@ -61,6 +61,19 @@ fn a_run_has_its_own_tmpdir_no_input_and_no_core_dumps() {
 }
 
 #[test]
+fn the_folder_is_read_once() {
+    let workspace = Workspace::new();
+    let [config, gone] = ["config", "gone"].map(|name| workspace.write(name, "first"));
+    // Each run spoils its own copies too, so that the next one needs new ones.
+    let body = format!(
+        r#"[ "$(cat config gone)" = firstfirst ] || fail edited; rm config gone; echo later >"{}"; rm -f "{}""#,
+        config.display(),
+        gone.display()
+    );
+    reduce_with(&workspace, "-j2", &body);
+}
+
+#[test]
 fn a_script_may_print_any_amount() {
     let flood = "head -c 50000000 /dev/zero; head -c 1000000 /dev/zero >&2";
     assert!(reduce_with(&Workspace::new(), "-j1", flood).stderr.len() < 2000);
