@@ -1,7 +1,7 @@
 //! `--crash`: the tool dies in the same way, with the same message, at the same site.
 
 use anyhow::Result;
-use signal_hook::consts::{SIGFPE, SIGSEGV};
+use signal_hook::consts::{SIGABRT, SIGILL};
 
 use super::line::{self, Line, escape};
 use super::message::Printed;
@@ -16,6 +16,8 @@ use crate::process::{CAN_TRACE, CallStack, CrashCause, Ending, Run, platform};
 pub const PANIC_STATUS: i32 = 101;
 /// The exit status of `abort` in a debug build for Windows.
 const WINDOWS_ABORT_STATUS: i32 = 3;
+/// The same on every system that has it.
+const SIGTRAP: i32 = 5;
 const FRAMES_SHOWN: usize = 20;
 
 #[derive(Debug)]
@@ -62,7 +64,7 @@ impl Death {
 
     /// A fault strikes after any line, but a tool that gives up has most likely just said why.
     fn is_deliberate(self) -> bool {
-        !matches!(self, Self::Signal(SIGSEGV | SIGFPE))
+        matches!(self, Self::Signal(SIGABRT | SIGILL | SIGTRAP) | Self::Panic | Self::WindowsAbort)
     }
 
     fn describe(self) -> String {

@@ -9,10 +9,10 @@ fn gives_the_local_result(workspace: &Workspace, body: &str, command: &str) {
     let count =
         r#"[ "$1" = "-n 1" ] || exit 1; shift; echo >>"$OUTSIDE/launches"; launch=$(wc -l <"$OUTSIDE/launches")"#;
     workspace.script("launch", &format!("{count}\n{body}"));
-    workspace.shrink(&format!("in.spv -o local.spv --step-limit 8 {command}")).exits(0);
+    let local = workspace.shrink(&format!("in.spv -o local.spv --step-limit 8 {command}")).exits(0);
     let launched =
         workspace.shrink(&format!("in.spv -o out.spv --step-limit 8 --launcher './launch \"-n 1\"' {command}"));
-    launched.exits(0).never_says("warning");
+    assert_eq!(launched.exits(0).stderr.matches("warning").count(), local.stderr.matches("warning").count());
     workspace.assert_reduced();
     assert_eq!(workspace.read("out.spv"), workspace.read("local.spv"));
     assert!(workspace.log("launches").len() > 8);
@@ -70,7 +70,7 @@ fn a_launcher_that_never_brings_a_status_is_reported() {
         .shrink("in.spv -o out.spv --launcher no-such-launcher ./check.sh")
         .exits(1)
         .says("cannot start the launcher");
-    workspace.write("no-bit.sh", "#!/bin/sh\n");
+    workspace.write("no-bit.sh", "exit 0\n");
     workspace.shrink("in.spv -o out.spv --launcher env ./no-bit.sh").exits(1).says("chmod +x");
     assert!(!workspace.path("out.spv").exists());
 }

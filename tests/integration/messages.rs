@@ -86,7 +86,7 @@ fn a_name_of_the_module_may_go() {
     let workspace = Workspace::new();
     let with_name = SHADER.replacen("OriginUpperLeft", "OriginUpperLeft\nOpName %one \"secret\"", 1);
     workspace.write("in.spv", assemble(&with_name, "spv1.0"));
-    let name = r#"$(spirv-dis "$1" | grep -o -m1 secret)"#;
+    let name = r#"$(spirv-dis --raw-id "$1" | grep -o secret)"#;
     workspace.script("tool", &format!(r#"./check.sh "$1" || exit 0; echo "error: '{name}' is divided"; exit 1"#));
     workspace.shrink("in.spv -o out.spv --same-error ./tool").exits(0).says("'secret' is divided");
     workspace.assert_reduced();

@@ -197,7 +197,7 @@ fn one_warning_says_that_there_is_no_site() {
 #[test]
 fn a_sanitizer_gives_the_site_whatever_the_exit_status() {
     keeps_the_site(&with_tool("-fsanitize=address", &[TWO_FAULTS, LOWERS]), "./tool").says("in divide").says("SEGV");
-    let overflows = TWO_FAULTS.replace("FAULT", "volatile int most = 0x7fffffff; most += length");
+    let overflows = TWO_FAULTS.replace("FAULT", "volatile int most = 0x7fffffff; most += (int)length");
     keeps_the_site(&with_tool("-fsanitize=undefined", &[&overflows, LOWERS]), "./tool").says("integer overflow");
 }
 
