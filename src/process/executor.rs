@@ -14,7 +14,7 @@ use super::command::UserCommand;
 use super::diagnosis::why_it_cannot_start;
 use super::ending::Ending;
 use super::folder::UserFolder;
-use super::job::{Aftermath, Job, JobStatus, Trace};
+use super::job::{Aftermath, Job, JobStatus, TraceResult};
 use super::launcher::Launcher;
 use super::mailbox::Mailbox;
 use super::nap::nap;
@@ -146,7 +146,7 @@ impl Executor {
             };
             let trouble = match attempt {
                 Attempt::Answered(JobStatus::Ended { aftermath, elapsed }) => {
-                    let was_disturbed = matches!(aftermath.trace, Trace::Disturbed);
+                    let was_disturbed = matches!(aftermath.trace, TraceResult::Disturbed);
                     let run = collect(&worker.sandbox, request, aftermath, elapsed);
                     self.has_worked.store(true, Relaxed);
                     self.release(worker);
@@ -283,8 +283,8 @@ fn no_room(work_dir: &Path) -> String {
 
 fn collect(sandbox: &Sandbox, request: Request, Aftermath { ending, trace }: Aftermath, elapsed: Duration) -> Run {
     let stack = match trace {
-        Trace::Crash(stack) => Some(stack),
-        Trace::Nothing | Trace::Disturbed => None,
+        TraceResult::Crash(stack) => Some(stack),
+        TraceResult::Nothing | TraceResult::Disturbed => None,
     };
     let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None, stack };
     if request.watch.output {

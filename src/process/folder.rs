@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::tree::{Entries, Node};
+use super::tree::{Entries, FileNode};
 
 const COPIED: Size = Size { bytes: 16 << 20, files: 500 };
 const UNLIMITED: Size = Size { bytes: u64::MAX, files: u64::MAX };
@@ -25,7 +25,7 @@ pub struct UserFolder {
 
 /// A plan for copies of the user's folder.
 pub struct Mirror {
-    pub tree: Node,
+    pub tree: FileNode,
     /// Where in the tree the user's folder is.
     pub working_folder: PathBuf,
     /// The entries that were too large to copy.
@@ -111,7 +111,7 @@ impl UserFolder {
                 Some(node) if total.grow(size, COPIED) => node,
                 _ => {
                     linked.push(name.clone());
-                    Node::Link(self.path.join(&name))
+                    FileNode::Link(self.path.join(&name))
                 }
             };
             entries.insert(name, node);
@@ -121,19 +121,19 @@ impl UserFolder {
             entries.insert(name.clone(), node.with_context(|| format!("cannot copy {}", source.display()))?);
             linked.retain(|other| other != name);
         }
-        Ok(self.within_parents(Mirror { tree: Node::Folder(entries), working_folder: PathBuf::new(), linked }))
+        Ok(self.within_parents(Mirror { tree: FileNode::Folder(entries), working_folder: PathBuf::new(), linked }))
     }
 
     fn within_parents(&self, mut mirror: Mirror) -> Mirror {
         for folder in self.path.ancestors().take(MIRRORED_PARENTS) {
             let (Some(parent), Some(name)) = (folder.parent(), folder.file_name()) else { break };
             let siblings = fs::read_dir(parent).into_iter().flatten().flatten().take(MAX_PARENT_ENTRIES + 1);
-            let mut entries: Entries = siblings.map(|entry| (entry.file_name(), Node::Link(entry.path()))).collect();
+            let mut entries: Entries = siblings.map(|entry| (entry.file_name(), FileNode::Link(entry.path()))).collect();
             if entries.len() > MAX_PARENT_ENTRIES {
                 entries.clear();
             }
             entries.insert(name.to_owned(), mirror.tree);
-            mirror.tree = Node::Folder(entries);
+            mirror.tree = FileNode::Folder(entries);
             mirror.working_folder = Path::new(name).join(mirror.working_folder).components().collect();
         }
         mirror
@@ -143,7 +143,7 @@ impl UserFolder {
 struct ScannedEntry {
     name: OsString,
     /// `None` if it is too large by itself.
-    node: Option<Node>,
+    node: Option<FileNode>,
     size: Size,
 }
 
@@ -155,26 +155,26 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     /// Gives up as soon as `size` passes the limit, so a huge folder costs no more than a small one.
-    fn node(&self, path: &Path, size: &mut Size) -> Option<Node> {
-        let link = || Node::Link(path.to_owned());
+    fn node(&self, path: &Path, size: &mut Size) -> Option<FileNode> {
+        let link = || FileNode::Link(path.to_owned());
         let Ok(metadata) = fs::symlink_metadata(path) else { return Some(link()) };
         if !size.grow(Size { bytes: if metadata.is_file() { metadata.len() } else { 0 }, files: 1 }, self.limit) {
             return None;
         }
         if metadata.is_file() {
-            return Some(Node::Unread(path.to_owned()));
+            return Some(FileNode::Unread(path.to_owned()));
         }
         if metadata.is_symlink() {
             // A link within the folder must lead to the copy, not back to the original.
             let stays_inside = path.canonicalize().map_or(true, |target| target.starts_with(self.root));
             return Some(match fs::read_link(path) {
-                Ok(target) if stays_inside => Node::Link(target),
+                Ok(target) if stays_inside => FileNode::Link(target),
                 _ => link(),
             });
         }
         let Ok(listing) = fs::read_dir(path) else { return Some(link()) };
         let entries = listing.flatten().filter(|entry| !self.excluded.contains(&entry.path()));
         let nodes = entries.map(|entry| Some((entry.file_name(), self.node(&entry.path(), size)?)));
-        nodes.collect::<Option<_>>().map(Node::Folder)
+        nodes.collect::<Option<_>>().map(FileNode::Folder)
     }
 }

@@ -46,12 +46,12 @@ pub enum JobStatus {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Aftermath {
     pub ending: Ending,
-    pub trace: Trace,
+    pub trace: TraceResult,
 }
 
 /// What tracing a job gave.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Trace {
+pub enum TraceResult {
     Nothing,
     Crash(CallStack),
     /// One of its programs cannot work when it is traced, so its ending says nothing.
@@ -60,6 +60,6 @@ pub enum Trace {
 
 impl Aftermath {
     pub fn untraced(ending: Ending) -> Self {
-        Self { ending, trace: Trace::Nothing }
+        Self { ending, trace: TraceResult::Nothing }
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::folder::Mirror;
-use super::tree::{self, Entries, Node, Placed};
+use super::tree::{self, Entries, FileNode, Placed};
 
 const NAME_PREFIX: &str = "spirv-shrink-";
 const MIRROR: &str = "folder";
@@ -31,7 +31,7 @@ impl GivenFile<'_> {
 
 /// What every sandbox holds at the start of a run.
 pub struct SandboxPlan {
-    tree: Node,
+    tree: FileNode,
     /// Relative to the sandbox, or absolute for a folder outside it.
     working_folder: PathBuf,
 }
@@ -41,18 +41,18 @@ impl SandboxPlan {
     pub fn mirroring(mirror: Mirror) -> Self {
         let mut entries = own_folders();
         entries.insert(MIRROR.into(), mirror.tree);
-        Self { tree: Node::Folder(entries), working_folder: Path::new(MIRROR).join(mirror.working_folder) }
+        Self { tree: FileNode::Folder(entries), working_folder: Path::new(MIRROR).join(mirror.working_folder) }
     }
 
     /// Runs work in `folder` itself.
     pub fn sharing(folder: &Path) -> Self {
-        Self { tree: Node::Folder(own_folders()), working_folder: folder.to_owned() }
+        Self { tree: FileNode::Folder(own_folders()), working_folder: folder.to_owned() }
     }
 }
 
 fn own_folders() -> Entries {
-    let empty = || Node::Folder(Entries::new());
-    Entries::from([(TEMPORARY.into(), empty()), (MODULES.into(), Node::Reserved), (LOGS.into(), empty())])
+    let empty = || FileNode::Folder(Entries::new());
+    Entries::from([(TEMPORARY.into(), empty()), (MODULES.into(), FileNode::Reserved), (LOGS.into(), empty())])
 }
 
 /// The link to its runner removes it in the end.
@@ -79,7 +79,7 @@ impl Sandbox {
             self.given = names;
             self.given_placed = Placed::default();
         }
-        let folder = Node::Folder(self.given.iter().map(|name| (name.into(), Node::Scratch)).collect());
+        let folder = FileNode::Folder(self.given.iter().map(|name| (name.into(), FileNode::Scratch)).collect());
         folder.restore(&self.root.join(MODULES), &mut self.given_placed)?;
         for (path, file) in self.given_files().iter().zip(files) {
             tree::overwrite(path, &file.content)?;

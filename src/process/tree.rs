@@ -12,10 +12,10 @@ use filetime::FileTime;
 use super::platform;
 use super::snapshot::{SavedFile, Snapshot};
 
-pub type Entries = BTreeMap<OsString, Node>;
+pub type Entries = BTreeMap<OsString, FileNode>;
 
 #[derive(Clone, Debug)]
-pub enum Node {
+pub enum FileNode {
     /// A file of the user's that has not been read yet. If it cannot be, a run gets a link, and so finds it just as
     /// unreadable as the user does.
     Unread(PathBuf),
@@ -60,7 +60,7 @@ impl Stamp {
 
 const FOLDER_DATE: FileTime = FileTime::from_unix_time(1_000_000_000, 0);
 
-impl Node {
+impl FileNode {
     /// Reads every file of the tree into `snapshot`.
     pub fn read_into(&mut self, snapshot: &Snapshot) -> io::Result<()> {
         match self {

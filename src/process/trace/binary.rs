@@ -17,9 +17,9 @@ use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind};
 use crate::process::stack::FunctionName;
 
 /// All addresses here are the file's own, as if it were loaded where its headers say.
-pub struct Binary {
+pub struct ElfBinary {
     content: Arc<Mmap>,
-    segments: Vec<Segment>,
+    segments: Vec<ElfSegment>,
     /// `.eh_frame`, which describes the frame of each function. Stripping leaves it, since exceptions need it.
     frame_table: Option<ElfSection>,
     /// `.eh_frame_hdr`, a sorted index of that.
@@ -40,7 +40,7 @@ pub struct Located {
     pub has_frame_table: bool,
 }
 
-struct Segment {
+struct ElfSegment {
     in_file: Range<u64>,
     address: u64,
 }
@@ -91,7 +91,7 @@ impl ModuleSectionInfo<ElfSection> for FrameSections<'_> {
     }
 }
 
-impl Binary {
+impl ElfBinary {
     pub fn read(file: &File) -> Option<Self> {
         // SAFETY: it is only read while a process that has it loaded is stopped, and only if its date is unchanged.
         let content = Arc::new(unsafe { Mmap::map(file) }.ok()?);
@@ -109,7 +109,7 @@ impl Binary {
         let mut segments = Vec::new();
         for segment in elf.segments() {
             let (offset, size) = segment.file_range();
-            segments.push(Segment { in_file: offset..offset.checked_add(size)?, address: segment.address() });
+            segments.push(ElfSegment { in_file: offset..offset.checked_add(size)?, address: segment.address() });
         }
         let symbols = function_symbols(&elf, &content);
         let (rules, located) = (CacheNative::new_in(), HashMap::new());

@@ -9,7 +9,7 @@ use super::crashes::Crashes;
 use super::ptrace::{self, Control, Notice, ThreadId};
 use super::tracee;
 use crate::process::ending::Ending;
-use crate::process::job::{Aftermath, Trace};
+use crate::process::job::{Aftermath, TraceResult};
 
 pub const IS_AVAILABLE: bool = true;
 
@@ -36,19 +36,19 @@ pub fn hold_at_start(command: &mut Command) {
 ///
 /// Call it on the thread that started the child, and then end that thread: this kills whatever is still traced.
 pub fn follow(child: Child) -> Aftermath {
-    let mut tracer = Tracer { crashes: Crashes::default(), has_disturbed: false };
+    let mut tracer = ProcessTracer { crashes: Crashes::default(), has_disturbed: false };
     let ending = tracer.follow(child.id() as ThreadId).map_or(Ending::Exited(-1), ending);
     let stack = ending.signal().and_then(|signal| tracer.crashes.stack_for(signal));
-    let trace = if tracer.has_disturbed { Trace::Disturbed } else { stack.map_or(Trace::Nothing, Trace::Crash) };
+    let trace = if tracer.has_disturbed { TraceResult::Disturbed } else { stack.map_or(TraceResult::Nothing, TraceResult::Crash) };
     Aftermath { ending, trace }
 }
 
-struct Tracer {
+struct ProcessTracer {
     crashes: Crashes,
     has_disturbed: bool,
 }
 
-impl Tracer {
+impl ProcessTracer {
     /// Gives the status with which `leader` ends.
     fn follow(&mut self, leader: ThreadId) -> Option<i32> {
         let mut notice = ptrace::wait(Some(leader), 0)?;

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use framehop::FrameAddress;
 
-use super::binary::Binary;
+use super::binary::ElfBinary;
 use super::registers::Registers;
 use super::tracee::{Mapping, Tracee};
 use crate::process::stack::{CallStack, CrashCause, StackFrame};
@@ -20,7 +20,7 @@ const MAX_BINARIES: usize = 64;
 const STACK_REACH: u64 = 64 << 10;
 
 /// Each file is read once, for all the runs of this runner.
-static BINARIES: Mutex<BTreeMap<FileVersion, Option<Binary>>> = Mutex::new(BTreeMap::new());
+static BINARIES: Mutex<BTreeMap<FileVersion, Option<ElfBinary>>> = Mutex::new(BTreeMap::new());
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct FileVersion {
@@ -124,7 +124,7 @@ impl StackWalk {
         &mut self,
         tracee: &Tracee,
         mapping: &Mapping,
-        binary: &mut Binary,
+        binary: &mut ElfBinary,
         address: FrameAddress,
         registers: &mut Registers,
     ) -> Option<FrameAddress> {
@@ -149,7 +149,7 @@ impl StackWalk {
     }
 }
 
-fn binary_in<'a>(binaries: &'a mut BTreeMap<FileVersion, Option<Binary>>, file: &File) -> Option<&'a mut Binary> {
+fn binary_in<'a>(binaries: &'a mut BTreeMap<FileVersion, Option<ElfBinary>>, file: &File) -> Option<&'a mut ElfBinary> {
     let metadata = file.metadata().ok()?;
     let version = FileVersion {
         device: metadata.dev(),
@@ -157,5 +157,5 @@ fn binary_in<'a>(binaries: &'a mut BTreeMap<FileVersion, Option<Binary>>, file: 
         changed_seconds: metadata.ctime(),
         changed_nanoseconds: metadata.ctime_nsec(),
     };
-    binaries.entry(version).or_insert_with(|| Binary::read(file)).as_mut()
+    binaries.entry(version).or_insert_with(|| ElfBinary::read(file)).as_mut()
 }
