@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Measures the built-in checks on the real bugs beside this file.
 
-Usage: bench/failures.py same-bug PROGRAM [CASE...]   reduces with no script, and asks each case's own test.sh
-       bench/failures.py site-cost PROGRAM            the time that finding the site adds to a crashing run
+Usage: bench/failures.py same-bug PROGRAM [CASE | OPTION]...
+           reduces with no script, and asks each case's own test.sh
+       bench/failures.py site-cost PROGRAM
+           gives the time that finding the site adds to a crashing run
 
 The tools that bench/README.md lists must be on PATH.
 """
@@ -52,14 +54,14 @@ def write_first_module(case: Path, folder: str) -> None:
         subprocess.run(command, input=text[1], text=True, cwd=folder, check=True)
 
 
-def same_bug(program: Path, names: list[str]) -> bool:
+def same_bug(program: Path, names: list[str], options: list[str]) -> bool:
     accepted = 0
     for name in names:
         case = BENCH / name
         with tempfile.TemporaryDirectory() as folder:
             write_first_module(case, folder)
             result = Path(folder) / "small.spv"
-            command = [program, "-q", "-j1", case / "input.spv", "-o", result, *shlex.split(CHECKS[name])]
+            command = [program, "-q", "-j1", case / "input.spv", "-o", result, *options, *shlex.split(CHECKS[name])]
             subprocess.run(command, cwd=folder, check=True)
             test = subprocess.run([case / "test.sh", result], cwd=folder, capture_output=True)
             accepted += test.returncode == 0
@@ -104,8 +106,10 @@ def site_cost(program: Path) -> None:
 
 def main() -> None:
     match sys.argv[1:]:
-        case ["same-bug", program, *names]:
-            sys.exit(not same_bug(Path(program).resolve(), names or list(CHECKS)))
+        case ["same-bug", program, *words]:
+            names = [word for word in words if word in CHECKS]
+            options = [word for word in words if word not in CHECKS]
+            sys.exit(not same_bug(Path(program).resolve(), names or list(CHECKS), options))
         case ["site-cost", program]:
             site_cost(Path(program).resolve())
         case _:

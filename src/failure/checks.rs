@@ -17,7 +17,7 @@ use super::line::Line;
 use super::same_error::SameError;
 use super::script::ScriptAccepts;
 use super::site::SiteRule;
-use super::symptom::{Audience, Evidence, Lack, Lesson, Likeness, Symptom};
+use super::symptom::{Evidence, Lack, Lesson, Likeness, Symptom, Terminal};
 use super::wrong_result::{Suspect, WrongResult};
 use crate::data::DataOptions;
 use crate::process::{Ending, Run, Watch};
@@ -29,6 +29,8 @@ pub struct Checks {
     pub crash: bool,
     /// How many functions of a crash's site must match, if the user has said.
     pub crash_frames: Option<usize>,
+    /// Whether the very instruction of a crash must match too.
+    pub crash_instruction: bool,
     pub grep: Vec<Regex>,
     pub same_error: bool,
     pub hang: Option<Duration>,
@@ -160,7 +162,11 @@ impl Checks {
     }
 
     fn lesson_of(&self, check: OneCheck, evidence: Evidence) -> Result<Lesson> {
-        let site_rule = SiteRule::new(self.crash_frames, self.on_driver);
+        let site_rule = SiteRule {
+            frames: self.crash_frames,
+            keeps_instruction: self.crash_instruction,
+            on_driver: self.on_driver,
+        };
         Ok(match check {
             OneCheck::Hang(time) => Hang::learn(time, evidence.run),
             OneCheck::Crash => Crash::learn(site_rule, evidence),
@@ -231,6 +237,11 @@ impl Failure {
         self.symptoms.iter().filter_map(|symptom| symptom.warning()).collect()
     }
 
+    /// How the run on the result differs from the first run in ways that may matter to the user.
+    pub fn caveats(&self, last_run: &Run) -> Vec<String> {
+        self.symptoms.iter().filter_map(|symptom| symptom.caveat(last_run)).collect()
+    }
+
     /// Whether the failure is a wrong result, which only a defined module can show.
     pub fn is_wrong_result(&self) -> bool {
         self.symptoms.iter().any(|symptom| symptom.is_wrong_result())
@@ -244,14 +255,5 @@ impl Failure {
     /// Whether a yes in the first format of `--state` may be a no now.
     pub fn is_stricter_than_format_1(&self) -> bool {
         self.checks.crash || self.checks.same_error
-    }
-}
-
-/// The user at their own terminal, from whom nothing is hidden.
-pub struct Terminal;
-
-impl Audience for Terminal {
-    fn quote(&self, text: &str) -> String {
-        text.to_owned()
     }
 }

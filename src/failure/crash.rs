@@ -187,17 +187,27 @@ impl Symptom for Crash {
     }
 
     fn exhibits(&self, Evidence { run, .. }: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
-        let Some(stack) = &run.stack else { return Ok(Vec::new()) };
-        let mut text = String::new();
-        for (number, frame) in stack.frames.iter().take(FRAMES_SHOWN).enumerate() {
-            let file = if frame.function.is_some() { format!(" ({})", frame.file) } else { String::new() };
-            text += &format!("#{number:<2} {frame}{file}\n");
-        }
-        if stack.frames.len() > FRAMES_SHOWN {
-            text += "...\n";
-        }
-        Ok(vec![Exhibit { caption: "The stack at the crash:".to_owned(), text }])
+        Ok(Vec::from_iter(run.stack.as_ref().map(stack_exhibit)))
     }
+
+    fn caveat(&self, run: &Run) -> Option<String> {
+        let has_moved = self.site.as_ref()?.is_beside(&self.site_of(run, &Printed::by(run))?);
+        let text = "the result crashes in the same function as the input, but at another instruction; if that is \
+                    another bug, add --crash-instruction";
+        has_moved.then(|| text.to_owned())
+    }
+}
+
+fn stack_exhibit(stack: &CallStack) -> Exhibit {
+    let mut text = String::new();
+    for (number, frame) in stack.frames.iter().take(FRAMES_SHOWN).enumerate() {
+        let file = if frame.function.is_some() { format!(" ({})", frame.file) } else { String::new() };
+        text += &format!("#{number:<2} {frame}{file}\n");
+    }
+    if stack.frames.len() > FRAMES_SHOWN {
+        text += "...\n";
+    }
+    Exhibit { caption: "The stack at the crash:".to_owned(), text }
 }
 
 #[cfg(test)]

@@ -24,5 +24,5 @@ mod symptom;
 mod wrong_result;
 
 pub use bad_output::OutputCheck;
-pub use checks::{Checks, Failure, Judgement, Signature, Terminal};
-pub use symptom::{Audience, Evidence, Exhibit, Lack, Symptom};
+pub use checks::{Checks, Failure, Judgement, Signature};
+pub use symptom::{Audience, Evidence, Exhibit, Lack, Symptom, Terminal};

@@ -30,14 +30,21 @@ pub fn first_in(output: &str) -> Vec<StackFrame> {
             frames.clear();
             continue;
         }
+        let offset = u64::from_str_radix(part("offset"), 16).unwrap_or(0);
         frames.push(StackFrame {
             file: part("file").rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
             is_in_program: false,
-            offset: u64::from_str_radix(part("offset"), 16).unwrap_or(0),
+            offset,
+            // Where a source line is printed in the place of an offset, that must do.
+            instruction: if offset == 0 { line_number(part("source")) } else { offset },
             function: function_name(part("function")),
         });
     }
     frames
+}
+
+fn line_number(source: &str) -> u64 {
+    source.split(':').find_map(|part| part.parse().ok()).unwrap_or(0)
 }
 
 fn function_name(printed: &str) -> Option<FunctionName> {

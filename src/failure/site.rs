@@ -21,14 +21,19 @@ pattern!(
     r"(?x) ^<?(std|core|alloc):: | ^(__|_IO_|_int_|_Unwind_|operator\ (new|delete))
      | ^(raise|gsignal|abort|kill|pthread_kill|(m|c|re)alloc|c?free|malloc_[a-z]+|unlink_chunk|mem(cpy|move|set|cmp)|str(len|cmp|cpy))$"
 );
+// The function through which `std::function` calls a closure. The closure's own code is usually inlined into it.
+pattern!(CLOSURE_CALLER, r"^std::(_Function_handler|\w+::__function::__func)<.*(lambda|\$_[0-9])");
 pattern!(VULKAN_LOADER, r"^libvulkan\.so");
 
 /// How a site is taken from a stack.
 #[derive(Clone, Copy, Debug)]
 pub struct SiteRule {
-    frames: usize,
+    /// How many functions must match, if the user has said.
+    pub frames: Option<usize>,
+    /// Whether the instruction within the innermost function must match too.
+    pub keeps_instruction: bool,
     /// The program is our own, so only the driver's frames count.
-    on_driver: bool,
+    pub on_driver: bool,
 }
 
 #[derive(Debug)]
@@ -36,15 +41,12 @@ pub struct CrashSite {
     /// The innermost first or, for an overflow, in no order that matters.
     frames: Vec<StackFrame>,
     is_overflow: bool,
+    keeps_instruction: bool,
 }
 
 impl SiteRule {
-    pub fn new(frames: Option<usize>, on_driver: bool) -> Self {
-        Self { frames: frames.unwrap_or(DEFAULT_FRAMES), on_driver }
-    }
-
     pub fn wants_site(self) -> bool {
-        self.frames > 0
+        self.frames != Some(0)
     }
 
     /// Gives `None` if the stack has no frame of the tool's own.
@@ -55,16 +57,33 @@ impl SiteRule {
         if stack.cause == CrashCause::StackOverflow {
             let frames = self.recurring_frames(stack);
             if !frames.is_empty() {
-                return Some(CrashSite { frames, is_overflow: true });
+                return Some(CrashSite { frames, is_overflow: true, keeps_instruction: false });
             }
         }
         let innermost = stack.frames.first()?;
         let hides_runtime =
             stack.cause == CrashCause::Raised && innermost.function.is_none() && innermost.is_in_program;
-        let count = if hides_runtime { self.frames.saturating_add(HIDDEN_RUNTIME_FRAMES) } else { self.frames };
-        let frames: Vec<StackFrame> =
-            stack.frames.iter().filter(|frame| self.counts(frame)).take(count).cloned().collect();
-        (!frames.is_empty()).then_some(CrashSite { frames, is_overflow: false })
+        let mut wanted = self.frames.unwrap_or(DEFAULT_FRAMES);
+        if hides_runtime {
+            wanted = wanted.saturating_add(HIDDEN_RUNTIME_FRAMES);
+        }
+        let mut frames = Vec::new();
+        for frame in &stack.frames {
+            if wanted == 0 {
+                break;
+            }
+            if self.counts(frame) {
+                wanted -= 1;
+                frames.push(frame.clone());
+            } else if frames.is_empty() && calls_a_closure(frame) {
+                frames.push(frame.clone());
+            }
+        }
+        (!frames.is_empty()).then_some(CrashSite {
+            frames,
+            is_overflow: false,
+            keeps_instruction: self.keeps_instruction,
+        })
     }
 
     /// Where a stack happens to end is chance, and a short recursion may be under way there. So only the outer half of
@@ -85,11 +104,25 @@ impl SiteRule {
     }
 }
 
+fn calls_a_closure(frame: &StackFrame) -> bool {
+    frame.function.as_ref().is_some_and(|function| CLOSURE_CALLER.is_match(&function.readable))
+}
+
 impl CrashSite {
     /// Equal for two crashes at the same site.
     pub fn facts(&self) -> Vec<String> {
         let kind = if self.is_overflow { "overflow" } else { "site" };
-        [kind.to_owned()].into_iter().chain(self.frames.iter().map(StackFrame::identity)).collect()
+        let mut facts = vec![kind.to_owned()];
+        facts.extend(self.frames.iter().map(StackFrame::identity));
+        if self.keeps_instruction {
+            facts.push(format!("{:#x}", self.innermost().instruction));
+        }
+        facts
+    }
+
+    /// Whether `other`, which is the same site, is at another instruction of the innermost function.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        !self.is_overflow && self.innermost().instruction != other.innermost().instruction
     }
 
     /// Completes "the command crashes ...".
@@ -104,5 +137,37 @@ impl CrashSite {
 
     pub fn innermost(&self) -> &StackFrame {
         &self.frames[0]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::failure::symptom::Terminal;
+    use crate::process::FunctionName;
+
+    fn site(on_driver: bool, frames: &[&str]) -> String {
+        let frame = |text: &&str| {
+            let (file, name) = text.split_once(' ').unwrap();
+            let function = Some(FunctionName { symbol: name.to_owned(), readable: name.to_owned() });
+            StackFrame { file: file.to_owned(), is_in_program: file == "program", function, ..StackFrame::generated() }
+        };
+        let stack = CallStack { frames: frames.iter().map(frame).collect(), cause: CrashCause::Fault };
+        SiteRule { frames: Some(2), keeps_instruction: false, on_driver }.site_in(&stack).unwrap().describe(&Terminal)
+    }
+
+    #[test]
+    fn a_drivers_site_has_no_frame_of_ours_or_of_the_loader() {
+        let stack = ["libc.so.6 memcpy", "libvulkan_lvp.so build", "libvulkan.so.1 vkCreate", "program run"];
+        assert_eq!(site(true, &stack), "in build");
+        assert_eq!(site(false, &stack), "in build, called from vkCreate");
+    }
+
+    #[test]
+    fn a_closure_inlined_into_the_standard_library_is_kept_and_uses_up_no_frame() {
+        let closure = "std::_Function_handler<void (), Rule()::{lambda()#1}>::_M_invoke";
+        let stack =
+            ["program std::vector<int>::at", &format!("program {closure}"), "program a", "program b", "program c"];
+        assert_eq!(site(false, &stack), format!("in {closure}, called from a, called from b"));
     }
 }

@@ -113,6 +113,11 @@ pub trait Symptom: Debug + Send + Sync {
         None
     }
 
+    /// How `run`, which shows this, differs from the first run in a way that may matter to the user.
+    fn caveat(&self, _run: &Run) -> Option<String> {
+        None
+    }
+
     /// What was learnt from the output.
     fn lines(&self) -> &[Line] {
         &[]
@@ -121,5 +126,14 @@ pub trait Symptom: Debug + Send + Sync {
     /// What else there is to see of a run that showed this.
     fn exhibits(&self, _evidence: Evidence, _audience: &dyn Audience) -> Result<Vec<Exhibit>> {
         Ok(Vec::new())
+    }
+}
+
+/// The user at their own terminal, from whom nothing is hidden.
+pub struct Terminal;
+
+impl Audience for Terminal {
+    fn quote(&self, text: &str) -> String {
+        text.to_owned()
     }
 }

@@ -128,7 +128,8 @@ impl UserFolder {
         for folder in self.path.ancestors().take(MIRRORED_PARENTS) {
             let (Some(parent), Some(name)) = (folder.parent(), folder.file_name()) else { break };
             let siblings = fs::read_dir(parent).into_iter().flatten().flatten().take(MAX_PARENT_ENTRIES + 1);
-            let mut entries: Entries = siblings.map(|entry| (entry.file_name(), FileNode::Link(entry.path()))).collect();
+            let mut entries: Entries =
+                siblings.map(|entry| (entry.file_name(), FileNode::Link(entry.path()))).collect();
             if entries.len() > MAX_PARENT_ENTRIES {
                 entries.clear();
             }

@@ -28,8 +28,10 @@ pub struct StackFrame {
     pub file: String,
     /// Whether that is the program itself.
     pub is_in_program: bool,
-    /// Where in the file the function starts or, if the file does not tell, where the call had got to.
+    /// Where in the file the function starts or, if the file does not tell, the same as `instruction`.
     pub offset: u64,
+    /// Where in the file the call had got to.
+    pub instruction: u64,
     pub function: Option<FunctionName>,
 }
 
@@ -43,7 +45,7 @@ pub struct FunctionName {
 
 impl StackFrame {
     pub fn generated() -> Self {
-        Self { file: String::new(), is_in_program: false, offset: 0, function: None }
+        Self { file: String::new(), is_in_program: false, offset: 0, instruction: 0, function: None }
     }
 
     /// The same for every call of one function, wherever its file is loaded.

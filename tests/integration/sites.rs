@@ -186,6 +186,13 @@ fn only_as_many_functions_count_as_are_asked_for() {
 }
 
 #[test]
+fn a_move_within_the_innermost_function_is_told_and_can_be_forbidden() {
+    let workspace = with_tool("", &["static void compile(void) { if (has(F_DIV)) FAULT;\n FAULT; }"]);
+    workspace.shrink("in.spv -o out.spv --step-limit 10 --crash ./tool").exits(0).says("--crash-instruction");
+    keeps_the_site(&workspace, "--crash-instruction ./tool").never_says("another instruction");
+}
+
+#[test]
 fn one_warning_says_that_there_is_no_site() {
     let workspace = Workspace::new();
     workspace.script("remote", r#"./check.sh "$1" && exit 139"#);

@@ -39,7 +39,11 @@ pub fn follow(child: Child) -> Aftermath {
     let mut tracer = ProcessTracer { crashes: Crashes::default(), has_disturbed: false };
     let ending = tracer.follow(child.id() as ThreadId).map_or(Ending::Exited(-1), ending);
     let stack = ending.signal().and_then(|signal| tracer.crashes.stack_for(signal));
-    let trace = if tracer.has_disturbed { TraceResult::Disturbed } else { stack.map_or(TraceResult::Nothing, TraceResult::Crash) };
+    let trace = if tracer.has_disturbed {
+        TraceResult::Disturbed
+    } else {
+        stack.map_or(TraceResult::Nothing, TraceResult::Crash)
+    };
     Aftermath { ending, trace }
 }
 

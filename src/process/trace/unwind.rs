@@ -135,6 +135,7 @@ impl StackWalk {
             file: mapping.file_name(),
             is_in_program: tracee.is_program(mapping),
             offset: located.start,
+            instruction: in_file,
             function: located.name,
         });
         // Without a table, the unwinder takes an innermost function for one that has no frame, and would read a stale
