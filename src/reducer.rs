@@ -4,9 +4,11 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::cancel::Cancel;
+use crate::data::DataOptions;
 use crate::engine::Progress;
 use crate::engine::{self, Admission, Gate, Gates, Halt, Oracle, Settings, Stop, Validation, Verdict};
 use crate::error::Error;
+use crate::evaluate::{Guard, Strictness};
 use crate::module::words::{to_bytes, to_words};
 
 type Predicate<'a> = Box<dyn Fn(&[u32]) -> bool + Sync + 'a>;
@@ -96,7 +98,11 @@ impl<'a> Reducer<'a> {
         self
     }
 
-    /// Adds no undefined value, load of unset memory or endless loop, for bugs that give a wrong result.
+    /// Keeps the module defined, for bugs that give a wrong result.
+    ///
+    /// Each candidate is run in the built-in evaluator on seeded data, and the oracle sees only those that have no
+    /// undefined behaviour there and still write every output. If the input cannot be evaluated, or is undefined
+    /// itself, static rules stand in: they add no undefined value, load of unset memory or endless loop.
     pub fn no_undefined(mut self) -> Self {
         self.settings.no_undefined = true;
         self
@@ -174,6 +180,11 @@ impl<'a> Reducer<'a> {
             gates.validator = Some(validator);
             self.settings.validation = Validation::Gate { input_is_valid: true };
         }
+        let guard = if self.settings.no_undefined { self.guard(&input) } else { None };
+        if let Some(guard) = &guard {
+            gates.further.push(guard);
+            self.settings.guard_data = Some(guard.options().clone());
+        }
         let mut report = |progress: Progress| {
             if let Some(listener) = &mut self.listener {
                 tell(listener, progress);
@@ -183,6 +194,11 @@ impl<'a> Reducer<'a> {
         let oracle = ClosureOracle(is_interesting);
         let reduced = engine::reduce(&input, &self.settings, &gates, &oracle, &self.cancel, &mut report)?;
         Ok(Outcome { module: words(&reduced.module), stop: reduced.stop, steps: reduced.steps })
+    }
+
+    /// Without one, only the static rules keep candidates defined.
+    fn guard(&self, input: &[u8]) -> Option<Guard> {
+        Guard::new(input, &DataOptions::default(), false, Strictness::KeepsOutputs, &self.cancel).ok()
     }
 }
 

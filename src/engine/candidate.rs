@@ -45,9 +45,9 @@ impl Candidate {
     }
 
     /// Reads the bytes afresh, as a later reduction would. New instructions get serials from `next_serial` on.
-    pub fn analyse(&self, next_serial: &mut Serial) -> Result<Analysis, Error> {
+    pub fn read(&self, next_serial: &mut Serial) -> Result<Module, Error> {
         let mut module = Module::parse(&self.bytes)?;
         self.serials.restore(&mut module, next_serial);
-        Ok(Analysis::new(module))
+        Ok(module)
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rayon::{ScopeFifo, ThreadPoolBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::api::{PassStats, Progress, Reduced, Settings, Stop};
+use super::api::{Explanation, PassStats, Progress, Reduced, Settings, Stop};
 use super::candidate::{Candidate, Digest};
 use super::gatekeeper::GateMemory;
 use super::machine::{Machine, Note, Probe};
@@ -23,7 +23,7 @@ const TICK: Duration = Duration::from_millis(25);
 /// Fewer futures are looked into than there are jobs while their modules would add up to more bytes than this.
 const BYTES_IN_FLIGHT: usize = 64 << 20;
 
-type Observer<'a, E> = &'a mut dyn FnMut(Progress) -> Result<(), E>;
+type Reporter<'a, E> = &'a mut dyn FnMut(Progress) -> Result<(), E>;
 
 struct Coordinator<'a, O: Oracle> {
     workers: &'a Workers<'a, O>,
@@ -33,6 +33,8 @@ struct Coordinator<'a, O: Oracle> {
     /// The parent of every worker's flag. It also rises at the time limit.
     all_work: Cancel,
     tree: Tree,
+    /// The last state on the path.
+    latest: Option<Arc<Machine>>,
     running: FxHashMap<Digest, Cancel>,
     /// An error counts only once the path gets to it, so that it does not depend on the number of jobs.
     failed_tests: FxHashMap<Digest, O::Error>,
@@ -57,22 +59,35 @@ pub fn reduce<O: Oracle>(
     gates: &Gates<O::Error>,
     oracle: &O,
     cancel: &Cancel,
-    report: Observer<O::Error>,
+    report: Reporter<O::Error>,
 ) -> Result<Reduced, O::Error> {
     let deadline = settings.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    let first = Machine::new(input, settings)?;
     // Each job may have a script running and the state after it being computed.
     let pool = ThreadPoolBuilder::new().num_threads(settings.jobs.get().saturating_mul(2)).build();
     let pool = pool.map_err(|error| Error::Workers(error.to_string()))?;
     let (deliveries, inbox) = channel();
     let workers = Workers { oracle, gates, gate_memory: GateMemory::default(), deliveries };
     let passes = settings.passes.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
+    let unchanged =
+        Reduced { module: input.to_vec(), stop: Stop::StepLimit, steps: 0, passes, explanations: Vec::new() };
+    let start = Machine::new(input, settings)?;
+    if settings.step_limit == Some(0) {
+        return Ok(unchanged);
+    }
+    let all_work = cancel.until(deadline);
+    let first = match workers.expand(&start, false, &all_work) {
+        Ok(first) => first,
+        Err(Halt::Cancelled) => return Ok(Reduced { stop: interruption(cancel), ..unchanged }),
+        Err(Halt::Failed(error)) => return Err(error),
+    };
+    drop(start);
     let mut coordinator = Coordinator {
         workers: &workers,
         settings,
         cancel,
-        all_work: cancel.until(deadline),
+        all_work,
         tree: Tree::new(first),
+        latest: None,
         running: FxHashMap::default(),
         failed_tests: FxHashMap::default(),
         failed_futures: FxHashMap::default(),
@@ -80,14 +95,19 @@ pub fn reduce<O: Oracle>(
         consumed: FxHashSet::default(),
         entered: None,
         judged: None,
-        reduced: Reduced { module: input.to_vec(), stop: Stop::Finished, steps: 0, passes, explanations: Vec::new() },
+        reduced: unchanged,
     };
     let stop = pool.in_place_scope_fifo(|scope| {
         let stop = coordinator.coordinate(scope, &inbox, report);
         coordinator.all_work.cancel();
         stop
     })?;
-    Ok(Reduced { stop, ..coordinator.reduced })
+    Ok(Reduced { stop, explanations: coordinator.explanations(), ..coordinator.reduced })
+}
+
+/// Why work was cancelled, given the caller's flag.
+fn interruption(cancel: &Cancel) -> Stop {
+    if cancel.is_cancelled() { Stop::Cancelled } else { Stop::TimeLimit }
 }
 
 impl<'a, O: Oracle> Coordinator<'a, O> {
@@ -95,7 +115,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         &mut self,
         scope: &ScopeFifo<'a>,
         inbox: &Receiver<Delivery<O::Error>>,
-        report: Observer<O::Error>,
+        report: Reporter<O::Error>,
     ) -> Result<Stop, O::Error> {
         let mut has_news = true;
         loop {
@@ -103,7 +123,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
                 return Ok(stop);
             }
             if self.all_work.is_cancelled() {
-                return Ok(if self.cancel.is_cancelled() { Stop::Cancelled } else { Stop::TimeLimit });
+                return Ok(interruption(self.cancel));
             }
             if has_news {
                 has_news = self.dispatch(scope);
@@ -148,7 +168,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
     }
 
     /// Moves the root on as far as verdicts and states are known. Says why the reduction has ended, if it has.
-    fn follow_path(&mut self, report: Observer<O::Error>) -> Result<Option<Stop>, O::Error> {
+    fn follow_path(&mut self, report: Reporter<O::Error>) -> Result<Option<Stop>, O::Error> {
         loop {
             let root = self.tree.root;
             if let Some(error) = self.failed_futures.remove(&root) {
@@ -157,6 +177,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             let Future::Ready(machine) = self.tree.future(root) else { return Ok(None) };
             let machine = Arc::clone(machine);
             if self.entered.replace(root) != Some(root) {
+                self.latest = Some(Arc::clone(&machine));
                 for note in machine.notes() {
                     self.take_note(note, report)?;
                 }
@@ -179,7 +200,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         }
     }
 
-    fn take_note(&mut self, note: &Note, report: Observer<O::Error>) -> Result<(), O::Error> {
+    fn take_note(&mut self, note: &Note, report: Reporter<O::Error>) -> Result<(), O::Error> {
         match *note {
             Note::Panicked { pass, ref message } => {
                 report(Progress::PassPanicked { pass: self.settings.pass(pass).name, message })?
@@ -194,7 +215,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         Ok(())
     }
 
-    fn take_verdict(&mut self, probe: &Probe, verdict: Verdict, report: Observer<O::Error>) -> Result<(), O::Error> {
+    fn take_verdict(&mut self, probe: &Probe, verdict: Verdict, report: Reporter<O::Error>) -> Result<(), O::Error> {
         let is_interesting = verdict.is_interesting();
         let Some(index) = probe.pass else {
             return if is_interesting { report(Progress::AcceptsEmptyShader) } else { Ok(()) };
@@ -206,7 +227,8 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             let stats = self.reduced.stats_of(index);
             stats.runs += 1;
             stats.successes += u64::from(is_interesting);
-            report(Progress::Tested { pass, edits: &probe.description, module, verdict })?;
+            let edits = &format!("{} (chance {:.3})", probe.description, probe.chance);
+            report(Progress::Tested { pass, edits, module, verdict })?;
         }
         if is_interesting && probe.improves {
             let saved = self.reduced.module.len().saturating_sub(module.len());
@@ -215,6 +237,13 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             report(Progress::Improved { pass, module })?;
         }
         Ok(())
+    }
+
+    fn explanations(&self) -> Vec<Explanation> {
+        let Some(machine) = &self.latest else { return Vec::new() };
+        // A verdict from beside the path would make the comments depend on the number of jobs.
+        let on_path = |digest: &Digest| self.consumed.contains(digest).then(|| self.tree.verdicts[digest]);
+        machine.explanations(&self.reduced.module, on_path)
     }
 
     /// How many candidates are looked into at once.

@@ -3,7 +3,6 @@
 mod api;
 mod candidate;
 mod coordinator;
-mod empty_shader;
 mod gatekeeper;
 mod machine;
 mod oracle;

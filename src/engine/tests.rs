@@ -114,7 +114,7 @@ fn a_further_gate_keeps_modules_from_the_oracle_and_calls_none_invalid() {
     let reduced = reduce_quietly(&settings, &gates, &oracle).unwrap();
     assert!(reduced.module.len() < SHADER.len() / 50);
     assert!(reduced.passes.iter().all(|pass| pass.unexpectedly_invalid == 0));
-    assert!(oracle.tested.into_inner().unwrap().iter().skip(1).all(|module| has(module, Op::FDiv)));
+    assert!(oracle.tested.into_inner().unwrap().iter().all(|module| has(module, Op::FDiv)));
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
     const WIDTH: usize = 16;
     let (memory, cancel) = (GateMemory::default(), Cancel::new());
     let gates = StepGates { gates: &no_gates(), memory: &memory, cancel: &cancel, error: Cell::new(None) };
-    let mut machine = Machine::new(SHADER, &Settings::default()).unwrap();
+    let mut machine = Machine::new(SHADER, &Settings::default()).unwrap().after(false, &gates).unwrap();
     let mut most_futures = 0;
     while let Some(probe) = machine.probe.clone() {
         let mut tree = Tree::new(machine.clone());

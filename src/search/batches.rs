@@ -10,6 +10,8 @@ pub struct Prospect {
     /// Stays the same from one module to the next.
     pub key: u64,
     pub kind: &'static str,
+    /// The same for edits of one kind at like sites.
+    pub class: u64,
     /// Its chance before anything was learnt.
     pub prior: f64,
 }
@@ -37,7 +39,9 @@ pub struct Batches {
     failures: usize,
     /// What remains of a batch that failed: at least one of these is to blame.
     accused: FxHashSet<u64>,
-    tallies: FxHashMap<&'static str, Tally>,
+    by_kind: FxHashMap<&'static str, Tally>,
+    by_class: FxHashMap<u64, Tally>,
+    overall: Tally,
 }
 
 /// The edits to fill the next batch from.
@@ -80,9 +84,13 @@ impl Batches {
         if self.failed.contains_key(&prospect.key) {
             return TUNING.second_chance;
         }
-        let tally = self.tallies.get(prospect.kind).copied().unwrap_or_default();
-        let success = prospect.prior * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
-        let failure = (1.0 - prospect.prior) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
+        let of_kind = self.by_kind.get(prospect.kind).copied().unwrap_or_default();
+        let of_class = self.by_class.get(&prospect.class).copied().unwrap_or_default();
+        let tally = of_class.towards(of_kind.towards(self.overall, TUNING.other_kinds), TUNING.other_sites);
+        let success =
+            prospect.prior * (tally.successes + TUNING.prior_weight) / (tally.expected_successes + TUNING.prior_weight);
+        let failure = (1.0 - prospect.prior) * (tally.failures + TUNING.prior_weight)
+            / (tally.expected_failures + TUNING.prior_weight);
         (success / (success + failure)).clamp(0.001, 0.999_999)
     }
 
@@ -113,9 +121,9 @@ impl Batches {
         Queue::new(untried, None)
     }
 
-    /// Every open edit, to be tried alone: first those that never were, then those that failed longest ago.
-    pub fn singles(&self, prospects: &[Prospect], is_open: impl Fn(usize) -> bool) -> Vec<Rated> {
-        let mut all = self.rate(prospects, is_open);
+    /// Every edit, to be tried alone: first those that never were, then those that failed longest ago.
+    pub fn singles(&self, prospects: &[Prospect]) -> Vec<Rated> {
+        let mut all = self.rate(prospects, |_| true);
         let failure = |edit: &Rated| self.failed.get(&prospects[edit.index].key);
         all.sort_by(|a, b| failure(a).cmp(&failure(b)).then(b.chance.total_cmp(&a.chance)));
         all
@@ -133,7 +141,9 @@ impl Batches {
             self.accused.remove(&edit.key);
             let is_first_try = self.failed.remove(&edit.key).is_none();
             if is_first_try {
-                self.tallies.entry(edit.kind).or_default().add(edit.prior, succeeded);
+                self.by_kind.entry(edit.kind).or_default().add(edit.prior, succeeded);
+                self.by_class.entry(edit.class).or_default().add(edit.prior, succeeded);
+                self.overall.add(edit.prior, succeeded);
             }
             if !succeeded {
                 self.failures += 1;
@@ -144,6 +154,17 @@ impl Batches {
 }
 
 impl Tally {
+    /// This tally, and with the given weight what a wider one has beyond it.
+    fn towards(self, wider: Self, weight: f64) -> Self {
+        let blend = |own: f64, all: f64| own + (all - own) * weight;
+        Self {
+            successes: blend(self.successes, wider.successes),
+            failures: blend(self.failures, wider.failures),
+            expected_successes: blend(self.expected_successes, wider.expected_successes),
+            expected_failures: blend(self.expected_failures, wider.expected_failures),
+        }
+    }
+
     fn add(&mut self, prior: f64, succeeded: bool) {
         if succeeded {
             self.successes += 1.0;
@@ -168,7 +189,8 @@ mod tests {
 
     /// Polishes `count` edits, of which those in `bad` always fail.
     fn polish(count: u64, prior: f64, bad: &[u64]) -> Polished {
-        let mut prospects: Vec<Prospect> = (0..count).map(|key| Prospect { key, kind: "any", prior }).collect();
+        let mut prospects: Vec<Prospect> =
+            (0..count).map(|key| Prospect { key, kind: "any", class: 0, prior }).collect();
         let mut batches = Batches::default();
         let mut tries = 0;
         loop {

@@ -134,9 +134,9 @@ impl<U: Copy> BinaryReduction<U> {
         &self.units[self.start..self.high.saturating_sub(1)]
     }
 
-    /// A guess at the share of units that are needed, from how many the latest find let go.
-    pub fn density(&self) -> f64 {
-        if self.needed.is_empty() { 0.0 } else { TUNING.density / (self.units.len() - self.high + 1) as f64 }
+    /// The units after the one that was just found, which are not needed.
+    pub fn cleared(&self) -> &[U] {
+        &self.units[self.high..]
     }
 
     /// Keeps the found unit, and goes on with a new ranking of the rest.
@@ -159,13 +159,13 @@ mod tests {
         tries: usize,
     }
 
-    fn evenly(units: &[u32], density: f64) -> Vec<Suspect<u32>> {
-        let chance = density.max(1.0 / units.len() as f64);
+    fn evenly(units: &[u32]) -> Vec<Suspect<u32>> {
+        let chance = 1.0 / units.len() as f64;
         units.iter().map(|unit| Suspect { unit: *unit, chance }).collect()
     }
 
     fn search(count: u32, wanted: &BTreeSet<u32>) -> Searched {
-        let mut search = BinaryReduction::new(&evenly(&Vec::from_iter(0..count), 0.0));
+        let mut search = BinaryReduction::new(&evenly(&Vec::from_iter(0..count)));
         let mut tries = 0;
         loop {
             match search.next() {
@@ -173,7 +173,7 @@ mod tests {
                     tries += 1;
                     search.record(window.clone(), wanted.is_subset(&search.chosen(window).collect()));
                 }
-                Bisection::Found(unit) => search.keep(unit, &evenly(search.rest(), search.density())),
+                Bisection::Found(unit) => search.keep(unit, &evenly(search.rest())),
                 Bisection::Done => return Searched { kept: search.enough().collect(), tries },
             }
         }

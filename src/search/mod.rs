@@ -2,11 +2,27 @@
 
 mod batches;
 mod binary;
+mod corrections;
+mod suspicion;
 mod tuning;
 
 pub use batches::{Batches, Prospect, Queue, Rated};
-pub use binary::{BinaryReduction, Bisection, Suspect};
+pub use binary::{BinaryReduction, Bisection};
+pub use suspicion::{Clues, Suspicion};
 pub use tuning::TUNING;
+
+/// The chance that a pass gives an edit, corrected by how its kind has done on the cases that were used for tuning.
+pub fn corrected(kind: &str, chance: f64) -> f64 {
+    let correction = corrections::CORRECTIONS.iter().find(|(name, _)| *name == kind);
+    correction.map_or(chance, |(_, exponent)| chance.powf(*exponent))
+}
+
+/// The numbers below `count`, in an order whose every start is spread evenly among them. It begins with both ends.
+pub fn spread_out(count: usize) -> impl Iterator<Item = usize> {
+    let mut all: Vec<usize> = (0..count).collect();
+    all.sort_by_key(|number| (*number != count - 1, number.reverse_bits()));
+    all.into_iter()
+}
 
 /// Property tests draw the same cases every time, and write no file.
 #[cfg(test)]

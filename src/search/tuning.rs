@@ -26,8 +26,6 @@ pub struct Tuning {
     pub needs_no_unit: f64,
     /// No unit is taken to be likelier than this to be needed, so that one wrong guess costs few runs.
     pub surest_unit: f64,
-    /// After a find that let go of n units, the share of needed units among the rest is guessed to be this over n.
-    pub density: f64,
     /// With no more units than this, single edits are as quick as a binary reduction.
     pub few_units: usize,
     /// Tools are slow on more units than this, so runs are spent on keeping the candidates small.
@@ -45,6 +43,58 @@ pub struct Tuning {
     pub survives_without_reads: f64,
     /// The chance that it survives without any of a cut's buffers.
     pub survives_without_buffers: f64,
+
+    /// Before the first find, a unit's chance falls with this power of the number of its like. At 1 every operation
+    /// would be as likely as any other, and at 0 every unit.
+    pub rarity: f64,
+    /// The most finds that are expected of all links together, since few of them lead anywhere.
+    pub linked_finds: f64,
+    /// The finds that are expected shortly before the latest one, where code that belongs with it usually is.
+    pub near_finds: f64,
+    /// The finds that are expected with nothing to point to them.
+    pub unrelated_finds: f64,
+    /// So many finds without a link are put down to chance, and are no sign of more.
+    pub stray_finds: f64,
+    /// What each find leaves of the weight of those before it, since needed units come in clusters.
+    pub fading: f64,
+    /// The strength of links counts for this many finds, against what following them has shown.
+    pub link_weight: f64,
+    /// The share of needed units counts for this many finds, against the share among those of one operation. It is
+    /// low, since a failure that needs many instructions needs many alike.
+    pub operation_weight: f64,
+    /// The same for an operation, against its units that also have like operands.
+    pub pattern_weight: f64,
+    /// Units of a kind that is needed this often are put first, so that one run lets go of all others.
+    pub suspect_kind: f64,
+
+    /// The prior of an edit counts for this many successes and failures, against those that were seen.
+    pub prior_weight: f64,
+    /// How much the edits of one kind at other sorts of site count towards an edit's chance.
+    pub other_sites: f64,
+    /// How much the edits of other kinds count, since some failures survive much and others little.
+    pub other_kinds: f64,
+    /// The sweep gives up on a kind of edit after this many noes at like sites.
+    pub sample: usize,
+    /// A batch of at least this chance is renumbered too. A no to a less likely one may serve the sweep as it is.
+    pub renumbers_along: f64,
+    /// That stops once this many such batches have failed, since the failure may need its ids.
+    pub renumbering_credit: u32,
+    /// Or this many in a row, once one has succeeded.
+    pub renumbering_trust: u32,
+
+    /// Most candidates have even chances, so this many noes in a row are worth a run to see whether ids matter.
+    pub suspicious_noes: u32,
+    /// A module of this size has too little left to lose for that.
+    pub small_bytes: usize,
+    /// The chance that a failure survives any shuffle of its ids.
+    pub survives_other_ids: f64,
+    /// This many shuffles that a failure survives tell well enough how often it does.
+    pub telling_yeses: u32,
+    /// A failure that survives none of this many is taken to need its ids as they are.
+    pub most_shuffles: u32,
+    /// A candidate gets shuffles until the chance of having missed the failure is below this. Later rounds make up for
+    /// a miss.
+    pub missed_by_ids: f64,
 }
 
 pub const TUNING: Tuning = Tuning {
@@ -60,7 +110,6 @@ pub const TUNING: Tuning = Tuning {
     accepts_anything: 0.01,
     needs_no_unit: 0.04,
     surest_unit: 0.9,
-    density: 0.35,
     few_units: 10,
     many_units: 3000,
     fresh_start_part: 6,
@@ -69,4 +118,27 @@ pub const TUNING: Tuning = Tuning {
     most_refusals: 60,
     survives_without_reads: 0.6,
     survives_without_buffers: 0.7,
+    rarity: 0.7,
+    linked_finds: 1.2,
+    suspect_kind: 0.1,
+    near_finds: 0.1,
+    fading: 0.8,
+    stray_finds: 0.65,
+    unrelated_finds: 0.06,
+    link_weight: 2.0,
+    operation_weight: 0.5,
+    pattern_weight: 0.5,
+    sample: 16,
+    missed_by_ids: 0.07,
+    suspicious_noes: 8,
+    small_bytes: 1000,
+    survives_other_ids: 0.9,
+    telling_yeses: 3,
+    most_shuffles: 40,
+    renumbering_credit: 2,
+    renumbering_trust: 4,
+    renumbers_along: 0.25,
+    other_kinds: 0.0,
+    other_sites: 1.0,
+    prior_weight: 1.0,
 };

@@ -1,13 +1,17 @@
 //! The module that edits are made to, and the edits that the passes propose for it.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxBuildHasher;
 
 use super::probe::{Admitted, Note};
 use crate::analysis::Analysis;
 use crate::edit::Edit;
 use crate::engine::api::PassIndex;
 use crate::module::Serial;
-use crate::search::Prospect;
+use crate::passes::cut::operation_of;
+use crate::search::{Prospect, corrected};
 
 pub struct Base {
     pub admitted: Admitted,
@@ -55,7 +59,10 @@ impl Base {
     }
 
     pub fn proposal(&self, pass: PassIndex, edit: Edit) -> Proposal {
-        let prospect = Prospect { key: edit.key(&self.analysis), kind: edit.kind.name, prior: edit.chance.into() };
+        let kind = edit.kind.name;
+        let class = FxBuildHasher.hash_one((kind, edit.site_instruction(&self.analysis).map(operation_of)));
+        let prospect =
+            Prospect { key: edit.key(&self.analysis), kind, class, prior: corrected(kind, edit.chance.into()) };
         let removes = edit.removed_serial(&self.analysis);
         Proposal { pass, edit, prospect, removes }
     }

@@ -2,7 +2,7 @@
 
 use super::base::Proposal;
 use super::probe::{Admitted, Probe};
-use super::workbench::{Provenance, Workbench, guarded};
+use super::workshop::{Provenance, Rejection, Workshop, guarded};
 use crate::edit::{Draft, Risk, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
@@ -12,7 +12,7 @@ use crate::search::{Prospect, TUNING};
 
 /// A proposal that is up for a try.
 #[derive(Clone, Copy)]
-pub struct Pick {
+pub struct Contender {
     pub proposal: Proposal,
     /// With the prior that it had when it was picked.
     pub prospect: Prospect,
@@ -29,7 +29,7 @@ pub enum Demand {
 
 #[derive(Clone)]
 pub struct Batch {
-    pub picks: Vec<Pick>,
+    pub edits: Vec<Contender>,
     /// The product of their chances.
     pub product: f64,
     demand: Demand,
@@ -42,7 +42,11 @@ pub enum Joining {
     Joined,
     /// Every new edit conflicts with the batch, or does not apply.
     Blocked,
-    Refused,
+    /// The module does not meet the demand, or cannot be built.
+    Useless,
+    Invalid,
+    /// The user's rules or a further gate refuse the module.
+    Forbidden,
 }
 
 /// How often a batch has one kind of edit.
@@ -54,47 +58,50 @@ struct KindCount {
 
 impl Batch {
     pub fn new(demand: Demand, tidying: Tidying) -> Self {
-        Self { picks: Vec::new(), product: 1.0, demand, tidying, built: None }
+        Self { edits: Vec::new(), product: 1.0, demand, tidying, built: None }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.picks.is_empty()
+        self.edits.is_empty()
     }
 
     /// Adds those edits of `group` that apply, if the result meets the demand and passes the gates.
-    pub fn extend(&mut self, group: &[Pick], bench: &mut Workbench, gates: &dyn Gatekeeper) -> Stepped<Joining> {
+    pub fn extend(&mut self, group: &[Contender], shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Joining> {
         gates.check_wanted()?;
         let pass = group[0].proposal.pass;
         let is_sole_author = group.len() == 1;
-        let mut picks = [&self.picks, group].concat();
+        let mut edits = [&self.edits, group].concat();
         let built = guarded(|| {
-            let mut draft = Draft::new(&bench.base.analysis, &bench.rules);
-            picks.retain(|pick| draft.apply(&pick.proposal.edit));
-            if picks.len() > self.picks.len() { bench.within_rules(&draft.finish(self.tidying)) } else { None }
+            let mut draft = Draft::new(&shop.base.analysis, &shop.rules);
+            edits.retain(|contender| draft.apply(&contender.proposal.edit));
+            if edits.len() > self.edits.len() { shop.within_rules(&draft.finish(self.tidying)) } else { None }
         });
         let candidate = match built {
-            Ok(Some(candidate)) if self.meets_demand(&candidate, bench) => candidate,
-            Ok(None) if picks.len() <= self.picks.len() => return Ok(Joining::Blocked),
-            Ok(_) => return Ok(Joining::Refused),
+            Ok(Some(candidate)) if self.meets_demand(&candidate, shop) => candidate,
+            Ok(None) if edits.len() <= self.edits.len() => return Ok(Joining::Blocked),
+            Ok(None) => return Ok(Joining::Forbidden),
+            Ok(Some(_)) => return Ok(Joining::Useless),
             Err(message) => {
                 if is_sole_author {
-                    bench.skip_broken(pass, message);
+                    shop.skip_broken(pass, message);
                 }
-                return Ok(Joining::Refused);
+                return Ok(Joining::Useless);
             }
         };
-        let risk = picks.iter().map(|pick| pick.proposal.edit.kind.risk).max().unwrap_or(Risk::Safe);
-        let Some(admitted) = bench.admit(candidate, Provenance { pass, is_sole_author, risk }, gates)? else {
-            return Ok(Joining::Refused);
+        let risk = edits.iter().map(|contender| contender.proposal.edit.kind.risk).max().unwrap_or(Risk::Safe);
+        let admitted = match shop.admit(candidate, Provenance { pass, is_sole_author, risk }, gates)? {
+            Ok(admitted) => admitted,
+            Err(Rejection::Invalid) => return Ok(Joining::Invalid),
+            Err(Rejection::Forbidden) => return Ok(Joining::Forbidden),
         };
-        self.product *= picks[self.picks.len()..].iter().map(|pick| pick.chance).product::<f64>();
-        self.picks = picks;
+        self.product *= edits[self.edits.len()..].iter().map(|contender| contender.chance).product::<f64>();
+        self.edits = edits;
         self.built = Some(admitted);
         Ok(Joining::Joined)
     }
 
-    fn meets_demand(&self, new: &Candidate, bench: &Workbench) -> bool {
-        let base = &bench.base.admitted;
+    fn meets_demand(&self, new: &Candidate, shop: &Workshop) -> bool {
+        let base = &shop.base.admitted;
         let previous = &self.built.as_ref().unwrap_or(base).candidate;
         let size = base.candidate.bytes.len();
         match self.demand {
@@ -105,12 +112,14 @@ impl Batch {
     }
 
     /// The batch as a question to the oracle, unless it is empty. It is led by the pass of its commonest edit.
-    pub fn probe(&self, chance: f64, bench: &Workbench) -> Option<Probe> {
+    pub fn probe(&self, chance: f64, shop: &Workshop) -> Option<Probe> {
         let mut kinds: Vec<KindCount> = Vec::new();
-        for pick in &self.picks {
-            match kinds.iter_mut().find(|kind| kind.name == pick.prospect.kind) {
+        for contender in &self.edits {
+            match kinds.iter_mut().find(|kind| kind.name == contender.prospect.kind) {
                 Some(kind) => kind.count += 1,
-                None => kinds.push(KindCount { name: pick.prospect.kind, pass: pick.proposal.pass, count: 1 }),
+                None => {
+                    kinds.push(KindCount { name: contender.prospect.kind, pass: contender.proposal.pass, count: 1 })
+                }
             }
         }
         let leader = kinds.iter().rev().max_by_key(|kind| kind.count)?.pass;
@@ -119,19 +128,19 @@ impl Batch {
             _ => format!("{name} x{count}"),
         };
         let description = kinds.iter().map(describe).collect::<Vec<_>>().join(", ");
-        Some(bench.probe(self.built.clone()?, chance, leader, description))
+        Some(shop.probe(self.built.clone()?, chance, leader, description))
     }
 }
 
-/// Learns from the verdict on a probe that was made of `picks`, and goes on from its module if it was interesting.
-pub fn learn(picks: &[Pick], probe: &Probe, is_interesting: bool, bench: &mut Workbench) -> Result<(), Error> {
-    let prospects: Vec<Prospect> = picks.iter().map(|pick| pick.prospect).collect();
-    bench.lessons.batches.record(&prospects, is_interesting);
+/// Learns from the verdict on a probe that was made of `edits`, and goes on from its module if it was interesting.
+pub fn learn(edits: &[Contender], probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
+    let prospects: Vec<Prospect> = edits.iter().map(|contender| contender.prospect).collect();
+    shop.lessons.batches.record(&prospects, is_interesting);
     if is_interesting {
-        return bench.adopt(probe.admitted.clone());
+        return shop.adopt(probe.admitted.clone());
     }
-    if let [only] = picks {
-        bench.lessons.needed.extend(only.proposal.removes);
+    if let [only] = edits {
+        shop.lessons.needed.extend(only.proposal.removes);
     }
     Ok(())
 }

@@ -3,13 +3,14 @@
 use rustc_hash::FxHashSet;
 
 use super::base::Proposers;
-use super::batch::{Batch, Demand, Joining, Pick, learn};
+use super::batch::{Batch, Contender, Demand, Joining, learn};
 use super::probe::Probe;
-use super::workbench::Workbench;
+use super::workshop::Workshop;
 use crate::edit::{Risk, Tidying};
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::error::Error;
-use crate::passes::Stage;
+use crate::module::{ASSEMBLER, Module};
+use crate::passes::{Stage, renumbered};
 use crate::search::{Queue, Rated, TUNING};
 
 /// What a phase of batches is for.
@@ -20,6 +21,8 @@ pub enum Aim {
     Bold,
     /// Every edit that has a fair chance.
     Polish,
+    /// The moves of several steps, one at a time.
+    Plans,
     /// The changes that save no bytes.
     Renumber,
 }
@@ -32,29 +35,32 @@ pub struct Batching {
     /// The keys of edits that this phase is through with.
     spent: FxHashSet<u64>,
     /// The edits of the present probe.
-    tried: Vec<Pick>,
+    tried: Vec<Contender>,
+    /// The present probe has been renumbered as well.
+    is_renumbered: bool,
 }
 
 impl Batching {
     pub fn new(aim: Aim) -> Self {
-        Self { aim, has_changed: false, spent: FxHashSet::default(), tried: Vec::new() }
+        Self { aim, has_changed: false, spent: FxHashSet::default(), tried: Vec::new(), is_renumbered: false }
     }
 
     fn is_due(&self, stage: Stage) -> bool {
         match self.aim {
             Aim::Anonymize => true,
             Aim::Bold => stage == Stage::Bold,
-            Aim::Polish => stage != Stage::Last,
+            Aim::Polish => !matches!(stage, Stage::Plan | Stage::Last),
+            Aim::Plans => stage == Stage::Plan,
             Aim::Renumber => stage == Stage::Last,
         }
     }
 
-    pub fn next_probe(&mut self, bench: &mut Workbench, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+    pub fn next_probe(&mut self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
         let is_early = matches!(self.aim, Aim::Anonymize | Aim::Bold);
-        let proposals = bench.proposals(if is_early { Proposers::Early } else { Proposers::All });
+        let proposals = shop.proposals(if is_early { Proposers::Early } else { Proposers::All });
         let least_chance = if is_early { 0.0 } else { TUNING.fair_chance };
-        let prospects = bench.prospects(&proposals);
-        let pick = |edit: &Rated| Pick {
+        let prospects = shop.prospects(&proposals);
+        let contender = |edit: &Rated| Contender {
             proposal: proposals.edits[edit.index],
             prospect: prospects[edit.index],
             chance: edit.chance,
@@ -62,34 +68,57 @@ impl Batching {
         loop {
             let mut is_open = Vec::new();
             for proposal in &proposals.edits {
-                let is_due = self.is_due(bench.settings.pass(proposal.pass).stage) && !bench.is_skipped(proposal.pass);
+                let is_due = self.is_due(shop.settings.pass(proposal.pass).stage) && !shop.is_skipped(proposal.pass);
                 is_open.push(is_due && !self.spent.contains(&proposal.prospect.key));
             }
-            let queue = bench.lessons.batches.queue(&prospects, |index| is_open[index], least_chance);
+            let queue = shop.lessons.batches.queue(&prospects, |index| is_open[index], least_chance);
             if queue.edits.is_empty() {
                 return Ok(None);
             }
-            let picks: Vec<Pick> = queue.edits.iter().map(pick).collect();
-            let batch = self.fill(&picks, &queue, bench, gates)?;
-            if let Some(probe) = batch.probe(queue.chance(batch.product), bench) {
-                self.tried = batch.picks;
-                return Ok(Some(probe));
+            let edits: Vec<Contender> = queue.edits.iter().map(contender).collect();
+            let batch = self.fill(&edits, &queue, shop, gates)?;
+            if let Some(probe) = batch.probe(queue.chance(batch.product), shop) {
+                self.tried = batch.edits;
+                let renumbered = self.renumbered(&probe, shop, gates)?;
+                self.is_renumbered = renumbered.is_some();
+                return Ok(renumbered.or(Some(probe)));
             }
         }
+    }
+
+    /// A likely probe takes the renumbering along, which then needs no run of its own if this is the last success.
+    fn renumbered(&self, probe: &Probe, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+        let is_worthwhile = matches!(self.aim, Aim::Polish | Aim::Plans)
+            && probe.chance >= TUNING.renumbers_along
+            && probe.candidate().bytes.len() < TUNING.large_bytes;
+        let Some(pass) = probe.pass else { return Ok(None) };
+        if !is_worthwhile || shop.renumbering_credit == 0 {
+            return Ok(None);
+        }
+        let as_assembled = |mut module: Module| {
+            module.header.generator = ASSEMBLER;
+            renumbered(&module)
+        };
+        Ok(match shop.with_other_ids(&probe.admitted, as_assembled, gates)? {
+            Some(admitted) if admitted.is_smaller_than(&shop.base.admitted) => {
+                Some(shop.probe(admitted, probe.chance, pass, probe.description.clone()))
+            }
+            Some(_) | None => None,
+        })
     }
 
     /// Takes groups of edits from `waiting` while the batch has room. A group that the gates refuse is halved until
     /// the edits at fault are alone, and those are spent.
     fn fill(
         &mut self,
-        mut waiting: &[Pick],
+        mut waiting: &[Contender],
         queue: &Queue,
-        bench: &mut Workbench,
+        shop: &mut Workshop,
         gates: &dyn Gatekeeper,
     ) -> Stepped<Batch> {
         let demand = if self.aim == Aim::Bold { Demand::Different } else { Demand::Smaller };
         let mut batch = Batch::new(demand, Tidying::Thorough);
-        let mut halves: Vec<&[Pick]> = Vec::new();
+        let mut halves: Vec<&[Contender]> = Vec::new();
         let mut builds = 0;
         while batch.is_empty() || builds < TUNING.most_builds {
             let group = halves.pop().unwrap_or_else(|| take_group(&mut waiting, &batch, queue));
@@ -97,45 +126,49 @@ impl Batching {
                 break;
             }
             builds += 1;
-            match batch.extend(group, bench, gates)? {
+            match batch.extend(group, shop, gates)? {
                 Joining::Joined => {}
                 // They get their turn in a later batch.
                 Joining::Blocked if !batch.is_empty() => {}
-                Joining::Refused if group.len() > 1 => {
+                Joining::Useless | Joining::Invalid | Joining::Forbidden if group.len() > 1 => {
                     let (first, second) = group.split_at(group.len() / 2);
                     halves.extend([second, first]);
                 }
-                Joining::Blocked | Joining::Refused => self.spend(group),
+                Joining::Blocked | Joining::Useless | Joining::Invalid | Joining::Forbidden => self.spend(group),
             }
         }
         Ok(batch)
     }
 
-    fn spend(&mut self, picks: &[Pick]) {
-        self.spent.extend(picks.iter().map(|pick| pick.prospect.key));
+    fn spend(&mut self, edits: &[Contender]) {
+        self.spent.extend(edits.iter().map(|contender| contender.prospect.key));
     }
 
-    pub fn record(&mut self, probe: &Probe, is_interesting: bool, bench: &mut Workbench) -> Result<(), Error> {
+    pub fn record(&mut self, probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
         let tried = std::mem::take(&mut self.tried);
         self.has_changed |= is_interesting;
+        if self.is_renumbered {
+            shop.renumbering_credit =
+                if is_interesting { TUNING.renumbering_trust } else { shop.renumbering_credit - 1 };
+        }
         // A bold cut need not make the module smaller, so each gets one turn.
         if is_interesting && self.aim == Aim::Bold {
             self.spend(&tried);
         }
-        learn(&tried, probe, is_interesting, bench)
+        learn(&tried, probe, is_interesting, shop)
     }
 }
 
 /// Takes from the front of `waiting` as many edits as the batch has room for. An empty batch has room for one.
-fn take_group<'a>(waiting: &mut &'a [Pick], batch: &Batch, queue: &Queue) -> &'a [Pick] {
-    let is_guess = |pick: &Pick| pick.proposal.edit.kind.risk == Risk::Guess;
+fn take_group<'a>(waiting: &mut &'a [Contender], batch: &Batch, queue: &Queue) -> &'a [Contender] {
+    let is_guess = |contender: &Contender| contender.proposal.edit.kind.risk == Risk::Guess;
     let mut product = batch.product;
     let mut size = 0;
-    for pick in *waiting {
-        product *= pick.chance;
+    for contender in *waiting {
+        product *= contender.chance;
         let has_room = queue.has_room(product) || (size == 0 && batch.is_empty());
         // Most guesses are invalid, so each is a group of its own.
-        let may_share = size == 0 || !(is_guess(pick) || is_guess(&waiting[0]));
+        let may_share = size == 0 || !(is_guess(contender) || is_guess(&waiting[0]));
         if !has_room || !may_share {
             break;
         }

@@ -4,23 +4,25 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::probe::{Admitted, Probe};
-use super::workbench::{Provenance, Workbench, guarded};
-use crate::analysis::Analysis;
+use super::workshop::{Provenance, Workshop, guarded};
 use crate::edit::{Draft, Risk, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
-use crate::passes::cut::{CutStyle, Units, ids_named_in, rank, serial_of};
-use crate::search::{BinaryReduction, Bisection, Suspect, TUNING};
+use crate::passes::cut::{
+    CutStyle, Unit, Units, ids_named_in, link_scores, operation_of, pattern_of, place_of, serial_of,
+};
+use crate::search::{BinaryReduction, Bisection, Clues, Suspicion, TUNING};
 
 #[derive(Clone)]
 pub struct Cutting {
     pass: PassIndex,
     units: Arc<Units>,
     style: CutStyle,
-    search: BinaryReduction<u32>,
+    search: BinaryReduction<Clues>,
+    suspicion: Suspicion,
     /// The cut of the present probe.
     asked: Option<Cut>,
     /// The styles to try on what the search kept, last first, to get rid of its buffers.
@@ -43,58 +45,76 @@ struct Cut {
 
 impl Cutting {
     /// A search on the base, in the liveliest style that the rules allow, unless single edits are as quick.
-    pub fn start(bench: &mut Workbench) -> Option<Self> {
-        Self::start_in(if bench.rules.allow_new_resources() { CutStyle::Alive } else { CutStyle::Plain }, bench)
+    pub fn start(shop: &mut Workshop) -> Option<Self> {
+        Self::start_in(if shop.rules.allow_new_resources() { CutStyle::Alive } else { CutStyle::Plain }, shop)
     }
 
-    fn start_in(style: CutStyle, bench: &mut Workbench) -> Option<Self> {
-        let pass = bench.settings.pass_indexes().find(|index| bench.settings.pass(*index).stage == Stage::Cut)?;
-        if bench.is_skipped(pass) {
-            return None;
-        }
-        guarded(|| Self::new(pass, style, bench)).unwrap_or_else(|message| {
-            bench.skip_broken(pass, message);
+    fn start_in(style: CutStyle, shop: &mut Workshop) -> Option<Self> {
+        let pass = shop.pass_of(Stage::Cut)?;
+        guarded(|| Self::new(pass, style, shop)).unwrap_or_else(|message| {
+            shop.skip_broken(pass, message);
             None
         })
     }
 
-    fn new(pass: PassIndex, style: CutStyle, bench: &Workbench) -> Option<Self> {
-        let module = &bench.base.analysis;
-        let units = Units::new(module, &bench.rules);
+    fn new(pass: PassIndex, style: CutStyle, shop: &Workshop) -> Option<Self> {
+        let module = &shop.base.analysis;
+        let units = Units::new(module, &shop.rules);
         if units.order.len() <= TUNING.few_units {
             return None;
         }
-        let named = ids_named_in(module, &bench.lessons.failure_output);
-        let search = BinaryReduction::new(&suspects(module, &named, &units.order, 0.0));
+        let named = ids_named_in(module, &shop.lessons.failure_output);
+        let links = link_scores(module, &named);
+        let clues_to = |(unit, position): (&Unit, u32)| Clues {
+            position,
+            link: links.get(unit).map_or(0.0, |score| *score as f32),
+            operation: operation_of(&module[place_of(*unit)]) as u32,
+            pattern: pattern_of(module, *unit) as u32,
+        };
+        let all = units.order.iter().zip(0..).map(clues_to).collect();
+        let suspicion = Suspicion::default();
+        let search =
+            BinaryReduction::new(&if named.is_empty() { Suspicion::by_rarity(all) } else { suspicion.rank(all) });
         let mut plainer = Vec::new();
         if style == CutStyle::Alive {
             plainer.push(Cut { window: None, style: CutStyle::Written, chance: TUNING.survives_without_reads });
             plainer.push(Cut { window: None, style: CutStyle::Plain, chance: TUNING.survives_without_buffers });
         }
         let units = Arc::new(units);
-        Some(Self { pass, units, style, search, asked: None, plainer, accepted: None, fruitless: 0, refusals: 0 })
+        Some(Self {
+            pass,
+            units,
+            style,
+            search,
+            suspicion,
+            asked: None,
+            plainer,
+            accepted: None,
+            fruitless: 0,
+            refusals: 0,
+        })
     }
 
-    pub fn next_probe(&mut self, bench: &mut Workbench, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+    pub fn next_probe(&mut self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
         loop {
             gates.check_wanted()?;
             let built = guarded(|| {
-                self.asked = self.next_cut(bench);
-                self.build(self.asked.as_ref()?, bench)
+                self.asked = self.next_cut(shop);
+                self.build(self.asked.as_ref()?, shop)
             });
             let candidate = match built {
                 Ok(candidate) => candidate,
                 Err(message) => {
-                    bench.skip_broken(self.pass, message);
+                    shop.skip_broken(self.pass, message);
                     return Ok(None);
                 }
             };
             let Some(cut) = self.asked.clone() else { return Ok(None) };
             let provenance = Provenance { pass: self.pass, is_sole_author: true, risk: Risk::Safe };
             if let Some(candidate) = candidate
-                && let Some(admitted) = bench.admit(candidate, provenance, gates)?
+                && let Ok(admitted) = shop.admit(candidate, provenance, gates)?
             {
-                return Ok(Some(bench.probe(admitted, cut.chance, self.pass, self.describe(&cut))));
+                return Ok(Some(shop.probe(admitted, cut.chance, self.pass, self.describe(&cut))));
             }
             // A cut that may not be tested counts as one that is not enough.
             if let Some(window) = cut.window {
@@ -105,7 +125,7 @@ impl Cutting {
     }
 
     /// The next cut of the search or, once that is over, what it kept in a plainer style.
-    fn next_cut(&mut self, bench: &Workbench) -> Option<Cut> {
+    fn next_cut(&mut self, shop: &Workshop) -> Option<Cut> {
         if self.has_outgrown_its_module() {
             return None;
         }
@@ -115,7 +135,7 @@ impl Cutting {
                     Bisection::Try { window, chance } => {
                         return Some(Cut { window: Some(window), style: self.style, chance });
                     }
-                    Bisection::Found(unit) => self.keep(unit, bench),
+                    Bisection::Found(unit) => self.keep(unit, shop),
                     Bisection::Done => break,
                 }
             }
@@ -124,25 +144,39 @@ impl Cutting {
     }
 
     /// Keeps a unit that is needed, and ranks those that are still in question by their links to it.
-    fn keep(&mut self, unit: u32, bench: &Workbench) {
-        let module = &bench.base.analysis;
-        let needed = [&self.search.needed[..], &[unit]].concat();
-        let stays = self.units.closure(module, &bench.rules, needed.iter().copied(), self.style);
-        let rest: Vec<u32> = self.search.rest().iter().copied().filter(|unit| !stays[*unit as usize]).collect();
-        self.search.keep(unit, &suspects(module, &needed, &rest, self.search.density()));
+    fn keep(&mut self, found: Clues, shop: &Workshop) {
+        let module = &shop.base.analysis;
+        self.suspicion.learn(&found, self.search.cleared(), self.search.rest().len() + self.search.cleared().len() + 1);
+        let needed: Vec<Unit> = self.units_of(self.search.needed.iter().copied().chain([found])).collect();
+        let stays = self.units.closure(module, &shop.rules, needed.iter().copied(), self.style);
+        let links = link_scores(module, &needed);
+        let mut rest = Vec::new();
+        for clues in self.search.rest() {
+            let unit = self.units.order[clues.position as usize];
+            if !stays[place_of(unit)] {
+                rest.push(Clues { link: links.get(&unit).map_or(0.0, |score| *score as f32), ..*clues });
+            }
+        }
+        self.search.keep(found, &self.suspicion.rank(rest));
+    }
+
+    fn units_of(&self, clues: impl Iterator<Item = Clues>) -> impl Iterator<Item = Unit> {
+        clues.map(|clues| self.units.order[clues.position as usize])
     }
 
     /// The module of a cut, unless the rules refuse it or a plainer style makes no difference.
-    fn build(&self, cut: &Cut, bench: &Workbench) -> Option<Candidate> {
-        let module = &bench.base.analysis;
+    fn build(&self, cut: &Cut, shop: &Workshop) -> Option<Candidate> {
+        let module = &shop.base.analysis;
         let stays = match cut.window.clone() {
-            Some(window) => self.units.closure(module, &bench.rules, self.search.chosen(window), cut.style),
-            None => self.units.closure(module, &bench.rules, self.search.enough(), cut.style),
+            Some(window) => {
+                self.units.closure(module, &shop.rules, self.units_of(self.search.chosen(window)), cut.style)
+            }
+            None => self.units.closure(module, &shop.rules, self.units_of(self.search.enough()), cut.style),
         };
-        let mut draft = Draft::new(module, &bench.rules);
+        let mut draft = Draft::new(module, &shop.rules);
         self.units.cut(&mut draft, stays, cut.style);
         draft.commit();
-        let candidate = bench.within_rules(&draft.finish(Tidying::Thorough))?;
+        let candidate = shop.within_rules(&draft.finish(Tidying::Thorough))?;
         let is_known = self.accepted.as_ref().is_some_and(|accepted| accepted.candidate.digest == candidate.digest);
         if cut.window.is_none() && is_known { None } else { Some(candidate) }
     }
@@ -177,24 +211,20 @@ impl Cutting {
             && self.search.enough().count() <= count / TUNING.fresh_start_part
     }
 
-    /// Hands what was found to the bench. Gives the search that should follow this one, if any.
-    pub fn finish(self, bench: &mut Workbench) -> Result<Option<Self>, Error> {
+    /// Hands what was found to the shop. Gives the search that should follow this one, if any.
+    pub fn finish(self, shop: &mut Workshop) -> Result<Option<Self>, Error> {
         let starts_afresh = self.has_outgrown_its_module();
-        let Some(accepted) = self.accepted else {
+        let Some(accepted) = self.accepted.clone() else {
             // The script may refuse the buffers, as a fixed pipeline would.
-            return Ok(if self.style == CutStyle::Alive { Self::start_in(CutStyle::Plain, bench) } else { None });
+            return Ok(if self.style == CutStyle::Alive { Self::start_in(CutStyle::Plain, shop) } else { None });
         };
-        for unit in &self.search.needed {
-            bench.lessons.needed.insert(serial_of(&bench.base.analysis, *unit));
+        for unit in self.units_of(self.search.needed.iter().copied()) {
+            shop.lessons.needed.insert(serial_of(&shop.base.analysis, unit));
         }
-        if !accepted.is_smaller_than(&bench.base.admitted) {
+        if !accepted.is_smaller_than(&shop.base.admitted) {
             return Ok(None);
         }
-        bench.adopt(accepted)?;
-        Ok(if starts_afresh { Self::start_in(self.style, bench) } else { None })
+        shop.adopt(accepted)?;
+        Ok(if starts_afresh { Self::start_in(self.style, shop) } else { None })
     }
-}
-
-fn suspects(module: &Analysis, needed: &[u32], rest: &[u32], density: f64) -> Vec<Suspect<u32>> {
-    rank(module, needed, rest, density).into_iter().map(|(unit, chance)| Suspect { unit, chance }).collect()
 }

@@ -7,10 +7,14 @@ mod base;
 mod batch;
 mod batching;
 mod cutting;
+mod empty_shader;
+mod loss;
+mod omissions;
 mod phases;
 mod probe;
+mod shuffling;
 mod sweeping;
-mod workbench;
+mod workshop;
 
 pub use phases::Machine;
 pub use probe::{Note, Probe};

@@ -1,26 +1,28 @@
 //! The order of the phases, and the step from one state to the next.
 
-use std::sync::Arc;
-
 use super::batching::{Aim, Batching};
 use super::cutting::Cutting;
+use super::empty_shader::probe_of_nothing;
+use super::omissions::explain;
 use super::probe::{Admitted, Note, Probe};
+use super::shuffling::{Sequel, Shuffling};
 use super::sweeping::Sweeping;
-use super::workbench::{Lessons, Workbench};
-use crate::engine::api::Settings;
-use crate::engine::candidate::Candidate;
-use crate::engine::empty_shader::empty_shader;
+use super::workshop::{Lessons, Workshop};
+use crate::engine::api::{Explanation, Settings};
+use crate::engine::candidate::Digest;
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
-use crate::engine::oracle::Halt;
+use crate::engine::oracle::{Halt, Verdict};
 use crate::error::Error;
-use crate::search::TUNING;
 
 #[derive(Clone)]
 enum Phase {
-    EmptyShader,
     Batches(Batching),
     Cut(Box<Cutting>),
     Sweep(Sweeping),
+    /// A result without code may mean that the script accepts anything.
+    EmptyShader {
+        was_asked: bool,
+    },
     Done,
 }
 
@@ -29,44 +31,54 @@ pub struct Machine {
     /// `None` at the end.
     pub probe: Option<Probe>,
     phase: Phase,
-    bench: Workbench,
+    shuffling: Shuffling,
+    shop: Workshop,
     /// The best module when this round of the phases began.
     round_start: Admitted,
 }
 
 impl Machine {
-    /// The state before anything is asked.
+    /// The state before the first, which has no probe yet: any verdict leads on from it.
     pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
-        let bench = Workbench::new(input, settings)?;
-        let candidate = Arc::new(Candidate::new(&empty_shader(&bench.base.analysis), false));
-        let probe = Probe {
-            admitted: Admitted { candidate, is_valid: false },
-            chance: TUNING.accepts_anything,
-            pass: None,
-            description: String::new(),
-            improves: false,
-        };
-        Ok(Self { probe: Some(probe), phase: Phase::EmptyShader, round_start: bench.best.clone(), bench })
+        let shop = Workshop::new(input, settings)?;
+        let (phase, round_start) = (first_phase(settings), shop.best.clone());
+        Ok(Self { probe: None, phase, shuffling: Shuffling::UNKNOWN, round_start, shop })
+    }
+
+    /// What the latest sweep has found out about the instructions of `module`, if it was a sweep of that.
+    pub fn explanations(&self, module: &[u8], verdict_on: impl Fn(&Digest) -> Option<Verdict>) -> Vec<Explanation> {
+        let base = &self.shop.base;
+        if base.admitted.candidate.bytes != module {
+            return Vec::new();
+        }
+        explain(&base.analysis.module, &self.shop.omissions, verdict_on)
     }
 
     /// What happened on the way from the previous state.
     pub fn notes(&self) -> &[Note] {
-        &self.bench.notes
+        &self.shop.notes
     }
 
     /// The state that follows if the probe gets this verdict.
     pub fn after(&self, is_interesting: bool, gates: &dyn Gatekeeper) -> Stepped<Self> {
         let mut next = self.clone();
-        next.bench.notes.clear();
+        next.shop.notes.clear();
         if let Some(probe) = next.probe.take() {
-            next.take_verdict(&probe, is_interesting).map_err(Halt::Failed)?;
+            match next.shuffling.sequel(probe, is_interesting, &mut next.shop, gates)? {
+                Sequel::Verdict { probe, is_interesting } => {
+                    next.take_verdict(&probe, is_interesting).map_err(Halt::Failed)?
+                }
+                Sequel::Another(probe) => return Ok(Self { probe: Some(probe), ..next }),
+                Sequel::StartOver => next.phase = next.new_round().map_err(Halt::Failed)?,
+            }
         }
         loop {
             next.probe = match &mut next.phase {
-                Phase::EmptyShader => None,
-                Phase::Batches(batching) => batching.next_probe(&mut next.bench, gates)?,
-                Phase::Cut(cutting) => cutting.next_probe(&mut next.bench, gates)?,
-                Phase::Sweep(sweeping) => sweeping.next_probe(&mut next.bench, gates)?,
+                Phase::EmptyShader { was_asked: false } => probe_of_nothing(&next.shop, gates)?,
+                Phase::EmptyShader { was_asked: true } => None,
+                Phase::Batches(batching) => batching.next_probe(&mut next.shop, gates)?,
+                Phase::Cut(cutting) => cutting.next_probe(&mut next.shop, gates)?,
+                Phase::Sweep(sweeping) => sweeping.next_probe(&mut next.shop, gates)?,
                 Phase::Done => return Ok(next),
             };
             if next.probe.is_some() {
@@ -79,18 +91,22 @@ impl Machine {
 
     fn take_verdict(&mut self, probe: &Probe, is_interesting: bool) -> Result<(), Error> {
         if is_interesting && probe.improves {
-            self.bench.best = probe.admitted.clone();
+            self.shop.best = probe.admitted.clone();
         }
         match &mut self.phase {
-            Phase::EmptyShader | Phase::Done => {}
-            Phase::Batches(batching) => batching.record(probe, is_interesting, &mut self.bench)?,
+            Phase::EmptyShader { was_asked } => *was_asked = true,
+            Phase::Done => {}
+            Phase::Batches(batching) => {
+                batching.record(probe, is_interesting, &mut self.shop)?;
+                if is_interesting && batching.aim == Aim::Plans {
+                    self.phase = Phase::Batches(Batching::new(Aim::Polish));
+                }
+            }
             Phase::Cut(cutting) => cutting.record(probe, is_interesting),
             Phase::Sweep(sweeping) => {
-                sweeping.record(probe, is_interesting, &mut self.bench)?;
+                sweeping.record(probe, is_interesting, &mut self.shop)?;
                 if is_interesting {
-                    let mut polish = Batching::new(Aim::Polish);
-                    polish.has_changed = true;
-                    self.phase = Phase::Batches(polish);
+                    self.phase = Phase::Batches(Batching::new(Aim::Polish));
                 }
             }
         }
@@ -100,43 +116,45 @@ impl Machine {
     fn phase_after(&mut self, ended: Phase) -> Result<Phase, Error> {
         let batches = |aim| Phase::Batches(Batching::new(aim));
         Ok(match ended {
-            Phase::EmptyShader => self.first_phase(),
             Phase::Batches(batching) => match batching.aim {
                 Aim::Anonymize => batches(Aim::Bold),
                 Aim::Bold => {
-                    let cutting = Cutting::start(&mut self.bench);
+                    let cutting = Cutting::start(&mut self.shop);
                     self.cut_or_go_on(cutting)
                 }
                 Aim::Polish if batching.has_changed => batches(Aim::Polish),
-                Aim::Polish => batches(Aim::Renumber),
+                Aim::Polish => batches(Aim::Plans),
+                Aim::Plans => batches(Aim::Renumber),
                 Aim::Renumber => Phase::Sweep(Sweeping::default()),
             },
             Phase::Cut(cutting) => {
-                let another = cutting.finish(&mut self.bench)?;
+                let another = cutting.finish(&mut self.shop)?;
                 self.cut_or_go_on(another)
             }
             // The last round is one in which nothing works, so a new reduction of the result would ask the same.
-            Phase::Sweep(_) if self.bench.best.is_same_as(&self.round_start) => Phase::Done,
-            Phase::Sweep(_) => {
-                self.round_start = self.bench.best.clone();
-                self.bench.adopt(self.round_start.clone())?;
-                self.bench.lessons = Lessons::default();
-                self.first_phase()
-            }
-            Phase::Done => Phase::Done,
+            Phase::Sweep(_) if self.shop.best.is_same_as(&self.round_start) => Phase::EmptyShader { was_asked: false },
+            Phase::Sweep(_) => self.new_round()?,
+            Phase::EmptyShader { .. } | Phase::Done => Phase::Done,
         })
     }
 
-    fn first_phase(&self) -> Phase {
-        Phase::Batches(Batching::new(if self.bench.settings.anonymize { Aim::Anonymize } else { Aim::Bold }))
+    fn new_round(&mut self) -> Result<Phase, Error> {
+        self.round_start = self.shop.best.clone();
+        self.shop.adopt(self.round_start.clone())?;
+        self.shop.lessons = Lessons::default();
+        Ok(first_phase(&self.shop.settings))
     }
 
     fn cut_or_go_on(&self, cutting: Option<Cutting>) -> Phase {
         match cutting {
             Some(cutting) => Phase::Cut(Box::new(cutting)),
             // Batches pay only on a module that has shown some give.
-            None if self.bench.base.admitted.is_same_as(&self.round_start) => Phase::Sweep(Sweeping::default()),
+            None if self.shop.base.admitted.is_same_as(&self.round_start) => Phase::Sweep(Sweeping::default()),
             None => Phase::Batches(Batching::new(Aim::Polish)),
         }
     }
+}
+
+fn first_phase(settings: &Settings) -> Phase {
+    Phase::Batches(Batching::new(if settings.anonymize { Aim::Anonymize } else { Aim::Bold }))
 }

@@ -1,51 +1,175 @@
-//! The phase that tries every edit alone, whatever it did before. It ends at the first success.
+//! The phase that tries edits alone, whatever they did before. It ends at the first success.
+//!
+//! Which edits get a run depends on the module alone, and only their order on what came before. So a new reduction of
+//! the result asks the same questions, and gets the same noes.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::base::Proposers;
-use super::batch::{Batch, Demand, Pick, learn};
+use super::batch::{Batch, Contender, Demand, Joining, learn};
+use super::loss::Loss;
+use super::omissions::{Omission, Trial};
 use super::probe::Probe;
-use super::workbench::Workbench;
-use crate::edit::Tidying;
+use super::workshop::{Workshop, guarded};
+use crate::edit::{Draft, Tidying};
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::error::Error;
+use crate::passes::Stage;
+use crate::search::{TUNING, spread_out};
 
 #[derive(Clone, Default)]
 pub struct Sweeping {
-    /// The keys of the edits that have had their turn.
-    spent: FxHashSet<u64>,
-    /// The edit of the present probe.
-    tried: Vec<Pick>,
+    /// The likeliest come first. They are listed when the phase starts.
+    singles: Option<Arc<[Single]>>,
+    /// For each of them, whether it has had its turn.
+    is_done: Vec<bool>,
+    /// Those that were not interesting.
+    failed: Vec<usize>,
+    /// That of the present probe.
+    asked: usize,
+}
+
+/// One edit, with what it leaves unused either kept or tidied away.
+struct Single {
+    edit: Contender,
+    tidying: Tidying,
+    /// Its place among the proposals.
+    index: usize,
+    loss: Loss,
+}
+
+impl Single {
+    /// Whether `other` is asked first and, if it fails, stands for this one.
+    fn yields_to(&self, other: &Self) -> bool {
+        let rank = |single: &Self| (single.index, single.tidying == Tidying::Thorough);
+        self.loss.covers(&other.loss) && (rank(other) < rank(self) || !other.loss.covers(&self.loss))
+    }
+
+    /// The probe, if the gates admit it.
+    fn probe(&self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+        if shop.is_skipped(self.edit.proposal.pass) {
+            return Ok(None);
+        }
+        let mut batch = Batch::new(Demand::Smaller, self.tidying);
+        let joining = batch.extend(&[self.edit], shop, gates)?;
+        let probe = batch.probe(self.edit.chance, shop);
+        let trial = match joining {
+            Joining::Joined => probe.as_ref().map(|probe| Trial::Admitted(probe.candidate().digest)),
+            Joining::Invalid => Some(Trial::Invalid),
+            Joining::Forbidden => Some(Trial::Forbidden),
+            Joining::Blocked | Joining::Useless => None,
+        };
+        let site = self.edit.proposal.edit.site_instruction(&shop.base.analysis).map(|site| site.serial);
+        if let (Some(instruction), Some(trial)) = (site, trial)
+            && self.loss.removes(instruction)
+        {
+            shop.omissions.push(Omission { instruction, trial });
+        }
+        Ok(probe)
+    }
 }
 
 impl Sweeping {
-    pub fn next_probe(&mut self, bench: &mut Workbench, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
-        let proposals = bench.proposals(Proposers::All);
-        let prospects = bench.prospects(&proposals);
-        for single in bench.lessons.batches.singles(&prospects, |index| !self.spent.contains(&prospects[index].key)) {
-            let pick = Pick {
-                proposal: proposals.edits[single.index],
-                prospect: prospects[single.index],
-                chance: single.chance,
-            };
-            self.spent.insert(pick.prospect.key);
-            // If the sparing version fails, so would the thorough one; if it works, the polish tidies up.
-            for tidying in [Tidying::Sparing, Tidying::Thorough] {
-                if bench.is_skipped(pick.proposal.pass) {
-                    break;
-                }
-                let mut batch = Batch::new(Demand::Smaller, tidying);
-                batch.extend(&[pick], bench, gates)?;
-                if let Some(probe) = batch.probe(pick.chance, bench) {
-                    self.tried = batch.picks;
-                    return Ok(Some(probe));
-                }
+    pub fn next_probe(&mut self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+        let singles = match &self.singles {
+            Some(singles) => Arc::clone(singles),
+            None => Arc::clone(self.singles.insert(list_singles(shop, gates)?.into())),
+        };
+        self.is_done.resize(singles.len(), false);
+        while let Some(mut next) = self.is_done.iter().position(|is_done| !is_done) {
+            if self.failed.iter().any(|failed| singles[next].yields_to(&singles[*failed])) {
+                self.is_done[next] = true;
+                continue;
+            }
+            let is_open = |index: &usize| !self.is_done[*index];
+            while let Some(milder) =
+                (0..singles.len()).filter(is_open).find(|other| singles[next].yields_to(&singles[*other]))
+            {
+                next = milder;
+            }
+            self.is_done[next] = true;
+            if let Some(probe) = singles[next].probe(shop, gates)? {
+                self.asked = next;
+                return Ok(Some(probe));
             }
         }
         Ok(None)
     }
 
-    pub fn record(&mut self, probe: &Probe, is_interesting: bool, bench: &mut Workbench) -> Result<(), Error> {
-        learn(&std::mem::take(&mut self.tried), probe, is_interesting, bench)
+    pub fn record(&mut self, probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
+        let Some(singles) = &self.singles else { return Ok(()) };
+        if !is_interesting {
+            self.failed.push(self.asked);
+        }
+        learn(&[singles[self.asked].edit], probe, is_interesting, shop)
     }
+}
+
+/// The edits of the base, likeliest first. Of many that are alike, a sample stands for all.
+fn list_singles(shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Vec<Single>> {
+    shop.omissions.clear();
+    let proposals = shop.proposals(Proposers::All);
+    let prospects = shop.prospects(&proposals);
+    let rated = shop.lessons.batches.singles(&prospects);
+    let mut turns = vec![0; rated.len()];
+    for (turn, edit) in rated.iter().enumerate() {
+        turns[edit.index] = turn;
+    }
+    let mut classes: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+    for (index, prospect) in prospects.iter().enumerate() {
+        // No text may be left for want of a try.
+        let is_secret = shop.settings.pass(proposals.edits[index].pass).stage == Stage::Anonymize;
+        classes.entry(if is_secret { prospect.key } else { prospect.class }).or_default().push(index);
+    }
+    let mut singles = Vec::new();
+    for class in classes.values() {
+        let mut room = TUNING.sample;
+        for index in spread_out(class.len()).map(|place| class[place]) {
+            gates.check_wanted()?;
+            let chance = rated[turns[index]].chance;
+            let edit = Contender { proposal: proposals.edits[index], prospect: prospects[index], chance };
+            let versions = versions_of(edit, index, shop);
+            if class.len() <= TUNING.sample {
+                singles.extend(versions);
+            } else if is_any_admitted(&versions, shop, gates)? {
+                singles.extend(versions);
+                room -= 1;
+            }
+            if room == 0 {
+                break;
+            }
+        }
+    }
+    singles.sort_by_key(|single| turns[single.index]);
+    Ok(singles)
+}
+
+fn versions_of(edit: Contender, index: usize, shop: &mut Workshop) -> Vec<Single> {
+    let base = &shop.base.analysis;
+    let build = |tidying| {
+        let mut draft = Draft::new(base, &shop.rules);
+        draft.apply(&edit.proposal.edit).then(|| Single {
+            edit,
+            tidying,
+            index,
+            loss: Loss::between(base, &draft.finish(tidying)),
+        })
+    };
+    guarded(|| [Tidying::Sparing, Tidying::Thorough].into_iter().filter_map(build).collect()).unwrap_or_else(
+        |message| {
+            shop.skip_broken(edit.proposal.pass, message);
+            Vec::new()
+        },
+    )
+}
+
+fn is_any_admitted(versions: &[Single], shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<bool> {
+    for single in versions {
+        if single.probe(shop, gates)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

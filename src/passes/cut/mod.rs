@@ -10,6 +10,6 @@ mod relevance;
 mod unit;
 mod units;
 
-pub use relevance::{ids_named_in, rank};
-pub use unit::serial_of;
+pub use relevance::{ids_named_in, link_scores, operation_of, pattern_of};
+pub use unit::{Unit, place_of, serial_of};
 pub use units::{CutStyle, Units};

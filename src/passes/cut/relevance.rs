@@ -1,21 +1,24 @@
-//! The prior of the binary reduction: how likely each unit is to be needed, given those that are.
+//! What points to a unit as one that the failure needs: its links to those that are needed, its kind, and the output.
 
 use std::collections::BinaryHeap;
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::links::{FAN_OUT, links};
 use super::unit::{Unit, place_of, unit_at};
 use crate::analysis::Analysis;
-use crate::module::Id;
-use crate::module::view::OpExtInst;
+use crate::module::view::{OpDecorate, OpExtInst};
+use crate::module::{Id, Instruction};
 use crate::pattern::pattern;
 
-/// How many instructions around the needed ones get a likelihood of their own.
+/// How many instructions around the needed ones get a score.
 const HORIZON: usize = 400;
-/// The chance that something is needed which no link leads to.
-const UNRELATED: f64 = 0.12;
+/// How much the links of an earlier find count, beside those of the latest.
+const EARLIER_FIND: f64 = 0.6;
+/// An instruction that is needed for another's sake is likelier than that one to need a third.
+const ONWARD: f64 = 1.3;
 
 pattern!(NAMED, r"(?-u)(?:%|\b(?i:id)>? '?)([0-9]+)\b|\b([0-9]+)\[%");
 
@@ -30,40 +33,18 @@ pub fn ids_named_in(module: &Analysis, output: &str) -> Vec<Unit> {
     places.map(unit_at).take(FAN_OUT).collect()
 }
 
-/// Orders `rest` so that a short prefix is likely to hold all that is still needed, and gives each unit its chance of
-/// being needed. `needed` ends with the latest find; `density` is the share of any units that turn out needed.
-pub fn rank(module: &Analysis, needed: &[Unit], rest: &[Unit], density: f64) -> Vec<(Unit, f64)> {
-    if needed.is_empty() {
-        return by_rarity(module, rest);
-    }
-    let scores = spread(module, needed);
-    let everywhere = density.max(UNRELATED / rest.len() as f64);
-    let mut near: Vec<(Unit, f64)> = rest.iter().filter_map(|unit| Some((*unit, *scores.get(unit)?))).collect();
-    near.sort_by(|a, b| b.1.total_cmp(&a.1));
-    // However many links there are, few lead anywhere.
-    let scale = (1.2 / near.iter().map(|(_, score)| score).sum::<f64>()).min(1.0);
-    let far = rest.iter().filter(|unit| !scores.contains_key(unit)).map(|unit| (*unit, 0.0));
-    near.into_iter().chain(far).map(|(unit, score)| (unit, (score * scale + everywhere).min(0.9))).collect()
+/// A number that is the same for instructions that do the same.
+pub fn operation_of(instruction: &Instruction) -> u64 {
+    let extended = OpExtInst::of(instruction).map(|found| found.number);
+    let decoration = OpDecorate::of(instruction).map(|found| found.decoration);
+    FxBuildHasher.hash_one((instruction.op, extended, decoration))
 }
 
-/// With nothing known, the order stays, and an instruction is the more suspect the fewer of its kind there are.
-fn by_rarity(module: &Analysis, units: &[Unit]) -> Vec<(Unit, f64)> {
-    #[derive(PartialEq, Eq, Hash)]
-    enum Operation {
-        Core(Op),
-        Extended(u32),
-    }
-    let kind = |unit: &Unit| {
-        let instruction = &module[place_of(*unit)];
-        OpExtInst::of(instruction).map_or(Operation::Core(instruction.op), |found| Operation::Extended(found.number))
-    };
-    let mut counts: FxHashMap<Operation, f64> = FxHashMap::default();
-    for unit in units {
-        *counts.entry(kind(unit)).or_default() += 1.0;
-    }
-    let weights: Vec<f64> = units.iter().map(|unit| counts[&kind(unit)].powf(-0.7)).collect();
-    let total: f64 = weights.iter().sum();
-    units.iter().zip(weights).map(|(unit, weight)| (*unit, weight / total)).collect()
+/// A number that is the same for units that do the same to operands that were made in the same way.
+pub fn pattern_of(module: &Analysis, unit: Unit) -> u64 {
+    let instruction = &module[place_of(unit)];
+    let sources: Vec<Op> = instruction.used_ids().take(FAN_OUT).map(|id| module.op_of(id)).collect();
+    FxBuildHasher.hash_one((operation_of(instruction), sources))
 }
 
 /// A unit that waits to be scored, ordered by its score.
@@ -74,13 +55,13 @@ struct Reached {
     unit: Unit,
 }
 
-/// The strongest chain of links from a needed instruction to each of those nearby.
-fn spread(module: &Analysis, needed: &[Unit]) -> FxHashMap<Unit, f64> {
+/// For each instruction near the needed ones, the strongest chain of links to it. `needed` ends with the latest find.
+pub fn link_scores(module: &Analysis, needed: &[Unit]) -> FxHashMap<Unit, f64> {
     let reached = |unit, score: f64| Reached { score_bits: score.to_bits(), unit };
     let sources: FxHashSet<Unit> = needed.iter().copied().collect();
     let latest = needed.iter().rev().take(HORIZON / 2).enumerate();
     let mut heap: BinaryHeap<Reached> =
-        latest.map(|(age, unit)| reached(*unit, if age == 0 { 1.0 } else { 0.6 })).collect();
+        latest.map(|(age, unit)| reached(*unit, if age == 0 { 1.0 } else { EARLIER_FIND })).collect();
     let mut scores = FxHashMap::default();
     while scores.len() < HORIZON + sources.len()
         && let Some(Reached { score_bits, unit }) = heap.pop()
@@ -90,8 +71,7 @@ fn spread(module: &Analysis, needed: &[Unit]) -> FxHashMap<Unit, f64> {
         }
         let score = f64::from_bits(score_bits);
         scores.insert(unit, score);
-        // Being needed at one remove says less than being needed.
-        let score = if sources.contains(&unit) { score } else { score * 1.3 };
+        let score = if sources.contains(&unit) { score } else { score * ONWARD };
         heap.extend(
             links(module, place_of(unit)).into_iter().map(|link| reached(unit_at(link.to), score * link.weight)),
         );

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::base::{Base, Proposal, Proposals, Proposers};
+use super::omissions::Omission;
 use super::probe::{Admitted, Note, Probe};
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Risk, Rules};
@@ -19,7 +20,7 @@ use crate::passes::Stage;
 use crate::search::{Batches, Prospect, TUNING};
 
 #[derive(Clone)]
-pub struct Workbench {
+pub struct Workshop {
     pub settings: Arc<Settings>,
     pub rules: Arc<Rules>,
     pub base: Arc<Base>,
@@ -27,6 +28,10 @@ pub struct Workbench {
     pub best: Admitted,
     pub lessons: Lessons,
     pub notes: Vec<Note>,
+    /// What the latest sweep of the base has tried to remove.
+    pub omissions: Vec<Omission>,
+    /// How many renumbered batches may fail in a row before ids are left alone until the end of the polish.
+    pub renumbering_credit: u32,
     skipped: FxHashSet<PassIndex>,
     next_serial: Serial,
 }
@@ -50,6 +55,14 @@ pub struct Provenance {
     pub risk: Risk,
 }
 
+/// Why a candidate may not be tested.
+#[derive(Clone, Copy)]
+pub enum Rejection {
+    Invalid,
+    /// By the user's rules or a further gate.
+    Forbidden,
+}
+
 /// The result of `work`, or the message of its panic.
 pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
@@ -58,7 +71,7 @@ pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
-impl Workbench {
+impl Workshop {
     pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
         let module = Module::parse(input)?;
         let admitted = Admitted {
@@ -73,12 +86,14 @@ impl Workbench {
         };
         Ok(Self {
             settings: Arc::new(settings.clone()),
-            rules: Arc::new(Rules::new(&analysis, settings.restrictions())?),
+            rules: Arc::new(Rules::new(&analysis, settings.restrictions())?.evaluated_on(settings.guard_data.clone())),
             next_serial: analysis.module.instructions.len() as Serial,
             best: admitted.clone(),
             base: Arc::new(Base::new(admitted, analysis)),
             lessons: Lessons { failure_output: settings.failure_output.as_str().into(), ..Lessons::default() },
             notes: Vec::new(),
+            omissions: Vec::new(),
+            renumbering_credit: TUNING.renumbering_credit,
             skipped: settings.pass_indexes().filter(is_skipped).collect(),
         })
     }
@@ -86,7 +101,8 @@ impl Workbench {
     /// Makes `admitted` the module that edits are made to.
     pub fn adopt(&mut self, admitted: Admitted) -> Result<(), Error> {
         if !Arc::ptr_eq(&admitted.candidate, &self.base.admitted.candidate) {
-            let analysis = admitted.candidate.analyse(&mut self.next_serial)?;
+            let analysis = Analysis::new(admitted.candidate.read(&mut self.next_serial)?);
+            self.omissions.clear();
             self.base = Arc::new(Base::new(admitted, analysis));
         }
         Ok(())
@@ -173,7 +189,7 @@ impl Workbench {
         candidate: Candidate,
         provenance: Provenance,
         gates: &dyn Gatekeeper,
-    ) -> Stepped<Option<Admitted>> {
+    ) -> Stepped<Result<Admitted, Rejection>> {
         let mut is_valid = false;
         if self.settings.has_validator() {
             let Provenance { pass, is_sole_author, risk } = provenance;
@@ -190,13 +206,32 @@ impl Workbench {
                 return Err(Halt::Failed(Error::InvalidCandidate { pass: self.settings.pass(pass).name, message }));
             }
             if !is_accepted {
-                return Ok(None);
+                return Ok(Err(Rejection::Invalid));
             }
         }
         if !gates.passes_further_gates(&candidate)? {
-            return Ok(None);
+            return Ok(Err(Rejection::Forbidden));
         }
-        Ok(Some(Admitted { candidate: Arc::new(candidate), is_valid }))
+        Ok(Ok(Admitted { candidate: Arc::new(candidate), is_valid }))
+    }
+
+    /// The first pass of a stage, unless it is skipped.
+    pub fn pass_of(&self, stage: Stage) -> Option<PassIndex> {
+        let pass = self.settings.pass_indexes().find(|index| self.settings.pass(*index).stage == stage)?;
+        if self.is_skipped(pass) { None } else { Some(pass) }
+    }
+
+    /// The same module with the ids that `change` gives it, if ids may be changed and the gates admit the result.
+    pub fn with_other_ids(
+        &mut self,
+        admitted: &Admitted,
+        change: impl FnOnce(Module) -> Option<Module>,
+        gates: &dyn Gatekeeper,
+    ) -> Stepped<Option<Admitted>> {
+        let Some(pass) = self.pass_of(Stage::Last) else { return Ok(None) };
+        let module = admitted.candidate.read(&mut self.next_serial).map_err(Halt::Failed)?;
+        let Some(candidate) = change(module).and_then(|changed| self.within_rules(&changed)) else { return Ok(None) };
+        Ok(self.admit(candidate, Provenance { pass, is_sole_author: true, risk: Risk::Safe }, gates)?.ok())
     }
 
     pub fn probe(&self, admitted: Admitted, chance: f64, pass: PassIndex, description: String) -> Probe {

@@ -1,12 +1,47 @@
-//! A module that no sound test finds interesting.
+//! A module that does nothing, which no sound test finds interesting.
+
+use std::sync::Arc;
 
 use spirv::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op};
 
+use super::probe::{Admitted, Probe};
+use super::workshop::Workshop;
 use crate::analysis::Analysis;
+use crate::engine::candidate::Candidate;
+use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use crate::engine::oracle::Admission;
 use crate::module::{Header, Instruction, Module, id, literal, text_operands};
+use crate::passes::emptied;
+use crate::search::TUNING;
+
+/// A probe of the oracle itself. One that accepts anything leaves a result without code, so no other needs it.
+pub fn probe_of_nothing(shop: &Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+    let result = &shop.base.analysis;
+    if has_code(result) {
+        return Ok(None);
+    }
+    // Where the gates hold on to the interface or the stage, the result's own declarations have to do.
+    for module in [empty_shader(result), emptied(result, &shop.rules)] {
+        let candidate = Candidate::new(&module, false);
+        if shop.rules.check_foreign(&module).is_ok()
+            && !matches!(gates.validate(&candidate)?, Admission::Refused(_))
+            && gates.passes_further_gates(&candidate)?
+        {
+            let admitted = Admitted { candidate: Arc::new(candidate), is_valid: false };
+            let (chance, description) = (TUNING.accepts_anything, String::new());
+            return Ok(Some(Probe { admitted, chance, pass: None, description, improves: false }));
+        }
+    }
+    Ok(None)
+}
+
+fn has_code(module: &Analysis) -> bool {
+    let is_frame = |op| matches!(op, Op::Function | Op::Label | Op::Return | Op::Unreachable | Op::FunctionEnd);
+    module.functions.iter().any(|function| module.code(function.range).iter().any(|each| !is_frame(each.op)))
+}
 
 /// A shader or kernel of the input's version that does nothing.
-pub fn empty_shader(input: &Analysis) -> Module {
+fn empty_shader(input: &Analysis) -> Module {
     let capability = |capability: Capability| Instruction::statement(Op::Capability, [literal(capability as u32)]);
     let models = |addressing: AddressingModel, memory: MemoryModel| {
         Instruction::statement(Op::MemoryModel, [literal(addressing as u32), literal(memory as u32)])

@@ -1,0 +1,111 @@
+//! What an edit takes from a module, so that one no can stand for the edits that take the same and more.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use spirv::Op;
+
+use crate::analysis::Analysis;
+use crate::module::{Id, Instruction, Module, Serial};
+
+pub struct Loss {
+    changes: FxHashMap<Serial, Alteration>,
+    /// The edit brings in something other than a stand-in, which may make up for what it takes.
+    has_gain: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Alteration {
+    /// The instruction is gone, and its users have this in its place.
+    Removed(Heir),
+    /// It has other words, of which this is the hash.
+    Rewritten(u64),
+}
+
+/// What stands in for a result that is gone. Each leaves a failure less to work with than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Heir {
+    Other(Id),
+    Constant,
+    Undefined,
+    /// No user is left.
+    Nobody,
+}
+
+impl Alteration {
+    fn covers(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Removed(Heir::Other(mine)), Self::Removed(Heir::Other(theirs))) => mine == theirs,
+            (Self::Removed(mine), Self::Removed(theirs)) => mine >= theirs,
+            (Self::Removed(heir), Self::Rewritten(_)) => heir >= Heir::Undefined,
+            (Self::Rewritten(_), _) => self == other,
+        }
+    }
+}
+
+/// A module before and after an edit that keeps its ids.
+struct Comparison<'a> {
+    before: &'a Analysis,
+    after: FxHashMap<Serial, &'a Instruction>,
+    definitions_after: FxHashMap<Id, &'a Instruction>,
+}
+
+impl Loss {
+    pub fn between(before: &Analysis, after: &Module) -> Self {
+        let comparison = Comparison {
+            before,
+            after: after.instructions.iter().map(|each| (each.serial, each)).collect(),
+            definitions_after: after.instructions.iter().filter_map(|each| Some((each.id?, each))).collect(),
+        };
+        let altered = before.instructions().filter_map(|(_, old)| Some((old.serial, comparison.alteration(old)?)));
+        let is_gain =
+            |new: &Instruction| new.serial == Instruction::NEW && !new.is_constant_or_undef() && !new.is_terminator();
+        let has_gain =
+            after.instructions.iter().any(is_gain) || after.header.version() != before.module.header.version();
+        Self { changes: altered.collect(), has_gain }
+    }
+
+    pub fn removes(&self, instruction: Serial) -> bool {
+        matches!(self.changes.get(&instruction), Some(Alteration::Removed(_)))
+    }
+
+    /// Whether this takes all that `other` takes, so that a failure which does not survive that will hardly survive this.
+    pub fn covers(&self, other: &Self) -> bool {
+        if self.has_gain || other.has_gain || other.changes.is_empty() {
+            return false;
+        }
+        other.changes.iter().all(|(serial, theirs)| self.changes.get(serial).is_some_and(|mine| mine.covers(*theirs)))
+    }
+}
+
+impl Comparison<'_> {
+    fn alteration(&self, old: &Instruction) -> Option<Alteration> {
+        let Some(new) = self.after.get(&old.serial) else {
+            return Some(Alteration::Removed(old.id.map_or(Heir::Nobody, |id| self.heir(id))));
+        };
+        // A user that merely got a stand-in has not changed in itself.
+        let is_lost = |word: u32| old.mentions().any(|id| id == word) && !self.definitions_after.contains_key(&word);
+        let is_same = old.word_count() == new.word_count()
+            && old.words().zip(new.words()).all(|(before, after)| before == after || is_lost(before));
+        if is_same { None } else { Some(Alteration::Rewritten(FxBuildHasher.hash_one(Vec::from_iter(new.words())))) }
+    }
+
+    /// What the first user that is left has in place of `lost`.
+    fn heir(&self, lost: Id) -> Heir {
+        for (_, user) in self.before.users(lost) {
+            let Some(survivor) = self.after.get(&user.serial) else { continue };
+            if survivor.op != user.op || survivor.word_count() != user.word_count() {
+                continue;
+            }
+            let Some((_, heir)) = user.mentions().zip(survivor.mentions()).find(|(old, _)| *old == lost) else {
+                continue;
+            };
+            return match self.definitions_after.get(&heir) {
+                Some(definition) if definition.op == Op::Undef => Heir::Undefined,
+                Some(definition) if definition.is_constant() && self.before.is_local(lost) => Heir::Constant,
+                _ => Heir::Other(heir),
+            };
+        }
+        Heir::Nobody
+    }
+}

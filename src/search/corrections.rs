@@ -1,0 +1,3 @@
+//! Written by `bench/run fit`.
+
+pub const CORRECTIONS: &[(&str, f64)] = &[];
