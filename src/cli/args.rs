@@ -10,41 +10,20 @@ use clap::{ArgGroup, CommandFactory, Parser, ValueHint};
 use regex::Regex;
 
 use super::console::Verbosity;
+use super::help;
 use super::values::{self, BufferFile, GivenSpec, Words};
 use crate::module::Version;
 
-const ABOUT: &str = "Shrinks a SPIR-V module to the smallest one that still shows a failure.";
-
-const LONG_ABOUT: &str = "\
-Shrinks a SPIR-V module to the smallest one that still shows a failure.
-
-The command is a script that exits with 0 if the module is interesting or, with a built-in check, the
-failing tool itself. It gets the module's path as its last argument, or wherever {} stands; {out} stands
-for a path that it may write to. Each run works in a private copy of the current folder.";
-
-const EXAMPLES: &str = "\
-Examples:
-  A crash:
-    spirv-shrink shader.spv -o small.spv --crash -- spirv-opt -O {} -o {out}
-  Invalid output, and the pass that is to blame:
-    spirv-shrink shader.spv -o small.spv --find-pass --bad-output -- spirv-opt -O {} -o {out}
-  Your own script, with the result as assembly:
-    spirv-shrink shader.spv -o small.spvasm ./interesting.sh
-
-Exit status:
-  0 a result was written, 1 an error, 2 wrong usage, 3 --anonymize had to leave text,
-  128+N stopped by signal N";
-
 #[derive(Debug, Parser)]
-#[command(version, about = ABOUT, long_about = LONG_ABOUT, after_help = EXAMPLES)]
-#[command(override_usage = "spirv-shrink [OPTIONS] <INPUT> -o <OUTPUT> [--] <COMMAND> [ARGS]...")]
+#[command(version, about = help::ABOUT, long_about = help::LONG_ABOUT, override_usage = help::USAGE)]
+#[command(after_help = help::EXAMPLES, after_long_help = help::LONG_EXAMPLES, mut_args = help::shorten)]
 #[command(arg_required_else_help = true, args_override_self = true)]
 #[command(group = ArgGroup::new("check").multiple(true))]
 pub struct Args {
-    /// The module: a binary, assembly, a log that holds assembly, or hex; - is standard input
+    /// A module in any form, such as a binary, assembly or a log; a folder of them; or - for standard input
     #[arg(required_unless_present = "ReferenceArgs", value_hint = ValueHint::FilePath)]
     pub input: Option<PathBuf>,
-    /// Where the result goes: assembly if the name ends in .spvasm, else a binary
+    /// Where the result goes: assembly for *.spvasm, AmberScript for *.amber, else a binary; a folder for a folder
     #[arg(short, long, required_unless_present_any = ["ReferenceArgs", "run"], value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
     /// The script or tool and its arguments; put -- before it if it has options
@@ -75,7 +54,7 @@ pub struct Args {
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {
-    /// The tool dies as it does on the input: same signal or panic, same assertion
+    /// The tool dies as it does on the input: by the same signal or panic, in the same functions, with the same message
     #[arg(long, group = "check")]
     pub crash: bool,
     /// How many functions of the crash's site must match; 0 leaves the signal and the message [default: 3]
@@ -84,18 +63,17 @@ pub struct CheckArgs {
     /// The tool prints a match on standard output or error; repeatable
     #[arg(long, group = "check", value_name = "REGEX", allow_hyphen_values = true, value_parser = values::pattern)]
     pub grep: Vec<Regex>,
-    /// The tool fails with the input's message, ids, numbers and paths aside
+    /// The tool fails with the input's message; ids, names, numbers and paths may differ
     #[arg(long, group = "check")]
     pub same_error: bool,
     /// The tool is still running after this long
     #[arg(long, group = "check", value_name = "SECONDS", value_parser = values::positive_seconds)]
-    #[arg(conflicts_with_all = ["crash", "same_error", "bad_output"])]
     pub hang: Option<Duration>,
     /// The tool succeeds, but the validator rejects its {out} as it does for the input
-    #[arg(long, group = "check", conflicts_with_all = ["crash", "same_error"])]
+    #[arg(long, group = "check")]
     pub bad_output: bool,
     /// The driver, or the module written to {out}, computes what the specification does not allow
-    #[arg(long, group = "check", conflicts_with_all = ["crash", "same_error", "hang", "bad_output"])]
+    #[arg(long, group = "check")]
     pub wrong_result: bool,
     /// An option for the validator when it judges {out}; repeatable
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "bad_output")]
@@ -170,7 +148,7 @@ pub struct RunningArgs {
     /// Runs at once; the result is the same for every number [default: the cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// A longer run is not interesting [default: ten times the first run, at least 5]
+    /// A longer run is killed, and counted as a timeout [default: ten times the first run, at least 5]
     #[arg(long, value_name = "SECONDS", value_parser = values::positive_seconds)]
     pub timeout: Option<Duration>,
     /// The address space of each process of a run, such as 512M or 4G
@@ -210,7 +188,7 @@ pub struct SteeringArgs {
     /// Switch a pass off; repeatable
     #[arg(long, value_name = "NAME")]
     pub skip_pass: Vec<String>,
-    /// For a wrong result: add no undefined value, unset load or endless loop, and keep outputs written
+    /// Evaluate each candidate, and refuse one that has undefined behaviour or loses an output
     #[arg(long)]
     pub no_undefined: bool,
     /// Keep the stage, the entry name, the interface variables and the bindings

@@ -83,6 +83,19 @@ fn refuse_beside_run(args: &Args) -> Result<()> {
 
 fn refuse_in_reduction(args: &Args) -> Result<()> {
     let (checks, is_driver) = (&args.checks, args.driver.vulkan);
+    let (fails, succeeds) = (checks.crash || checks.same_error, checks.bad_output || checks.wrong_result);
+    refuse(
+        checks.hang.is_some() && (fails || succeeds),
+        "a run cannot both hang and end, so --hang cannot be used with any other check but --grep",
+    )?;
+    refuse(
+        fails && succeeds,
+        "a run cannot both fail and succeed, so --crash and --same-error cannot be used with --bad-output or --wrong-result",
+    )?;
+    refuse(
+        checks.bad_output && checks.wrong_result,
+        "an invalid module has no result, so --bad-output cannot be used with --wrong-result",
+    )?;
     refuse(
         checks.hang.zip(args.running.timeout).is_some_and(|(hang, timeout)| timeout < hang),
         "--timeout would end each run before --hang is reached; leave it out",

@@ -5,6 +5,7 @@ mod config;
 mod console;
 mod contradictions;
 mod exit;
+mod help;
 mod interrupt;
 mod panics;
 mod reducing;

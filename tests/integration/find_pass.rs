@@ -20,7 +20,7 @@ fn plant(workspace: &Workspace, condition: &str) {
 fn find(workspace: &Workspace, output: &str, flags: &str) -> String {
     let line =
         format!("in.spv -o {output} --step-limit 6 --find-pass --crash -- ./spirv-opt-9.9 {flags} {{}} -o {{out}}");
-    let command = workspace.shrink(&line).exits(0).never_says("warning").stdout;
+    let command = workspace.shrink(&line).exits(0).never_says("singled out").stdout;
     Outcome::of(workspace.command("sh").args(["-c", &format!("{}; exit $?", command.trim())])).exits(139);
     command
 }
@@ -59,4 +59,27 @@ fn a_recipe_whose_passes_do_not_fail_one_by_one_stays_whole() {
     let workspace = Workspace::new();
     plant(&workspace, "false");
     assert!(find(&workspace, "out.spv", "--strip-debug -O").starts_with("./spirv-opt-9.9 -O out.spv"));
+}
+
+#[test]
+fn a_module_that_the_leading_passes_have_enlarged_is_never_the_result() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    plant(&workspace, "given --ccp && { given --inline-entry-points-exhaustive || ! has OpFunctionCall; }");
+    let command = "./spirv-opt-9.9 --inline-entry-points-exhaustive --ccp {} -o {out}";
+    let printed = workspace.shrink(&format!("in.spv -o out.spv --step-limit 0 --find-pass --crash -- {command}"));
+    let printed = printed.exits(0).says("put back").stdout;
+    assert_eq!(workspace.read("out.spv"), workspace.read("in.spv"));
+    assert!(printed.contains("--inline-entry-points-exhaustive --ccp"), "{printed}");
+}
+
+#[test]
+fn a_leading_pass_that_breaks_a_rule_is_not_applied() {
+    let workspace = Workspace::new();
+    plant(&workspace, "given --ccp && { given --strip-debug || ! has OpName; }");
+    let line = "in.spv -o out.spv --step-limit 0 --find-pass --crash --validator ./validator -- \
+                ./spirv-opt-9.9 --strip-debug --ccp {} -o {out}";
+    workspace.script("validator", r#"for module; do :; done; spirv-val "$@" && spirv-dis "$module" | grep -q OpName"#);
+    assert!(workspace.shrink(line).exits(0).stdout.contains("--strip-debug --ccp"));
+    assert!(workspace.disassembly("out.spv").contains("OpName"));
 }

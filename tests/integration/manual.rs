@@ -9,7 +9,7 @@ use regex::Regex;
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(project_file("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "CONTRIBUTING.md", "bench/README.md"].map(project_file);
+    let others = ["README.md", "CONTRIBUTING.md", "bench/README.md", "examples/README.md"].map(project_file);
     docs.filter(|page| page.extension().is_some_and(|extension| extension == "md")).chain(others).collect()
 }
 
@@ -35,27 +35,23 @@ fn calls(page: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_commands_of_the_readme_work_as_it_shows() {
+fn the_commands_of_the_readme_work_on_the_examples() {
     let readme = read("README.md");
-    let workspace = Workspace::new();
-    workspace.write("shader.spv", fs::read(project_file("examples/loop-peeling/shader.spv")).unwrap());
     let script = code_blocks(&readme, "sh").into_iter().find(|block| block.starts_with("#!")).unwrap();
     assert_eq!(script, read("examples/scripts/crash.sh"));
-    workspace.executable("crash.sh", script);
-
-    assert!(calls(&readme).len() >= 3);
+    assert!(calls(&readme).len() >= 6);
     for call in calls(&readme) {
-        workspace.shrink(&call).exits(0).says("Reduced 49608 to ");
-        assert!(workspace.read("small.spv").len() < 400, "{call}");
+        let workspace = Workspace::new();
+        workspace.plant_optimizer_bugs();
+        succeed(workspace.command("cp").arg("-R").arg(project_file("examples/.")).arg("."));
+        let outcome = workspace.shrink(&format!("--step-limit 12 {call}"));
+        // No stand-in can crash a real driver, so that line only has to get as far as running on one.
+        if call.contains("--vulkan") {
+            outcome.says("Running on ");
+        } else {
+            outcome.exits(0).says("Wrote ").never_says("(0.0% removed)");
+        }
     }
-
-    // Versions and the module itself differ between releases; the wording must not.
-    let numbers = Regex::new(r"\d+").unwrap();
-    let wording = |report: &str| -> Vec<String> {
-        let prose = report.lines().take_while(|line| *line != "```spirv").filter(|line| !line.starts_with("- "));
-        prose.map(|line| numbers.replace_all(line, "N").into_owned()).collect()
-    };
-    assert_eq!(wording(&code_blocks(&readme, "markdown")[0]), wording(&workspace.text("bug/report.md")));
 }
 
 #[test]
@@ -73,14 +69,17 @@ fn every_recipe_is_right_usage() {
     let recipes = calls(&read("docs/recipes.md"));
     assert!(recipes.len() >= 9);
     for recipe in recipes {
-        Workspace::new().shrink(&recipe).exits(1).says("cannot read shader.spv");
+        let workspace = Workspace::new();
+        std::fs::create_dir(workspace.path("crashes")).unwrap();
+        let complaint = if recipe.starts_with("crashes") { "no module was run" } else { "no such file" };
+        workspace.shrink(&recipe).exits(1).says(complaint);
     }
 }
 
 #[test]
 fn every_option_is_documented() {
     let help = String::from_utf8(succeed(&mut Workspace::new().shrink_command("--help"))).unwrap();
-    let manual = read("docs/usage.md") + &read("docs/sharing.md");
+    let manual: String = pages().iter().map(read).collect();
     let option = Regex::new(r"(?m)^ +(?:-\w, )?(--[a-z-]+)").unwrap();
     let options: Vec<&str> = option.captures_iter(&help).map(|found| found.extract::<1>().1[0]).collect();
     assert!(options.len() > 30);

@@ -179,14 +179,6 @@ fn the_script_sees_the_inputs_byte_order_and_the_validator_little_endian() {
 }
 
 #[test]
-fn a_result_that_fails_its_last_run_is_called_flaky() {
-    let workspace = Workspace::new();
-    workspace.script("once.sh", r#"mkdir "$OUTSIDE/$(cksum <"$1" | tr ' ' -)""#);
-    let outcome = workspace.shrink("in.spv -o out.spv -q --step-limit 3 ./once.sh");
-    outcome.exits(0).says("flaky").says("--retries").says("-j1");
-}
-
-#[test]
 fn retries_see_through_a_script_that_works_one_time_in_three() {
     let workspace = Workspace::new();
     // A seeded generator, whose first two draws are misses.

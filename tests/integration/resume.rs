@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, wait_until};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, project_file, wait_until};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
 const KILLS: usize = 20;
@@ -50,15 +50,15 @@ fn killed_at_twenty_points_it_ends_on_the_same_bytes_and_repeats_only_runs_in_fl
 }
 
 #[test]
-fn a_torn_last_record_costs_one_run() {
+fn a_torn_last_record_costs_one_verdict() {
     let workspace = Workspace::new();
     workspace.script("count.sh", &format!("{COUNT}\n{HAS_FDIV}"));
     runs_of(&workspace, "in.spv ./count.sh");
-    let (file, result) = (format!("state/{}", names_in(&workspace.path("state"))[0]), workspace.read("out.spv"));
-    assert!(file.starts_with("state/v1-"));
+    let name = names_in(&workspace.path("state")).into_iter().find(|name| name.ends_with(".verdicts")).unwrap();
+    let (file, result) = (format!("state/{name}"), workspace.read("out.spv"));
     let records = workspace.read(&file);
     workspace.write(&file, &records[..records.len() - 2]);
-    assert_eq!(runs_of(&workspace, "in.spv ./count.sh"), 3);
+    assert_eq!(runs_of(&workspace, "in.spv ./count.sh"), 4, "the first run, the lost one, and two on the result");
     assert_eq!(runs_of(&workspace, "in.spv ./count.sh"), 2, "only the first and the last run are left");
     assert_eq!(workspace.read("out.spv"), result);
 }
@@ -114,4 +114,48 @@ fn the_first_format_keeps_its_names_and_its_records() {
         // With no programs to find, the fingerprint is the same on every machine.
         Outcome::of(workspace.shrink_command(&line).env("PATH", "/nowhere")).exits(0).says("with 2 stored verdicts");
     }
+}
+
+/// `tests/released/state-1` holds the state and the output that version 0.1.0 wrote for this line.
+#[test]
+fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
+    let workspace = Workspace::new();
+    let released = project_file("tests/released/state-1");
+    let name = names_in(&released).into_iter().find(|name| name.ends_with(".verdicts")).unwrap();
+    let verdicts = std::fs::read_to_string(released.join(&name)).unwrap();
+    let result = std::fs::read(released.join("out.spv")).unwrap();
+    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    workspace.write("out.spv", &result);
+    workspace.write(format!("state/{name}"), &verdicts);
+
+    let mut command = workspace.shrink_command("in.spv -o out.spv --no-validate --step-limit 0 --state state");
+    command.arg(r#"{ while read -r l; do case $l in *GLSL.std*) exit 0;; esac; done; case $l in *GLSL.std*) exit 0;; esac; exit 1; } <{}"#);
+    let resuming = format!("with {} stored verdicts", verdicts.lines().count());
+    Outcome::of(command.env("PATH", "/nowhere")).exits(0).says(&resuming);
+    assert_eq!(workspace.read("out.spv"), result);
+    assert_eq!(workspace.text(format!("state/{name}")), verdicts);
+}
+
+#[test]
+fn a_resume_with_a_lower_limit_keeps_the_better_result_and_validates_no_candidate_again() {
+    let workspace = Workspace::new();
+    workspace.script("validator", r#"echo >>"$OUTSIDE/validations"; exec spirv-val "$@""#);
+    let line = "in.spv -o out.spvasm -j1 --validator ./validator --state state ./check.sh";
+    workspace.shrink(line).exits(0);
+    let (result, validations) = (workspace.text("out.spvasm"), workspace.log("validations").len());
+    for limit in ["--step-limit 1", ""] {
+        workspace.shrink(&format!("{line} {limit}")).exits(0);
+        assert_eq!(workspace.text("out.spvasm"), result);
+    }
+    assert_eq!(workspace.log("validations").len(), validations + 2, "only the input, once for each resume");
+}
+
+#[test]
+fn the_helpers_of_a_script_that_is_not_utf8_count_too() {
+    let workspace = Workspace::new();
+    workspace.executable("latin1.sh", b"#!/bin/sh\n# caf\xe9\n./check.sh \"$1\"\n");
+    let line = "in.spv -o out.spv --step-limit 2 --state state ./latin1.sh";
+    workspace.shrink(line).exits(0);
+    workspace.script("check.sh", &HAS_FDIV.replace("OpFDiv", "OpFMul"));
+    workspace.shrink(line).exits(0).says("has changed").never_says("Resuming");
 }

@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: a scratch folder to run the program in, and the tools to judge it by.
 
+mod planted;
 pub mod processes;
 pub mod shaders;
 
@@ -96,11 +97,12 @@ impl Workspace {
         tool("spirv-val").args(validator_args).arg(self.path(name)).output().unwrap().status.success()
     }
 
-    /// Any program, set to run in the user's folder.
+    /// Any program, set to run in the user's folder, with the stand-ins first on its PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder()).stdin(Stdio::null());
         command.env("TMPDIR", self.temporary_folder()).env("OUTSIDE", self.outside(""));
+        command.env("PATH", format!("{}:{}", self.outside("bin").display(), std::env::var("PATH").unwrap()));
         command
     }
 
