@@ -60,6 +60,9 @@ pub struct CheckArgs {
     /// How many functions of the crash's site must match; 0 leaves the signal and the message [default: 3]
     #[arg(long, value_name = "N")]
     pub crash_frames: Option<usize>,
+    /// The very instruction of the crash must match too, for two bugs in one function
+    #[arg(long)]
+    pub crash_instruction: bool,
     /// The tool prints a match on standard output or error; repeatable
     #[arg(long, group = "check", value_name = "REGEX", allow_hyphen_values = true, value_parser = values::pattern)]
     pub grep: Vec<Regex>,

@@ -27,6 +27,7 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
         checks: Checks {
             crash: wanted.crash,
             crash_frames: wanted.crash_frames,
+            crash_instruction: wanted.crash_instruction,
             grep: wanted.grep.clone(),
             same_error: wanted.same_error,
             hang: wanted.hang,

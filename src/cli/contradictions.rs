@@ -102,8 +102,8 @@ fn refuse_in_reduction(args: &Args) -> Result<()> {
     )?;
     refuse(args.running.jobs.is_some_and(|jobs| jobs.get() > MAX_JOBS), &format!("-j takes at most {MAX_JOBS}"))?;
     refuse(
-        checks.crash_frames.is_some() && !checks.crash && !is_driver,
-        "--crash-frames is about the site of a crash, so it needs --crash or --vulkan",
+        (checks.crash_frames.is_some() || checks.crash_instruction) && !checks.crash && !is_driver,
+        "--crash-frames and --crash-instruction are about the site of a crash, so each needs --crash or --vulkan",
     )?;
     refuse(
         checks.other_failures.is_some() && !checks.is_any_given() && !is_driver,

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::best::Best;
 use super::clock::unless_cancelled;
 use super::findings::LastRun;
-use super::inquiry::{Doubt, Inquiry};
+use super::inquiry::{CaseInDoubt, Inquiry};
 use super::observer::Standing;
 use super::route::Route;
 use super::shrinker::{PathEvent, Shrinker, Shrunk};
@@ -41,7 +41,7 @@ pub fn follow(route: Route, best: &mut Best) -> Result<Arrival> {
     let mut course = Course { route, best, inquiry: Inquiry::new(route), shrunk, second_looks: 0 };
     let last_run = loop {
         let mut trail = Trail::new(route.start, route.ledger);
-        let doubt: Doubt = match course.shrink(&mut trail).and_then(|()| course.conclude(&trail)) {
+        let doubt: CaseInDoubt = match course.shrink(&mut trail).and_then(|()| course.conclude(&trail)) {
             Ok(last_run) => break last_run,
             Err(error) => error.downcast()?,
         };
@@ -53,7 +53,7 @@ pub fn follow(route: Route, best: &mut Best) -> Result<Arrival> {
 }
 
 impl Course<'_, '_> {
-    /// One pass of the engine. It fails with a `Doubt` if a second look misses.
+    /// One pass of the engine. It fails with a `CaseInDoubt` if a second look misses.
     fn shrink(&mut self, trail: &mut Trail) -> Result<()> {
         let bench = self.route.bench;
         bench.observer.step("reducing");
@@ -98,7 +98,7 @@ impl Course<'_, '_> {
         Ok(())
     }
 
-    /// Gives a run that showed the failure, or fails with a `Doubt`.
+    /// Gives a run that showed the failure, or fails with a `CaseInDoubt`.
     fn look_again(&self, case: &TestCase, cancel: &Cancel) -> Result<Run> {
         let tries = self.inquiry.reliability.tries();
         for _ in 0..tries {
@@ -109,10 +109,10 @@ impl Course<'_, '_> {
         }
         // A signal that reaches the command too makes it miss.
         cancel.check()?;
-        Err(Doubt { case: case.clone(), misses: tries, hit: None }.into())
+        Err(CaseInDoubt { case: case.clone(), misses: tries, hit: None }.into())
     }
 
-    /// Makes sure of the result, with runs that have no company. It fails with a `Doubt` if that takes an inquiry.
+    /// Makes sure of the result, with runs that have no company. It fails with a `CaseInDoubt` if that takes an inquiry.
     fn conclude(&mut self, trail: &Trail) -> Result<LastRun> {
         let Route { bench, start, overtime, .. } = self.route;
         let result = self.best.case().clone();
@@ -128,7 +128,7 @@ impl Course<'_, '_> {
             return Ok(LastRun::Showed(run));
         }
         if !self.inquiry.reliability.is_steady() {
-            return Err(Doubt { case: result, misses: 0, hit: Some(run) }.into());
+            return Err(CaseInDoubt { case: result, misses: 0, hit: Some(run) }.into());
         }
         if !trail.is_confirmed(&result) {
             unless_cancelled(self.look_again(&result, overtime))?;
@@ -140,7 +140,7 @@ impl Course<'_, '_> {
     }
 
     /// A signal or the time limit has cut the inquiry short.
-    fn end_in_doubt(&self, doubt: Doubt) -> Result<LastRun> {
+    fn end_in_doubt(&self, doubt: CaseInDoubt) -> Result<LastRun> {
         match doubt.hit {
             Some(run) if self.best.case().modules() == doubt.case.modules() => Ok(LastRun::Showed(run)),
             _ if self.route.bench.clock.interrupt.is_cancelled() => Ok(LastRun::Interrupted),

@@ -19,7 +19,7 @@ const SUSPECT_YESES: usize = 3;
 /// A test case that was accepted, but is not sure to show the failure. As an error, it stops the engine.
 #[derive(Debug, thiserror::Error)]
 #[error("a module that was accepted is in doubt")]
-pub struct Doubt {
+pub struct CaseInDoubt {
     pub case: TestCase,
     /// The runs on it that have just missed.
     pub misses: u32,
@@ -47,7 +47,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Puts the ledger and the best test case right, so that the engine can start over.
-    pub fn settle(&mut self, doubt: &Doubt, trail: &Trail, best: &mut Best) -> Result<()> {
+    pub fn settle(&mut self, doubt: &CaseInDoubt, trail: &Trail, best: &mut Best) -> Result<()> {
         let Route { bench, start, .. } = self.route;
         let before = self.reliability;
         bench.observer.step("finding out how reliable the command is");
@@ -90,7 +90,7 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Takes back the yeses since the last milestone that still shows the failure, and gives that one's size.
-    fn go_back(&mut self, doubt: &Doubt, trail: &Trail, best: &mut Best) -> Result<usize> {
+    fn go_back(&mut self, doubt: &CaseInDoubt, trail: &Trail, best: &mut Best) -> Result<usize> {
         let Route { ledger, start, .. } = self.route;
         let mut disproven = vec![CaseKey::of(&doubt.case)];
         let mut sound = None;

@@ -8,6 +8,7 @@ use super::config::Subject;
 use super::driver;
 use super::workbench::Workbench;
 use crate::data::DataOptions;
+use crate::evaluate;
 use crate::failure::Checks;
 use crate::input::TestCase;
 use crate::process::UserCommand;
@@ -27,7 +28,7 @@ pub fn recipes(bench: &Workbench, case: &TestCase) -> Result<Vec<Recipe>> {
     let depends_on_data = bench.runs_on_device() || config.checks.wrong_result;
     let seeds = match config.data.seed {
         Some(seed) => vec![seed],
-        None if depends_on_data => SEEDS.to_vec(),
+        None if depends_on_data => usable_seeds(bench, case),
         None => vec![SEEDS[0]],
     };
     let recipe = |seed: u64| {
@@ -39,4 +40,25 @@ pub fn recipes(bench: &Workbench, case: &TestCase) -> Result<Vec<Recipe>> {
         Ok(Recipe { command, checks: Arc::new(Checks { data, ..bench.checks.clone() }) })
     };
     seeds.into_iter().map(recipe).collect()
+}
+
+/// On data that makes a shader endless or takes it out of bounds, a driver's crash or hang is the shader's own fault.
+fn usable_seeds(bench: &Workbench, case: &TestCase) -> Vec<u64> {
+    if !bench.runs_on_device() {
+        return SEEDS.to_vec();
+    }
+    let danger = |seed: u64| {
+        let data = DataOptions { seed, ..bench.config.data.options.clone() };
+        evaluate::danger(case.first_module(), &data, &bench.clock.searching())
+    };
+    let dangers = SEEDS.map(danger);
+    let safe: Vec<u64> =
+        SEEDS.into_iter().zip(&dangers).filter(|(_, danger)| danger.is_none()).map(|(seed, _)| seed).collect();
+    if let (true, Some(danger)) = (safe.is_empty(), &dangers[0]) {
+        bench.observer.warn(&format!(
+            "on all generated data, {danger}. The fault may be the shader's own; give it its real data with --buffer"
+        ));
+        return SEEDS.to_vec();
+    }
+    safe
 }

@@ -78,7 +78,8 @@ pub fn survey_fingerprint(bench: &Workbench) -> Fingerprint {
     let checks = &bench.checks;
     let mut facts = command_facts(bench, &bench.config.subject.users_command(), checks);
     let validator = checks.bad_output.as_ref().map(|check| shell_line(&check.output_validator.options()));
-    let switches = [checks.crash, checks.same_error, checks.wrong_result, bench.runs_on_device()];
+    let switches =
+        [checks.crash, checks.crash_instruction, checks.same_error, checks.wrong_result, bench.runs_on_device()];
     facts.push(format!(
         "{switches:?} {:?} {:?} {validator:?} {:?}",
         checks.crash_frames, checks.hang, bench.config.data.seed

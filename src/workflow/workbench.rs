@@ -51,7 +51,11 @@ impl<'a> Workbench<'a> {
         observer.step("asking the validator about its options");
         let cancel = clock.overtime(default_timeout(Duration::ZERO));
         let validator = find_validator(&config.validator, &work_dir, &cancel)?;
-        let checks = Checks { bad_output: output_check(config, validator.as_ref(), &cancel)?, ..config.checks.clone() };
+        let checks = Checks {
+            bad_output: output_check(config, validator.as_ref(), &cancel)?,
+            validator: validator.clone().filter(|_| !config.validator.is_waived),
+            ..config.checks.clone()
+        };
 
         let written = [&config.output].into_iter().chain(&config.also_written).chain(&config.other_failures);
         let ours: Vec<PathBuf> = written.filter_map(|path| real_path(path).ok()).chain(state.clone()).collect();
