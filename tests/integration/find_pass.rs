@@ -64,7 +64,6 @@ fn a_recipe_whose_passes_do_not_fail_one_by_one_stays_whole() {
 #[test]
 fn a_module_that_the_leading_passes_have_enlarged_is_never_the_result() {
     let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
     plant(&workspace, "given --ccp && { given --inline-entry-points-exhaustive || ! has OpFunctionCall; }");
     let command = "./spirv-opt-9.9 --inline-entry-points-exhaustive --ccp {} -o {out}";
     let printed = workspace.shrink(&format!("in.spv -o out.spv --step-limit 0 --find-pass --crash -- {command}"));
