@@ -4,9 +4,10 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use regex::Captures;
+use regex::{Captures, Regex};
 
 use super::lines::TextLine;
+use crate::module::words::HEADER_BYTES;
 use crate::pattern::pattern;
 
 /// The bytes of one string, from its magic number on.
@@ -34,6 +35,8 @@ pub fn strings(lines: &[TextLine]) -> Vec<EncodedString> {
             strings.push(read_base64(&mut cursor));
         }
     }
+    // A program that looks for the magic number has it as a string too.
+    strings.retain(|string| string.bytes.len() > HEADER_BYTES);
     strings
 }
 
@@ -70,14 +73,17 @@ fn read_base64(cursor: &mut TextCursor) -> EncodedString {
     while let Some(found) = row {
         digits += &found.as_str().replace(r"\n", "").replace(r"\r", "").replace('\\', "");
         cursor.rest = &cursor.rest[found.end()..];
-        // The last row may well be followed by other text, which does no harm after the module's end.
-        let is_first = line == cursor.number;
-        let goes_on = LINE_END.is_match(cursor.rest) && (is_first || found.len() >= SHORTEST_ROW);
-        // Whatever stands before it on its line is a margin.
-        row = DIGITS.find_iter(cursor.line_below()).last();
-        if !goes_on || row.is_none_or(|row| BASE64_MAGIC.find(row.as_str()).is_some_and(|magic| magic.start() == 0)) {
+        // Only a short row is surely the last. Other text that is taken for a row does no harm after the module's end.
+        let is_short = line != cursor.number && found.len() < SHORTEST_ROW;
+        if is_short || !LINE_END.is_match(cursor.rest) {
             break;
         }
+        let below: Vec<_> = DIGITS.find_iter(cursor.line_below()).collect();
+        if below.is_empty() || below.iter().any(|run| starts_with(&BASE64_MAGIC, run.as_str())) {
+            break;
+        }
+        // Whatever stands before the row on its line is a margin.
+        row = below.last().copied();
         cursor.next_line();
     }
     let mut digits = digits.replace('-', "+").replace('_', "/");
@@ -122,18 +128,19 @@ fn read_escaped(cursor: &mut TextCursor, magic: &Captures) -> EncodedString {
         if LINE_END.is_match(cursor.rest) && JOINT.is_match(cursor.line_below()) {
             cursor.next_line();
         }
-        let joint = JOINT.captures(cursor.rest);
-        let next = joint.as_ref().map(|joint| &cursor.rest[joint.get_match().end()..]);
-        let Some((joint, next)) = joint.zip(next).filter(|(_, next)| !starts_with_magic(next)) else {
-            return EncodedString { line, bytes, has_exact_ends: true };
-        };
+        let Some(joint) = JOINT.captures(cursor.rest) else { break };
+        let next = &cursor.rest[joint.get_match().end()..];
+        if starts_with(&ESCAPED_MAGIC, next) {
+            break;
+        }
         (quote, cursor.rest) = (joint[1].chars().next(), next);
     }
+    EncodedString { line, bytes, has_exact_ends: true }
 }
 
-fn starts_with_magic(text: &str) -> bool {
+fn starts_with(magic: &Regex, text: &str) -> bool {
     const LONGEST: usize = r"\x03\x02\x23".len();
-    ESCAPED_MAGIC.find(text.get(..LONGEST).unwrap_or_default()).is_some_and(|magic| magic.start() == 0)
+    magic.find(text.get(..LONGEST).unwrap_or_default()).is_some_and(|found| found.start() == 0)
 }
 
 /// Moves `text` past the closing quote, or else to its end, and tells whether there was such a quote.

@@ -1,42 +1,19 @@
-//! The bundle of `--report`: it runs anywhere, keeps text as text, and under `--anonymize` gives nothing away.
+//! The bundle of `--report`: it runs anywhere, and keeps text as text.
+
+mod anonymous;
+mod receiving;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, project_file, succeed, tool};
+use self::receiving::{QUICK, assert_repro_judges, repro, send_away};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, project_file};
+use crate::drivers::rig::Rig;
 use pulldown_cmark::{Event, Parser, Tag};
-use walkdir::WalkDir;
 
-/// Most tests are about the bundle, not about how small its module is.
-const QUICK: &str = "in.spv -o out.spv --step-limit=1 --report bundle";
 /// As version 0.1.0 wrote it, for `check.sh` on the shader of the workspace.
 const OLD_BUNDLE: &str = "tests/inputs/bundle-0.1.0";
 const HOSTILE: &str = "a b'\"`touch $OUTSIDE/ran`$(touch $OUTSIDE/ran);\n```\n~~~\n# title\n<img src=x> [a](b) \\";
-
-/// Moves the bundle away and removes all else of the user's, as if it had gone to a maintainer.
-fn send_away(workspace: &Workspace) -> PathBuf {
-    let bundle = workspace.outside("received it's here");
-    fs::rename(workspace.path("bundle"), &bundle).unwrap();
-    fs::remove_dir_all(workspace.folder()).unwrap();
-    fs::create_dir(workspace.folder()).unwrap();
-    bundle
-}
-
-fn repro(workspace: &Workspace, bundle: &Path) -> Outcome {
-    Outcome::of(&mut workspace.command(bundle.join("repro.sh")))
-}
-
-/// The script must tell the module from one without an `OpFDiv`.
-#[track_caller]
-fn assert_repro_judges(workspace: &Workspace) {
-    let bundle = send_away(workspace);
-    let before = names_in(&bundle);
-    repro(workspace, &bundle).exits(0);
-    fs::write(bundle.join("reduced.spv"), assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0")).unwrap();
-    repro(workspace, &bundle).exits(1);
-    assert_eq!(names_in(&bundle), before);
-    assert!(names_in(&workspace.folder()).is_empty() && names_in(&workspace.temporary_folder()).is_empty());
-}
 
 #[test]
 fn a_real_crash_is_reported_and_shows_after_a_move() {
@@ -265,6 +242,33 @@ fn a_bundle_holds_a_whole_file_under_its_extension() {
 }
 
 #[test]
+fn a_drivers_bundle_brings_its_data_and_runs_with_another_spirv_shrink() {
+    let rig = Rig::new();
+    rig.compile("a.comp", "layout(binding = 1) buffer Numbers { uint a; }; void main() { a += 1; }");
+    rig.write(rig.outside("data.bin"), 48_878_u32.to_le_bytes());
+    let options = "--vulkan --grep 48879 --buffer 0.1=../../../outside/data.bin --anonymize --step-limit=2";
+    let mut command = rig.on_lavapipe(&format!("a.comp.spv -o out.spv --report bundle {options}"));
+    Outcome::of(&mut command).exits(0).says("files/data.bin").never_says("does not show");
+    let report = rig.text("bundle/report.md");
+    assert!(
+        report.contains("\nspirv-shrink --run reduced.spv --vulkan ") && report.contains("0.1=./data.bin"),
+        "{report}"
+    );
+
+    let bundle = send_away(&rig);
+    fs::remove_file(rig.outside("data.bin")).unwrap();
+    let script = fs::read_to_string(bundle.join("repro.sh")).unwrap();
+    let elsewhere: Vec<&str> = script.lines().filter(|line| !line.starts_with("ln -s")).collect();
+    fs::write(bundle.join("repro.sh"), elsewhere.join("\n")).unwrap();
+    let mut repro = rig.command(bundle.join("repro.sh"));
+    repro.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    repro.env("PATH", format!("{}:/usr/bin:/bin", Path::new(PROGRAM).parent().unwrap().display()));
+    Outcome::of(&mut repro).exits(0);
+    fs::write(bundle.join("files/data.bin"), [0; 4]).unwrap();
+    Outcome::of(&mut repro).exits(1);
+}
+
+#[test]
 fn a_bundle_that_cannot_be_finished_is_not_begun() {
     let workspace = Workspace::new();
     workspace.write(workspace.outside("data"), "");
@@ -275,77 +279,4 @@ fn a_bundle_that_cannot_be_finished_is_not_begun() {
     );
     workspace.shrink(&format!("{QUICK} --step-limit=0 -j1 --copy ../../../outside/data ./check.sh")).exits(1);
     assert_eq!(names_in(&workspace.folder()), ["check.sh", "in.spv", "out.spv"]);
-}
-
-#[test]
-fn an_anonymous_bundle_gives_nothing_away() {
-    let workspace = Workspace::new();
-    let source = "#version 450\n// Trade secret: the lava look.\nlayout(location = 0) in float heatLevel;\n\
-                  layout(location = 0) out float glowAmount;\nvoid main() { glowAmount = 1.0 / heatLevel; }\n";
-    workspace.write("volcano.frag", source);
-    succeed(tool("glslangValidator").current_dir(workspace.folder()).args([
-        "-V",
-        "-gVS",
-        "volcano.frag",
-        "-o",
-        "volcano.spv",
-    ]));
-    // It prints what it remembers from the input, as a tool with a cache would.
-    let tool = format!(r#"{HAS_FDIV} && echo "error: $(cat "$OUTSIDE/memory") of $USER in $HOME/x: $2" && exit 3"#);
-    workspace.write(workspace.outside("memory"), format!("{} in volcano.spv\n{source}", "glowAmount"));
-    let home = workspace.folder().parent().unwrap().to_owned();
-    let script = workspace.script(home.join("volcano-tool.sh"), &tool);
-
-    for limit in ["--step-limit=5", "--step-limit=1000"] {
-        let mut command =
-            workspace.shrink_command(&format!("volcano.spv -o out.spvasm --anonymize --report bundle {limit}"));
-        command.args(["--same-error", "--grep", "glowAmount in", "--"]).arg(&script).args(["{}", "heatLevel"]);
-        let outcome =
-            Outcome::of(command.arg(workspace.path("volcano.spv")).env("HOME", &home).env("USER", "wilhelmina"));
-        outcome.exits(0).says("copied as they are").never_says("does not show");
-        let secrets =
-            ["volcano", "heatLevel", "glowAmount", "lava", "main", "float", "wilhelmina", home.to_str().unwrap()];
-        let files = WalkDir::new(workspace.path("bundle")).into_iter().map(|entry| entry.unwrap().into_path());
-        for file in files.filter(|file| file.is_file()).chain([workspace.path("out.spvasm")]) {
-            let content = file.file_name().unwrap().to_string_lossy().into_owned() + &workspace.text(&file);
-            assert_eq!(secrets.iter().find(|secret| content.contains(**secret)), None, "{content}");
-        }
-    }
-    repro(&workspace, &send_away(&workspace)).exits(0);
-}
-
-#[test]
-fn an_anonymous_bundle_hides_names_in_options_paths_and_folders() {
-    let workspace = Workspace::new();
-    let folder = workspace.path("Zeus");
-    workspace.write("Zeus/Deep_Water.frag.spv", assemble(&SHADER.replace("\"halve\"", "\"heatLevel\""), "spv1.0"));
-    workspace.write("Zeus/Deep_Water.json", "{}");
-    workspace.write(workspace.outside("path"), "build/Apollo/cache.bin");
-    let body = format!(r#"{HAS_FDIV} && echo "error: cannot write $(cat "$OUTSIDE/path") in $PWD" && exit 3"#);
-    workspace.script("Zeus/tool", &body);
-
-    let mut command = workspace.shrink_command(
-        "Deep_Water.frag.spv -o out.spv --anonymize --step-limit=3 --report ../bundle --same-error \
-         -- ./tool {} -DheatLevel=1 --fast-math --pipeline Deep_Water.json",
-    );
-    Outcome::of(command.current_dir(folder)).exits(0).never_says("does not show");
-    for name in ["bundle/report.md", "bundle/repro.sh"] {
-        let text = workspace.text(name);
-        assert_eq!(
-            ["Zeus", "Apollo", "Deep_Water", "heatLevel"].iter().find(|secret| text.contains(**secret)),
-            None,
-            "{text}"
-        );
-        assert!(text.contains("-D___=1 --fast-math"), "{text}");
-    }
-    assert_repro_judges(&workspace);
-}
-
-#[test]
-fn an_anonymous_command_keeps_a_name_that_the_result_keeps() {
-    let workspace = Workspace::new();
-    workspace.script("tool", &format!(r#"{HAS_FDIV} && grep -q "$3" "$1""#));
-    let options = "--step-limit=5 --anonymize --keep-interface -- ./tool {} --entry main";
-    workspace.shrink(&format!("{QUICK} {options}")).exits(0).never_says("does not show");
-    assert!(workspace.text("bundle/repro.sh").contains("--entry main"));
 }

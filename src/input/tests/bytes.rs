@@ -71,6 +71,7 @@ fn escaped_strings_are_read_in_each_language() {
         assert_same(&format!("code = ({})\n", rows.join("\r\n        ")));
     }
     assert_eq!(read_all(format!("[b'{0}', b'head{0}tail']", MODULE.escape_ascii())), [MODULE; 2]);
+    assert!(open(r"if code[:4] == b'\x03\x02#\x07':").err().unwrap().is::<NoModule>());
 }
 
 #[test]
@@ -88,6 +89,7 @@ fn base64_is_read_wherever_it_stands() {
         assert_same(&STANDARD.encode([head.as_bytes(), MODULE, b"tail"].concat()));
     }
     assert_eq!(read_all(format!("[\"{digits}\", \"{digits}\",\n\"{digits}\"]")), [MODULE; 3]);
+    assert_eq!(read_all(format!("{0}\n[{0}, 1]", URL_SAFE_NO_PAD.encode(MODULE))), [MODULE; 2]);
 }
 
 #[test]
