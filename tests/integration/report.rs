@@ -61,7 +61,7 @@ fn repro_holds_to_each_built_in_check() {
         workspace
             .shrink(&format!("{QUICK} --step-limit=0 {check} -- ./tool {{}} {{out}}"))
             .exits(0)
-            .never_says("warning");
+            .never_says("does not show");
         assert_repro_judges(&workspace);
     }
 }
