@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::rules::Rules;
 use crate::analysis::Analysis;
@@ -79,6 +79,16 @@ impl<'a> Declarations<'a> {
         self.global(Op::Constant, Some(ty), words.iter().copied().map(literal))
     }
 
+    /// The zero of a type. The translator between SPIR-V and LLVM takes no `OpConstantNull` of a scalar.
+    pub fn zero(&mut self, ty: Id) -> Id {
+        let is_kernel = self.base.has_capability(Capability::Kernel);
+        match self.base.op_of(ty) {
+            Op::TypeInt | Op::TypeFloat if is_kernel => self.integer(ty, 0),
+            Op::TypeBool if is_kernel => self.global(Op::ConstantFalse, Some(ty), []),
+            _ => self.global(Op::ConstantNull, Some(ty), []),
+        }
+    }
+
     /// A global variable, which is also listed in the entry points that have to name it.
     pub fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer(class, pointee);
@@ -118,8 +128,7 @@ impl<'a> Declarations<'a> {
             let is_local = self.base.pointer(ty).is_some_and(|pointer| pointer.class == StorageClass::Function);
             return (is_local && !self.rules.restrictions.no_undefined).then(|| self.local_variable(function, ty));
         }
-        let op = if self.rules.restrictions.no_undefined { Op::ConstantNull } else { Op::Undef };
-        Some(self.global(op, Some(ty), []))
+        Some(if self.rules.restrictions.no_undefined { self.zero(ty) } else { self.global(Op::Undef, Some(ty), []) })
     }
 
     /// Puts what has been declared into its sections of the module.

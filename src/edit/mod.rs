@@ -17,6 +17,8 @@ mod traced;
 pub use damage::Tidying;
 pub use draft::Draft;
 pub use moves::{Edit, Make, Move, Risk};
-pub use rules::{Breach, KeptInterface, Restrictions, Rules};
+#[cfg(test)]
+pub use rules::Breach;
+pub use rules::{KeptInterface, Restrictions, Rules};
 pub use site::{Choice, Resizing, Site};
 pub use substitutes::Substitutes;

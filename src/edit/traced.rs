@@ -15,7 +15,7 @@ impl Draft<'_> {
             return None;
         }
         if components.iter().all(|bits| *bits == 0) {
-            return Some(self.new.global(Op::ConstantNull, Some(value.ty), []));
+            return Some(self.new.zero(value.ty));
         }
         let Some(element) = self.base.element_type(value.ty, None) else {
             return self.scalar_constant(value.ty, *components.first()?);

@@ -8,7 +8,7 @@ use spirv::Op;
 use super::instruction::{Id, Instruction, Operand};
 
 /// What a field of a view can be: one word, a word that may be absent, or all the operands that are left.
-pub trait ViewField<'a>: Sized {
+trait ViewField<'a>: Sized {
     fn take(operands: &mut &'a [Operand]) -> Option<Self>;
 }
 
@@ -51,18 +51,17 @@ macro_rules! views {
             impl $(<$life>)? $View $(<$life>)? {
                 $($(pub const $position: usize = FieldOrder::$field as usize;)?)+
 
-                pub fn of(instruction: &$($life)? $crate::module::Instruction) -> Option<Self> {
-                    if !matches!(instruction.op, $(spirv::Op::$op)|+) {
+                pub fn of(instruction: &$($life)? Instruction) -> Option<Self> {
+                    if !matches!(instruction.op, $(Op::$op)|+) {
                         return None;
                     }
                     let mut operands = &instruction.operands[..];
-                    Some(Self { $($field: $crate::module::view::ViewField::take(&mut operands)?),+ })
+                    Some(Self { $($field: ViewField::take(&mut operands)?),+ })
                 }
             }
         };
     )+};
 }
-pub(crate) use views;
 
 views! {
     OpCapability for Capability { capability @ CAPABILITY: u32 }
@@ -74,7 +73,7 @@ views! {
     OpTypeInt for TypeInt { width: u32, signedness: u32 }
     OpTypeNumber for TypeInt | TypeFloat { width @ WIDTH: u32 }
     /// A vector, or a matrix as a vector of columns.
-    OpTypeVector for TypeVector | TypeMatrix { element @ ELEMENT: Id, count @ COUNT: u32 }
+    OpTypeVector for TypeVector | TypeMatrix { element: Id, count @ COUNT: u32 }
     /// A runtime array has no length.
     OpTypeArray for TypeArray | TypeRuntimeArray { element: Id, length @ LENGTH: Option<Id> }
     /// An untyped pointer has no pointee.
@@ -84,22 +83,20 @@ views! {
     OpConstant for Constant | SpecConstant { low_word: u32, high_word: Option<u32> }
     OpVariable for Variable { class: u32, initializer: Option<Id> }
 
-    OpLoad for Load { pointer @ POINTER: Id }
+    OpLoad for Load { pointer: Id }
     OpStore for Store { pointer @ POINTER: Id, object: Id }
-    OpCopyMemory for CopyMemory { target: Id, source: Id }
-    OpAccessChain<'a> for AccessChain | InBoundsAccessChain { base @ BASE: Id, indices: &'a [Operand] }
-    OpCompositeExtract<'a> for CompositeExtract { composite: Id, indices: &'a [Operand] }
-    OpCompositeInsert<'a> for CompositeInsert { object: Id, composite: Id, indices: &'a [Operand] }
-    OpVectorShuffle<'a> for VectorShuffle { first: Id, second: Id, components @ COMPONENTS: &'a [Operand] }
-    OpExtInst<'a> for ExtInst | ExtInstWithForwardRefsKHR { set: Id, number: u32, arguments: &'a [Operand] }
+    OpCopyMemory for CopyMemory { _target: Id, source: Id }
+    OpAccessChain<'a> for AccessChain | InBoundsAccessChain { base: Id, indices: &'a [Operand] }
+    OpVectorShuffle<'a> for VectorShuffle { _first: Id, _second: Id, components @ COMPONENTS: &'a [Operand] }
+    OpExtInst for ExtInst | ExtInstWithForwardRefsKHR { set: Id, number: u32 }
 
-    OpFunction for Function { control: u32, signature @ SIGNATURE: Id }
+    OpFunction for Function { _control: u32, _signature @ SIGNATURE: Id }
     OpFunctionCall<'a> for FunctionCall { callee: Id, arguments @ ARGUMENTS: &'a [Operand] }
 
     OpMerge for SelectionMerge | LoopMerge { merge @ MERGE: Id }
-    OpLoopMerge for LoopMerge { merge: Id, continue_target @ CONTINUE_TARGET: Id }
+    OpLoopMerge for LoopMerge { _merge: Id, continue_target @ CONTINUE_TARGET: Id }
     OpBranch for Branch { target: Id }
-    OpBranchConditional<'a> for BranchConditional { condition: Id, if_true @ IF_TRUE: Id, if_false: Id, weights @ WEIGHTS: &'a [Operand] }
+    OpBranchConditional<'a> for BranchConditional { _condition: Id, if_true @ IF_TRUE: Id, if_false: Id, _weights @ WEIGHTS: &'a [Operand] }
     /// Each case is a literal of one or two words, and a label.
     OpSwitch<'a> for Switch { selector: Id, default: Id, cases @ CASES: &'a [Operand] }
     OpReturnValue for ReturnValue { value: Id }

@@ -22,6 +22,9 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (at, _) in module.body_instructions().filter(|(_, each)| each.op == Op::Phi) {
         let Some(LoopCounter { start, step, bound, .. }) = LoopCounter::of(module, at) else { continue };
+        if module.integer(step) == Some(0) {
+            continue;
+        }
         if start != step || bound != step {
             edits.push(ONE_TRIP.at(at));
         }

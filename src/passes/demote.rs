@@ -90,14 +90,21 @@ pub fn demote(draft: &mut Draft, at: InstructionIndex, class: Option<StorageClas
         }
         None => draft.new.variable(class, pointee),
     };
+    redirect(draft, at, new, class)?;
+    Some(new)
+}
+
+/// Lets the users of the pointer at `at` take `new`, which points to the same type in the storage class `class`.
+pub fn redirect(draft: &mut Draft, at: InstructionIndex, new: Id, class: StorageClass) -> Option<()> {
+    let module = draft.base;
+    let old = module[at].id?;
     for derived in module.derived_pointers(old).into_iter().skip(1) {
         let at = module.index_of(derived)?;
         let ty = draft.new.pointer(class, module.pointee(derived)?);
         draft.replace(at, Instruction { ty: Some(ty), ..module[at].clone() });
     }
     draft.release(old);
-    draft.bypass(at, new)?;
-    Some(new)
+    draft.bypass(at, new)
 }
 
 /// Takes from the type behind a pointer what only a resource may have: its decorations, and arrays without a length.

@@ -104,7 +104,7 @@ static BYPASS: Move = Move::new("bypass", 0.45, Risk::Safe, MERGE);
 static SHARE: Move = Move::new("share a value", 0.3, Risk::Safe, MERGE);
 
 static ZERO: Move = Move::new("make it zero", 0.1, Risk::Safe, |draft, site| {
-    let zero = draft.new.global(Op::ConstantNull, draft.base[site.at].ty, []);
+    let zero = draft.new.zero(draft.base[site.at].ty?);
     draft.bypass(site.at, zero)
 });
 

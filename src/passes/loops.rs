@@ -53,6 +53,7 @@ static DROP_LOOP: Move = Move::new("drop a loop with its counter", 0.3, Risk::As
         draft.delete(at);
         module[at].used_ids().for_each(|used| draft.release_sources(used));
     }
+    draft.join(header.label);
     draft.end_block(header, Instruction::branch(function.merge_block(header)?.label))
 });
 

@@ -67,7 +67,7 @@ pub static PASSES: &[Pass] = {
         pass("values", Polish, instructions::bypass, "replace a value by an operand, a neighbour or a constant"),
         pass("stores", Polish, stores::propose, "forward a stored value to its load; store straight to an output"),
         pass("operations", Polish, users::combine, "let one operation use the operands of two"),
-        pass("variables", Polish, variables::merge, "merge variables of one type"),
+        pass("variables", Polish, variables::merge, "merge variables that hold the same type"),
         pass("promote", Polish, promote::propose, "replace a local variable by values and phis"),
         pass("demote", Polish, demote::propose, "turn a resource or interface variable into a private or local one"),
         pass("structs", Polish, structs::propose, "drop struct members; replace an aggregate by its element"),

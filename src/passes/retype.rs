@@ -74,8 +74,7 @@ static DROP_CONVERSION: Move = Move::new("drop a conversion", 0.3, Risk::Guess, 
         for operand in module[at].id_operands() {
             if module.type_of(operand.id) == Some(old.ty) && !retyped.contains(&operand.id) {
                 let is_phi = user.op == Op::Phi;
-                user.operands[operand.position].word =
-                    if is_phi { draft.new.global(Op::ConstantNull, Some(source.ty), []) } else { source.id };
+                user.operands[operand.position].word = if is_phi { draft.new.zero(source.ty) } else { source.id };
             }
         }
         if let Some(store) = OpStore::of(&user).filter(|store| retyped.contains(&store.object)) {

@@ -49,23 +49,18 @@ fn stored_value(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option<
     }
 }
 
-/// A pointer to a fixed part of what another points to.
-struct FixedPart {
-    base: Id,
-    path: Vec<Operand>,
+/// The indices of an access chain as literals, if they are all constant.
+fn fixed_path(module: &Analysis, pointer: Id) -> Option<Vec<Operand>> {
+    let chain = OpAccessChain::of(module.definition(pointer)?).filter(|chain| !chain.indices.is_empty())?;
+    chain.indices.iter().map(|index| module.integer(index.word).map(literal)).collect()
 }
 
-impl FixedPart {
-    fn of(module: &Analysis, pointer: Id) -> Option<Self> {
-        let chain = OpAccessChain::of(module.definition(pointer)?).filter(|chain| !chain.indices.is_empty())?;
-        let path = chain.indices.iter().map(|index| module.integer(index.word).map(literal)).collect::<Option<_>>()?;
-        Some(Self { base: chain.base, path })
-    }
-}
-
-/// The composite that was stored where `pointer` points to a part.
+/// The composite that was stored where `pointer` points to a part that can be extracted.
 fn stored_whole(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option<InstructionIndex> {
-    module.index_of(stored_value(module, FixedPart::of(module, pointer)?.base, at)?)
+    let chain = OpAccessChain::of(module.definition(pointer)?)?;
+    let whole = stored_value(module, chain.base, at)?;
+    let is_component = chain.indices.len() == 1 && module.op_of(module.type_of(whole)?) == Op::TypeVector;
+    if is_component || fixed_path(module, pointer).is_some() { module.index_of(whole) } else { None }
 }
 
 /// A store on every path to `at` that sets a part of what `pointer` points to.
@@ -77,7 +72,7 @@ fn store_to_part(module: &Analysis, pointer: Id, at: InstructionIndex) -> Option
         .users(pointer)
         .take(FEW)
         .filter_map(|(_, user)| user.id)
-        .filter(|part| FixedPart::of(module, *part).is_some());
+        .filter(|part| fixed_path(module, *part).is_some());
     parts.flat_map(|part| module.stores_before(part, at)).find(|store| function.comes_before(*store, at))
 }
 
@@ -101,11 +96,14 @@ static FORWARD: Move = Move::new("forward a store", 0.75, Risk::Safe, |draft, si
 static EXTRACT: Move = Move::new("extract instead of loading", 0.5, Risk::Asks, |draft, site| {
     let module = draft.base;
     let pointer = OpLoad::of(&module[site.at])?.pointer;
-    let part = FixedPart::of(module, pointer)?;
-    let operands = [id(module[site.other].id?)].into_iter().chain(part.path);
-    draft.replace(site.at, module[site.at].redefined(Op::CompositeExtract, operands));
+    let (chain, whole) = (OpAccessChain::of(module.definition(pointer)?)?, id(module[site.other].id?));
+    let extract = match fixed_path(module, pointer) {
+        Some(path) => module[site.at].redefined(Op::CompositeExtract, [whole].into_iter().chain(path)),
+        None => module[site.at].redefined(Op::VectorExtractDynamic, [whole, id(chain.indices.first()?.word)]),
+    };
+    draft.replace(site.at, extract);
     if module.users(pointer).nth(1).is_none() {
-        drop_unread_stores(draft, part.base, module.index_of(pointer)?);
+        drop_unread_stores(draft, chain.base, module.index_of(pointer)?);
     }
     draft.release(pointer);
     Some(())
@@ -115,7 +113,7 @@ static INSERT: Move = Move::new("insert instead of loading", 0.45, Risk::Asks, |
     let module = draft.base;
     let (load, store) = (&module[site.at], OpStore::of(&module[site.other])?);
     let rest = draft.new.global(Op::ConstantNull, load.ty, []);
-    let operands = [id(store.object), id(rest)].into_iter().chain(FixedPart::of(module, store.pointer)?.path);
+    let operands = [id(store.object), id(rest)].into_iter().chain(fixed_path(module, store.pointer)?);
     draft.replace(site.at, load.redefined(Op::CompositeInsert, operands));
     draft.delete(site.other);
     draft.release(store.pointer);

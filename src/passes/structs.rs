@@ -1,7 +1,7 @@
 //! Struct members, and aggregates that can give way to one of their elements.
 
 use rustc_hash::FxHashSet;
-use spirv::Op;
+use spirv::{Capability, Op};
 
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
@@ -142,7 +142,10 @@ fn unwrap(draft: &mut Draft, at: InstructionIndex, keeps_chains: bool) -> Option
         }
     }
     for (at, value) in module.values_of(ty) {
-        if value.op == Op::VectorTimesScalar {
+        if value.op == Op::ConstantNull && module.has_capability(Capability::Kernel) {
+            let zero = draft.new.zero(element);
+            draft.bypass(at, zero)?;
+        } else if value.op == Op::VectorTimesScalar {
             draft.replace(at, value.redefined(Op::FMul, value.operands.clone()));
         } else if value.is_composite() || value.op == Op::VectorShuffle {
             let mut parts = value.operand_words().nth(index as usize).into_iter().chain(value.operand_words().next());

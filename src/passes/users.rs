@@ -18,15 +18,21 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         {
             edits.extend([COPY.at(at), USE_TWICE.at(at)]);
         }
-        if let Some(ty) = instruction.ty
-            && instruction.op == Op::Load
-            && instruction.id.is_some_and(|id| module.is_used(id))
-        {
-            let phi = nearby(module, at, ty).find(|other| matches!(module[*other].op, Op::Phi | Op::FunctionParameter));
-            edits.extend(phi.map(|phi| TAKE_PHI.at(at).other(phi)));
+        if instruction.op == Op::Load {
+            edits.extend(phi_for(module, instruction).map(|phi| TAKE_PHI.at(at).other(phi)));
         }
     }
     edits
+}
+
+/// A phi or parameter near the first user of a value, which all its users could take instead.
+fn phi_for(module: &Analysis, value: &Instruction) -> Option<InstructionIndex> {
+    let value = value.typed_id()?;
+    let (first, _) = module.users(value.id).next()?;
+    let function = module.function_at(first)?;
+    let phi =
+        nearby(module, first, value.ty).find(|other| matches!(module[*other].op, Op::Phi | Op::FunctionParameter))?;
+    module.users(value.id).all(|(at, user)| user.op != Op::Phi && function.comes_before(phi, at)).then_some(phi)
 }
 
 /// Pairs up the instructions of each block that combine one computed value with a constant.
@@ -96,7 +102,7 @@ static USE_TWICE: Move = Move::new("add instead of storing", 0.25, Risk::Asks, |
 });
 
 /// A load is often there only so that a value is not constant, and a phi or a parameter is not either.
-static TAKE_PHI: Move = Move::new("take a phi for a load", 0.35, Risk::Safe, |draft, site| {
+static TAKE_PHI: Move = Move::new("take a phi for a load", 0.35, Risk::Asks, |draft, site| {
     draft.release(OpLoad::of(&draft.base[site.at])?.pointer);
     draft.bypass(site.at, draft.base[site.other].id?)
 });

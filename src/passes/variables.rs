@@ -3,25 +3,33 @@
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Op, StorageClass};
 
-use super::common::MERGE;
-use super::demote::demote;
+use super::demote::{demote, redirect};
 use super::entry_points::add_to_interface;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::view::{OpLoad, OpStore};
 use crate::module::{Id, InstructionIndex};
 
+/// Each variable is paired with the first of its type. A private or local one with no such twin may also give way to
+/// a global variable of another storage class.
 pub fn merge(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
-    let locals = module.functions.iter().filter_map(|function| function.blocks.first());
-    let scopes = locals.map(|entry| entry.range.iter().collect()).chain([module.globals.clone()]);
+    let mut global_by_pointee: FxHashMap<Id, InstructionIndex> = FxHashMap::default();
+    let entry_blocks = module.functions.iter().filter_map(|function| function.blocks.first());
+    let scopes = [module.globals.clone()].into_iter().chain(entry_blocks.map(|entry| entry.range.iter().collect()));
     for scope in scopes {
         let mut first_of_type: FxHashMap<Id, InstructionIndex> = FxHashMap::default();
-        for at in Vec::into_iter(scope).filter(|at| module[*at].is_variable()) {
+        for at in scope.into_iter().filter(|at| module[*at].is_variable()) {
             let Some(variable) = module[at].typed_id().filter(|variable| module.is_used(variable.id)) else { continue };
             let first = *first_of_type.entry(variable.ty).or_insert(at);
             if first != at {
                 edits.push(MERGE_VARIABLES.at(at).other(first));
+            } else if let Some(pointee) = module.pointee(variable.id) {
+                if !module.is_scratch(variable.id) {
+                    global_by_pointee.entry(pointee).or_insert(at);
+                } else if let Some(global) = global_by_pointee.get(&pointee) {
+                    edits.push(MERGE_VARIABLES.at(at).other(*global).chance(0.3));
+                }
             }
         }
     }
@@ -74,7 +82,13 @@ fn copies_out(module: &Analysis, variable: Id) -> Vec<InstructionIndex> {
         .collect()
 }
 
-static MERGE_VARIABLES: Move = Move::new("merge variables", 0.45, Risk::Asks, MERGE);
+static MERGE_VARIABLES: Move = Move::new("merge variables", 0.45, Risk::Asks, |draft, site| {
+    let survivor = draft.base[site.other].id?;
+    if draft.base[site.at].ty == draft.base[site.other].ty {
+        return draft.bypass(site.at, survivor);
+    }
+    redirect(draft, site.at, survivor, draft.base.storage_class(survivor)?)
+});
 
 static BECOME_OUTPUT: Move = Move::new("index the output itself", 0.4, Risk::Asks, |draft, site| {
     let variable = draft.base[site.at].id?;

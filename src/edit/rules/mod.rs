@@ -9,6 +9,7 @@ mod rulebook;
 mod tracer;
 mod undefined;
 
+#[cfg(test)]
 pub use breach::Breach;
 pub use restrictions::{KeptInterface, Restrictions};
 pub use rulebook::Rules;

@@ -1,4 +1,6 @@
-//! Finds undefined behaviour that an edit added. Instructions are matched across the edit by their serials.
+//! Guesses from the text whether an edit added undefined behaviour, for a module that the evaluator cannot run.
+//!
+//! Instructions are matched across the edit by their serials.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
@@ -10,8 +12,11 @@ use crate::module::{Id, Instruction, InstructionIndex, Role, Serial};
 pub fn is_added(old: &Analysis, new: &Analysis) -> bool {
     let by_serial: FxHashMap<Serial, InstructionIndex> =
         old.instructions().map(|(at, each)| (each.serial, at)).collect();
-    let pair = Versions { old, new, by_serial, old_writes: writes(old), new_writes: writes(new) };
-    pair.adds_undefined_value() || pair.adds_unset_load() || pair.loses_output() || pair.changes_loop_exit()
+    let versions = Versions { old, new, by_serial, old_writes: writes(old), new_writes: writes(new) };
+    versions.adds_undefined_value()
+        || versions.adds_unset_load()
+        || versions.loses_output()
+        || versions.changes_loop_exit()
 }
 
 struct Versions<'a> {
@@ -72,8 +77,7 @@ fn undefined_operands(module: &Analysis, user: &Instruction) -> usize {
 /// Whether an initializer, or a store that dominates the instruction at `at`, has set all of `pointer`.
 fn is_set(module: &Analysis, pointer: Id, at: InstructionIndex) -> bool {
     let Some(function) = module.function_at(at) else { return true };
-    let is_initialized =
-        module.definition(module.origin(pointer)).is_some_and(|v| v.op == Op::Variable && v.operands.len() > 1);
+    let is_initialized = module.initializer(module.origin(pointer)).is_some();
     is_initialized
         || module
             .derivation(pointer)
@@ -150,7 +154,7 @@ impl Versions<'_> {
 
     /// A loop that stays must end as it did, so all that feeds its first exit test has to be unchanged.
     fn changes_loop_exit(&self) -> bool {
-        let old_tests: FxHashMap<Serial, Option<InstructionIndex>> = exit_tests(self.old).collect();
+        let old_tests: FxHashMap<Serial, Option<InstructionIndex>> = exit_tests(self.old);
         let mut pending = Vec::new();
         for (serial, test) in exit_tests(self.new) {
             let Some(old_test) = old_tests.get(&serial) else { return true };
@@ -178,35 +182,37 @@ impl Versions<'_> {
 }
 
 /// An instruction with its values named by serial, and without its labels, which change as blocks are joined.
-fn meaning(module: &Analysis, at: InstructionIndex) -> (Op, Vec<u32>) {
+fn meaning(module: &Analysis, at: InstructionIndex) -> Vec<u32> {
     let instruction = &module[at];
     let operands = instruction.operands.iter().filter_map(|operand| match operand.role {
         Role::Id => module.definition(operand.word).filter(|used| used.op != Op::Label).map(|used| used.serial),
         Role::Mask(_) => None,
         _ => Some(operand.word),
     });
-    (instruction.op, operands.collect())
+    [instruction.op as u32].into_iter().chain(operands).collect()
 }
 
 /// For each loop, by serial, the first branch that decides at run time whether to leave it. The cycles of
 /// unstructured code are named by their back edges, and the test is the last one before that edge.
-fn exit_tests(module: &Analysis) -> impl Iterator<Item = (Serial, Option<InstructionIndex>)> {
-    module.blocks().flat_map(move |FunctionBlock { function, block }| {
-        let structured = block
-            .continue_target
-            .and(block.merge_instruction)
-            .map(|at| (module[at].serial, exit_test(module, function, block)));
-        let back_edges = function.successors(block).filter(move |next| {
-            next.turn <= block.turn && !next.is_loop_header() && function.dominators().is_reachable(block.index)
-        });
-        let cycles = back_edges.map(move |head| {
+fn exit_tests(module: &Analysis) -> FxHashMap<Serial, Option<InstructionIndex>> {
+    let mut tests = FxHashMap::default();
+    for FunctionBlock { function, block } in module.blocks() {
+        if let Some(declaration) = block.merge_instruction
+            && block.is_loop_header()
+        {
+            tests.insert(module[declaration].serial, exit_test(module, function, block));
+        }
+        if !function.dominators().is_reachable(block.index) {
+            continue;
+        }
+        for head in function.successors(block).filter(|next| next.turn <= block.turn && !next.is_loop_header()) {
             let body = head.turn..block.turn.next();
             let leaves = |inner: &&Block| function.successors(inner).any(|next| !body.contains(&next.turn));
             let test = function.during(body.clone()).rev().find(leaves);
-            (module[head.range.start].serial, test.and_then(|inner| inner.terminator))
-        });
-        structured.into_iter().chain(cycles)
-    })
+            tests.insert(module[head.range.start].serial, test.and_then(|inner| inner.terminator));
+        }
+    }
+    tests
 }
 
 fn exit_test(module: &Analysis, function: &Function, header: &Block) -> Option<InstructionIndex> {

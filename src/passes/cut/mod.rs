@@ -10,8 +10,6 @@ mod relevance;
 mod unit;
 mod units;
 
-#[cfg(test)]
-pub use relevance::rank;
 pub use relevance::{ids_named_in, link_scores, operation_of, pattern_of};
 pub use unit::{Unit, place_of, serial_of};
 pub use units::{CutStyle, Units};

@@ -78,9 +78,3 @@ pub fn link_scores(module: &Analysis, needed: &[Unit]) -> FxHashMap<Unit, f64> {
     }
     scores
 }
-
-#[cfg(test)]
-pub fn rank(module: &Analysis, needed: &[Unit], rest: &[Unit], _: f64) -> Vec<Option<f64>> {
-    let scores = link_scores(module, needed);
-    rest.iter().map(|unit| scores.get(unit).copied()).collect()
-}

@@ -1,104 +1,146 @@
 //! The binary reader, the moves and the repair step on mutated modules. `scripts/fuzz` runs this at length.
 
-use rayon::prelude::*;
+use std::path::Path;
+use std::sync::LazyLock;
 
-use super::*;
-use crate::edit::{KeptInterface, Restrictions};
-use crate::passes::cut::{CutStyle, Units};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
-const MOST_FAILURES: usize = 100;
+use super::helpers::*;
+use crate::analysis::Analysis;
+use crate::edit::{KeptInterface, Restrictions, Rules, Tidying};
+use crate::module::words::HEADER_BYTES;
+use crate::module::{Instruction, Module};
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().expect("a whole number"))
-}
-
-/// `SPIRV_SHRINK_CORPUS` names a folder of further `.spv` files.
-fn seeds() -> Vec<Vec<u8>> {
+/// The smallest first. `SPIRV_SHRINK_CORPUS` names a folder of further `.spv` files.
+static SEEDS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let more = std::env::var_os("SPIRV_SHRINK_CORPUS").map(|folder| files_under(Path::new(&folder), ".spv"));
     let more = more.into_iter().flatten().map(|path| std::fs::read(path).unwrap());
-    corpus().into_iter().map(|(_, module)| module).chain(more).filter(|module| Module::parse(module).is_ok()).collect()
+    let mut seeds: Vec<_> = CORPUS.iter().map(|each| each.bytes.clone()).chain(more).collect();
+    seeds.retain(|module| Module::parse(module).is_ok_and(|module| !module.instructions.is_empty()));
+    seeds.sort_by_key(Vec::len);
+    seeds
+});
+
+#[derive(Clone, Copy, Debug)]
+enum Mishap {
+    Remove,
+    Insert,
+    Swap,
+    Opcode,
+    Id,
+    Type,
+    DropOperand,
+    Operand,
 }
 
-fn mutated(seed: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
-    let mut module = Module::parse(seed).unwrap();
-    let instructions = &mut module.instructions;
-    for _ in 0..random.usize(0..4) {
-        let (at, other) = (random.usize(..instructions.len()), random.usize(..instructions.len()));
+/// A mishap to the instruction `at`, which takes what it needs from the instruction `donor`.
+#[derive(Debug)]
+struct InstructionMutation {
+    mishap: Mishap,
+    at: Index,
+    donor: Index,
+    operand: Index,
+    /// Written in place of the donor's id.
+    odd_word: Option<u32>,
+}
+
+prop_compose! {
+    fn any_mutation()(
+        mishap in {
+            use Mishap::*;
+            select(&[Remove, Insert, Swap, Opcode, Id, Type, DropOperand, Operand][..])
+        },
+        [at, donor, operand] in any::<[Index; 3]>(),
+        odd_word in proptest::option::weighted(0.125, select(&[0, 1, 2, u32::MAX][..])),
+    ) -> InstructionMutation {
+        InstructionMutation { mishap, at, donor, operand, odd_word }
+    }
+}
+
+impl InstructionMutation {
+    fn apply(&self, instructions: &mut Vec<Instruction>) {
+        let (at, other) = (self.at.index(instructions.len()), self.donor.index(instructions.len()));
         let donor = instructions[other].clone();
-        let word = donor.id.filter(|_| random.u8(..8) > 0).unwrap_or([0, 1, 2, u32::MAX][random.usize(..4)]);
-        match random.u8(..8) {
-            0 if instructions.len() > 1 => drop(instructions.remove(at)),
-            1 => instructions.insert(at, donor),
-            2 => instructions.swap(at, other),
-            3 => instructions[at].op = donor.op,
-            4 => instructions[at].id = instructions[at].id.and(Some(word)),
-            5 => instructions[at].ty = instructions[at].ty.and(Some(word)),
-            6 => drop(instructions[at].operands.pop()),
-            _ => random.choice(&mut instructions[at].operands).into_iter().for_each(|operand| operand.word = word),
+        let word = self.odd_word.or(donor.id).unwrap_or_default();
+        let victim = &mut instructions[at];
+        match self.mishap {
+            Mishap::Opcode => victim.op = donor.op,
+            Mishap::Id => victim.id = victim.id.and(Some(word)),
+            Mishap::Type => victim.ty = victim.ty.and(Some(word)),
+            Mishap::Operand if !victim.operands.is_empty() => self.operand.get_mut(&mut victim.operands).word = word,
+            Mishap::Operand | Mishap::DropOperand => _ = victim.operands.pop(),
+            Mishap::Remove if at > 0 => _ = instructions.remove(at),
+            Mishap::Remove | Mishap::Insert => instructions.insert(at, donor),
+            Mishap::Swap => instructions.swap(at, other),
         }
     }
-    let mut bytes = module.to_bytes();
-    let at = random.usize(4..bytes.len());
-    match random.u8(..8) {
-        0 => bytes.truncate(at.max(20)),
-        1 => bytes[at] = random.u8(..),
-        2 => bytes[at] ^= 1 << random.u8(..8),
-        _ => {}
+}
+
+prop_compose! {
+    /// Of three seeds it takes the smallest, as most faults need few instructions.
+    fn mutated_module()(
+        seeds in any::<[Index; 3]>(),
+        mutations in vec(any_mutation(), 0..4),
+        flip in proptest::option::weighted(0.25, any::<(Index, u8)>()),
+        end in proptest::option::weighted(0.125, any::<Index>()),
+    ) -> Vec<u8> {
+        let seed = seeds.iter().map(|seed| seed.index(SEEDS.len())).min().unwrap();
+        let mut module = Module::parse(&SEEDS[seed]).unwrap();
+        mutations.iter().for_each(|mutation| mutation.apply(&mut module.instructions));
+        let mut bytes = module.to_bytes();
+        if let Some((at, bits)) = flip {
+            *at.get_mut(&mut bytes[4..]) ^= bits;
+        }
+        if let Some(end) = end {
+            bytes.truncate(end.index(bytes.len()).max(HEADER_BYTES));
+        }
+        bytes
     }
-    bytes
 }
 
-fn exercise(bytes: &[u8], random: &mut fastrand::Rng) {
-    let module = analyse(bytes);
-    assert!(module.module.to_bytes() == bytes, "the module does not come back word for word");
-    let limits = Restrictions {
-        target_function: module.functions.first().map(|function| function.id).filter(|_| random.u8(..8) == 0),
-        no_undefined: random.u8(..4) == 0,
-        interface: [KeptInterface::Used, KeptInterface::All].get(random.usize(..8)).copied().unwrap_or_default(),
-        entry: None,
-        anonymize: false,
-    };
-    let rules = Rules::new(&module, limits).unwrap_or_default();
-    let result = if random.bool() {
-        let mut edits = all_edits(&module);
-        random.shuffle(&mut edits);
-        edits.truncate(random.usize(1..24));
-        applied(&module, &rules, &edits, if random.bool() { Tidying::Thorough } else { Tidying::Sparing })
-    } else {
-        let (units, share) = (Units::new(&module, &rules), random.f64());
-        let chosen: Vec<u32> = units.order.iter().copied().filter(|_| random.f64() < share).collect();
-        let style = if random.bool() { CutStyle::Alive } else { CutStyle::Plain };
-        let mut draft = Draft::new(&module, &rules);
-        units.cut(&mut draft, units.closure(&module, &rules, chosen.into_iter(), style), style);
-        draft.commit();
-        draft.finish(Tidying::Thorough)
-    };
-    _ = rules.check(&module, &result);
-    let written = result.to_bytes();
-    assert!(written.len() < 20 * bytes.len() + 1000, "{} bytes grew to {}", bytes.len(), written.len());
-    Module::parse(&written).unwrap();
+fn any_restrictions() -> impl Strategy<Value = Restrictions> {
+    let interface =
+        prop_oneof![6 => Just(KeptInterface::Nothing), 1 => Just(KeptInterface::Used), 1 => Just(KeptInterface::All)];
+    (interface, proptest::bool::weighted(0.25)).prop_map(|(interface, no_undefined)| Restrictions {
+        interface,
+        no_undefined,
+        ..Restrictions::default()
+    })
 }
 
-#[test]
-fn mutated_modules_never_panic() {
-    let seeds = seeds();
-    let first = setting("SPIRV_SHRINK_FUZZ_SEED", 0);
-    let panics = |case: &u64| {
-        let mut random = fastrand::Rng::with_seed(*case);
-        // The smaller of three, as most faults need few instructions.
-        let seed = (0..3).map(|_| &seeds[random.usize(..seeds.len())]).min_by_key(|seed| seed.len()).unwrap();
-        let bytes = mutated(seed, &mut random);
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| exercise(&bytes, &mut random))).is_err()
-    };
-    let cases = first..first + setting("SPIRV_SHRINK_FUZZ_CASES", 3000);
-    let failed: Vec<u64> = cases.into_par_iter().filter(panics).take_any(MOST_FAILURES).collect();
-    assert!(failed.is_empty(), "to repeat one, set SPIRV_SHRINK_FUZZ_SEED to any of {failed:?}");
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn mutated_modules_never_panic(
+        bytes in mutated_module(),
+        restrictions in any_restrictions(),
+        has_target in proptest::bool::weighted(0.125),
+        picked in vec(any::<Index>(), 1..24),
+        tidying in any_tidying(),
+        style in any_style(),
+    ) {
+        let module = analyse(&bytes);
+        prop_assert!(module.module.to_bytes() == bytes, "the module does not come back word for word");
+        let target_function = if has_target { module.functions.first().map(|function| function.id) } else { None };
+        let rules = Rules::new(&module, Restrictions { target_function, ..restrictions }).unwrap_or_default();
+        let edited = applied(&module, &rules, &chosen(&all_edits(&module), &picked), tidying);
+        for result in [edited, cut_to(&module, &rules, &picked, style)] {
+            _ = rules.check(&module, &result);
+            _ = rules.check_foreign(&result);
+            let written = result.to_bytes();
+            prop_assert!(written.len() < 20 * bytes.len() + 1000, "{} bytes grew to {}", bytes.len(), written.len());
+            prop_assert!(Module::parse(&written).is_ok());
+        }
+    }
 }
 
 #[test]
 fn every_module_comes_back_word_for_word() {
-    for seed in seeds() {
-        assert!(Module::parse(&seed).unwrap().to_bytes() == seed);
+    for seed in SEEDS.iter() {
+        assert!(Module::parse(seed).unwrap().to_bytes() == *seed);
     }
 }
 

@@ -1,58 +1,62 @@
-//! Seeded properties of the module type and the repair step.
+//! Whatever safe edits or units are chosen, a valid module stays valid.
 
-use super::*;
-use crate::edit::Risk;
-use crate::passes::cut::{CutStyle, Units};
+use std::sync::LazyLock;
 
-fn valid_corpus() -> Vec<(PathBuf, Analysis)> {
-    let valid = corpus().into_iter().filter(|(_, module)| complaint(module).is_none());
-    valid.map(|(path, module)| (path, analyse(&module))).collect()
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use super::helpers::*;
+use crate::analysis::Analysis;
+use crate::edit::{Edit, Risk, Rules, Tidying};
+
+static VALID: LazyLock<Vec<&CorpusModule>> =
+    LazyLock::new(|| CORPUS.iter().filter(|each| complaint(&each.bytes).is_none()).collect());
+
+/// As often a real module as one of the many small ones.
+fn any_valid_module() -> impl Strategy<Value = usize> {
+    let real =
+        VALID.iter().take_while(|each| each.path.extension().is_some_and(|extension| extension == "spv")).count();
+    prop_oneof![0..real, real..VALID.len()]
+}
+
+/// Few or many, since both have faults of their own.
+fn any_choice() -> impl Strategy<Value = Vec<Index>> {
+    prop_oneof![vec(any::<Index>(), 0..4), vec(any::<Index>(), 0..30), vec(any::<Index>(), 0..300)]
+}
+
+fn safe_edits(module: &Analysis) -> Vec<Edit> {
+    // Renumbering conflicts with every other edit, so nothing could be combined with it.
+    all_edits(module).into_iter().filter(|edit| edit.kind.risk == Risk::Safe && edit.kind.name != "renumber").collect()
 }
 
 #[test]
 fn no_edits_give_the_same_bytes() {
-    for (path, module) in corpus() {
-        let unchanged = applied(&analyse(&module), &Rules::default(), &[], Tidying::Thorough);
-        assert!(unchanged.to_bytes() == module, "{}", path.display());
+    for CorpusModule { path, bytes } in CORPUS.iter() {
+        let unchanged = applied(&analyse(bytes), &Rules::default(), &[], Tidying::Thorough);
+        assert!(unchanged.to_bytes() == *bytes, "{}", path.display());
     }
 }
 
-#[test]
-fn any_subset_of_safe_edits_repairs_to_a_valid_module() {
-    let mut random = fastrand::Rng::with_seed(3);
-    for (path, module) in valid_corpus() {
-        let mut safe: Vec<Edit> = all_edits(&module).into_iter().filter(|edit| edit.kind.risk == Risk::Safe).collect();
-        safe.retain(|edit| edit.kind.name != "renumber");
-        for _ in 0..safe.len().ilog2().pow(2) / 3 + 1 {
-            random.shuffle(&mut safe);
-            let chosen = &safe[..(safe.len() as f64).powf(random.f64()) as usize];
-            let tidying = if random.bool() { Tidying::Thorough } else { Tidying::Sparing };
-            let result = applied(&module, &Rules::default(), chosen, tidying).to_bytes();
-            let names: Vec<_> = chosen.iter().map(|edit| (edit.kind.name, edit.site.at)).collect();
-            assert_eq!(complaint(&result), None, "{} after {names:?}", path.display());
-        }
-    }
-}
+proptest! {
+    #![proptest_config(seeded(400))]
 
-#[test]
-fn any_set_of_units_cuts_to_a_valid_module() {
-    let mut random = fastrand::Rng::with_seed(4);
-    let rules = Rules::default();
-    for (path, module) in valid_corpus() {
-        let units = Units::new(&module, &rules);
-        for round in 0..(units.order.len() + 1).ilog2() as usize * 2 {
-            let (share, style) =
-                (random.f64().powi(2), [CutStyle::Alive, CutStyle::Plain, CutStyle::Written][round % 3]);
-            let chosen = units.order.iter().copied().filter(|_| random.f64() < share);
-            let mut draft = Draft::new(&module, &rules);
-            units.cut(&mut draft, units.closure(&module, &rules, chosen, style), style);
-            draft.commit();
-            assert_eq!(
-                complaint(&draft.finish(Tidying::Thorough).to_bytes()),
-                None,
-                "{} in round {round}",
-                path.display()
-            );
-        }
+    #[test]
+    fn any_subset_of_safe_edits_repairs_to_a_valid_module(
+        number in any_valid_module(),
+        picked in any_choice(),
+        tidying in any_tidying(),
+    ) {
+        let module = analyse(&VALID[number].bytes);
+        let edits = chosen(&safe_edits(&module), &picked);
+        let result = applied(&module, &Rules::default(), &edits, tidying);
+        let names: Vec<_> = edits.iter().map(|edit| format!("{} at {:?}", edit.kind.name, edit.site.at)).collect();
+        prop_assert_eq!(complaint(&result.to_bytes()), None, "{} after {:?}", VALID[number].path.display(), names);
+    }
+
+    #[test]
+    fn any_set_of_units_cuts_to_a_valid_module(number in any_valid_module(), kept in any_choice(), style in any_style()) {
+        let result = cut_to(&analyse(&VALID[number].bytes), &Rules::default(), &kept, style);
+        prop_assert_eq!(complaint(&result.to_bytes()), None, "{}", VALID[number].path.display());
     }
 }
