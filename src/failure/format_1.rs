@@ -170,7 +170,7 @@ mod tests {
         let panic = "thread 'main' (81) panicked at /a/src/x.rs:10:5:\nno t12 in 'main'\nCaused by:\n  a\n    b\n";
         let expected = [
             "panics (exit status 101)",
-            r"thread 'main' \([-_]?[0-9][-+.0-9a-fA-Fx]*) panicked at .*x\.rs:10:5:[[:space:]]*$",
+            r"thread 'main' \([-_]?[0-9][-+.0-9a-fA-Fx]*\) panicked at .*x\.rs:10:5:[[:space:]]*$",
             "no t12 in 'main'[[:space:]]*$",
             "Caused by:[[:space:]]*$",
             "a[[:space:]]*$",

@@ -36,9 +36,8 @@ fn of_several_flaws_in_the_module_only_the_first_is_kept() {
 
 #[test]
 fn code_under_an_error_is_not_kept() {
-    let output =
-        "error: cannot select it\n  t1: f32 = load t0\n  --> in.wgsl:3\n 3 │ let x = y\n  = note that it is wide";
-    assert_keeps(output, &["error: cannot select it", "= note that it is wide"]);
+    let output = "error: cannot select it\n  t1: f32 = load t0\n  --> in.wgsl:3\n 3 │ let x = y\n  = it is too wide";
+    assert_keeps(output, &["error: cannot select it", "= it is too wide"]);
 }
 
 #[test]
