@@ -217,6 +217,18 @@ fn a_leak_is_found_though_its_sanitizer_cannot_work_when_traced() {
 }
 
 #[test]
+fn a_run_that_starts_a_debugger_is_repeated_without_tracing() {
+    let workspace = with_tool("", &[TWO_FAULTS, LOWERS]);
+    // This stands in for one: it succeeds only if it is not traced itself.
+    succeed(workspace.command("cp").args(["/bin/sh", "gdb"]));
+    workspace.script("wrapper", r#"./gdb -c 'grep -q "^TracerPid:.0$" /proc/$$/status' && ./tool "$1""#);
+    workspace
+        .shrink("in.spv -o out.spv --step-limit 2 --crash ./wrapper")
+        .exits(0)
+        .says("site of the crash is unknown");
+}
+
+#[test]
 fn a_traced_process_gets_its_signals_and_can_be_paused() {
     let signals = "
         volatile int got;
