@@ -22,7 +22,8 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+#[cfg(test)]
 pub use binary::ByteOrder;
 pub use case::TestCase;
-pub use file::{InputFile, NoModule, WholeFile, looks_like_module, open};
+pub use file::{InputFile, NoModule, looks_like_module, open};
 pub use reading::{Input, Reading};

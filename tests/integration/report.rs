@@ -16,8 +16,9 @@ const OLD_BUNDLE: &str = "tests/inputs/bundle-0.1.0";
 const HOSTILE: &str = "a b'\"`touch $OUTSIDE/ran`$(touch $OUTSIDE/ran);\n```\n~~~\n# title\n<img src=x> [a](b) \\";
 
 #[test]
-fn a_real_crash_is_reported_and_shows_after_a_move() {
+fn a_crash_is_reported_and_shows_after_a_move() {
     let workspace = Workspace::new();
+    workspace.plant_optimizer_bugs();
     workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
     let command = "in.spv -o out.spv --step-limit=12 --report bundle --crash -- spirv-opt --loop-peeling {} -o {out}";
     workspace.shrink(command).exits(0).never_says("does not show");
@@ -31,7 +32,7 @@ fn a_real_crash_is_reported_and_shows_after_a_move() {
         "# `spirv-opt --loop-peeling` dies of SIGSEGV",
         "spirv-opt --loop-peeling reduced.spv -o out.spv",
         "- `spirv-opt`: `SPIRV-Tools ",
-        &format!("from 49608 to {} bytes", module.len()),
+        &format!("from {} to {} bytes", workspace.read("in.spv").len(), module.len()),
         "SPIR-V 1.0, and valid for `vulkan1.0` according to `spirv-val`",
         "format 1",
     ] {
@@ -112,6 +113,7 @@ fn repro_retries_a_flaky_failure() {
 #[test]
 fn the_report_has_the_short_command_after_find_pass() {
     let workspace = Workspace::new();
+    workspace.plant_optimizer_bugs();
     workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
     let command = "--find-pass --crash -- spirv-opt --unify-const --loop-peeling --strip-debug {} -o {out}";
     workspace.shrink(&format!("{QUICK} {command}")).exits(0);
