@@ -25,4 +25,4 @@ mod wrong_result;
 
 pub use bad_output::OutputCheck;
 pub use checks::{Checks, Failure, Judgement, Signature};
-pub use symptom::{Audience, Evidence, Exhibit, Lack, Symptom, Terminal};
+pub use symptom::{Audience, Evidence, Lack, Terminal};

@@ -150,7 +150,7 @@ mod tests {
         let frame = |text: &&str| {
             let (file, name) = text.split_once(' ').unwrap();
             let function = Some(FunctionName { symbol: name.to_owned(), readable: name.to_owned() });
-            StackFrame { file: file.to_owned(), is_in_program: file == "program", function, ..StackFrame::generated() }
+            StackFrame { file: file.to_owned(), is_in_program: file == "program", function, ..StackFrame::default() }
         };
         let stack = CallStack { frames: frames.iter().map(frame).collect(), cause: CrashCause::Fault };
         SiteRule { frames: Some(2), keeps_instruction: false, on_driver }.site_in(&stack).unwrap().describe(&Terminal)

@@ -93,11 +93,6 @@ impl UserCommand {
         }
     }
 
-    /// The line to type into a shell for a run on one file.
-    pub fn typed(&self, input: &Path, output: &Path) -> String {
-        self.typed_for(&[input], output)
-    }
-
     /// The line to type into a shell for a run on these paths.
     pub fn typed_for(&self, inputs: &[&Path], output: &Path) -> String {
         match self {

@@ -21,8 +21,8 @@ pub enum CrashCause {
     Raised,
 }
 
-/// One call that was under way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// One call that was under way. The default one stands for generated code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StackFrame {
     /// The base name of the program or library. It is empty for code that was generated at run time.
     pub file: String,
@@ -44,10 +44,6 @@ pub struct FunctionName {
 }
 
 impl StackFrame {
-    pub fn generated() -> Self {
-        Self { file: String::new(), is_in_program: false, offset: 0, instruction: 0, function: None }
-    }
-
     /// The same for every call of one function, wherever its file is loaded.
     pub fn identity(&self) -> String {
         match &self.function {

@@ -110,7 +110,7 @@ fn walk(tracee: &Tracee, mut registers: Registers) -> StackWalk {
         let Some(mapping) = code_at(address.address_for_lookup()) else { break };
         let Some(binary) = tracee.open_file(mapping).and_then(|file| binary_in(&mut binaries, &file)) else {
             // Nothing says where such code starts, or how to leave it.
-            walk.frames.push(StackFrame::generated());
+            walk.frames.push(StackFrame::default());
             break;
         };
         next = walk.step(tracee, mapping, binary, address, &mut registers);
