@@ -9,7 +9,7 @@ use super::reading::{Input, Reading};
 use super::statement::{Quoting, Statement, ends_literal};
 use crate::module::Version;
 use crate::pattern::pattern;
-use crate::tools::assembler::{Assembler, Rejection};
+use crate::tools::assembler::{Assembler, AssemblerRejection};
 
 /// A module's text with nothing around it.
 pub struct Assembly {
@@ -155,7 +155,7 @@ impl Assembly {
         assembler.assemble(&self.text, Version::NEWEST, reading.cancel)?.map_err(|rejection| self.blame(rejection))
     }
 
-    fn blame(&self, Rejection { position, message }: Rejection) -> anyhow::Error {
+    fn blame(&self, AssemblerRejection { position, message }: AssemblerRejection) -> anyhow::Error {
         let Some(line) = position else { return anyhow!("{message}") };
         let mut index = line.clamp(1, self.line_numbers.len()) - 1;
         // The assembler misses an operand only when it meets what follows.

@@ -7,4 +7,4 @@ mod programs;
 mod tests;
 
 pub use listing::{ListingStyle, listing, statements};
-pub use programs::{Assembler, BrokenAssembler, Rejection};
+pub use programs::{Assembler, AssemblerRejection, BrokenAssembler};

@@ -18,7 +18,7 @@ pub struct BrokenAssembler(String);
 
 /// Why a tool did not take a text or a module.
 #[derive(Debug)]
-pub struct Rejection {
+pub struct AssemblerRejection {
     /// The line of the text, or the instruction of the module, counted from 1.
     /// A line break inside a string starts no new line.
     pub position: Option<usize>,
@@ -39,7 +39,12 @@ impl Default for Assembler {
 
 impl Assembler {
     /// Assembles `text` to little-endian bytes, keeping its numeric ids. The outer error is not the text's fault.
-    pub fn assemble(&self, text: &str, version: Version, cancel: &Cancel) -> Result<Result<Vec<u8>, Rejection>> {
+    pub fn assemble(
+        &self,
+        text: &str,
+        version: Version,
+        cancel: &Cancel,
+    ) -> Result<Result<Vec<u8>, AssemblerRejection>> {
         let environment = format!("spv{}", version.clamp(Version::OLDEST, Version::NEWEST));
         let arguments = ["--preserve-numeric-ids", "--target-env", &environment, "-o", "-"];
         let mut module = match self.translate("spirv-as", &arguments, text.as_bytes(), cancel)? {
@@ -56,7 +61,7 @@ impl Assembler {
     }
 
     /// The instructions of `module`, with numbers for ids.
-    pub(super) fn disassemble(&self, module: &[u8], cancel: &Cancel) -> Result<Result<String, Rejection>> {
+    pub(super) fn disassemble(&self, module: &[u8], cancel: &Cancel) -> Result<Result<String, AssemblerRejection>> {
         let text = self.translate("spirv-dis", &["--no-header", "--no-color", "--raw-id"], module, cancel)?;
         Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
     }
@@ -67,7 +72,7 @@ impl Assembler {
         arguments: &[&str],
         input: &[u8],
         cancel: &Cancel,
-    ) -> Result<Result<Vec<u8>, Rejection>> {
+    ) -> Result<Result<Vec<u8>, AssemblerRejection>> {
         pattern!(ERROR, r"(?m)^error: (\d+): (?:\d+: )?(.*)");
 
         let output = self.run(program, arguments, Some(input), cancel)?;
@@ -75,7 +80,10 @@ impl Assembler {
             return Ok(Ok(output.stdout));
         }
         if let Some(error) = ERROR.captures(&output.stderr) {
-            return Ok(Err(Rejection { position: error[1].parse().ok(), message: error[2].trim().to_owned() }));
+            return Ok(Err(AssemblerRejection {
+                position: error[1].parse().ok(),
+                message: error[2].trim().to_owned(),
+            }));
         }
         // The input may have crashed the tool. It is only to blame if the tool works without it.
         let probe = self.run(program, &["--version"], None, cancel)?;
@@ -84,7 +92,10 @@ impl Assembler {
             let cause = format!("{program} cannot start: it {}, and says: {said}", probe.ending);
             return Err(BrokenAssembler(format!("{cause}. Mend or reinstall SPIRV-Tools")).into());
         }
-        Ok(Err(Rejection { position: None, message: format!("{program} {}. {}", output.ending, output.stderr.trim()) }))
+        Ok(Err(AssemblerRejection {
+            position: None,
+            message: format!("{program} {}. {}", output.ending, output.stderr.trim()),
+        }))
     }
 
     fn run(&self, program: &str, arguments: &[&str], input: Option<&[u8]>, cancel: &Cancel) -> Result<ToolOutput> {
