@@ -123,7 +123,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// Something to use in `function` where a value of type `ty` was lost.
-    pub(super) fn stand_in(&mut self, ty: Id, function: Id) -> Option<Id> {
+    pub fn stand_in(&mut self, ty: Id, function: Id) -> Option<Id> {
         if !self.rules.has_stand_in(self.base, ty) {
             let is_local = self.base.pointer(ty).is_some_and(|pointer| pointer.class == StorageClass::Function);
             return (is_local && !self.rules.restrictions.no_undefined).then(|| self.local_variable(function, ty));

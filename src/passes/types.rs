@@ -8,7 +8,7 @@ use super::structs::set_number;
 use crate::analysis::Analysis;
 use crate::edit::{Choice, Draft, Edit, Move, Resizing, Risk, Site};
 use crate::module::view::{OpTypeArray, OpTypeNumber, OpTypeVector, OpVectorShuffle};
-use crate::module::{Id, Instruction, InstructionIndex, literal};
+use crate::module::{Id, Instruction, InstructionIndex, grammar, literal};
 
 const LONGEST_VECTOR: usize = 16;
 
@@ -53,6 +53,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
                 edits.push(TO_BOOL.at(at));
             }
             Op::TypeImage | Op::TypeSampledImage => edits.push(TO_SAMPLER.at(at)),
+            _ if ty.id.is_some_and(|id| is_exotic(module, id)) => edits.push(TO_BOOL.at(at)),
             _ => {}
         }
         let Some(kinship) = kinship(ty) else { continue };
@@ -65,6 +66,12 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         group.push(at);
     }
     edits
+}
+
+/// A type that no other move makes smaller, and that needs a capability of its own.
+fn is_exotic(module: &Analysis, ty: Id) -> bool {
+    let needs_capability = !grammar::enabling_capabilities(module.op_of(ty)).is_empty();
+    needs_capability && !module.is_pointer(ty) && module.element_type(ty, None).is_none()
 }
 
 /// Whether an instruction gets shorter with its type.

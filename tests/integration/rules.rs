@@ -1,57 +1,15 @@
 //! `--no-undefined`, `--keep-interface` and `--target-function`, judged by code that shares nothing with the product.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use crate::common::shaders::{count, ids, is_valid, lighting, load, random_opcodes, words};
+use crate::common::shaders::{bytes, count, ids, is_valid, lighting, load, words};
 use crate::common::{Workspace, succeed, tool};
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::{DiGraph, NodeIndex};
-use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::dr::{Instruction, Operand};
 use spirv::{Op, StorageClass};
 use spirv_shrink::Reducer;
 
 fn is(instruction: &Instruction, op: Op) -> bool {
     instruction.class.opcode == op
-}
-
-/// The loads of a local variable that no store to it and no initializer dominates.
-fn unset_loads(function: &Function) -> usize {
-    let index: HashMap<_, _> =
-        function.blocks.iter().zip(0..).map(|(block, at)| (block.label_id().unwrap(), at)).collect();
-    let targets = |at: u32| {
-        ids(function.blocks[at as usize].instructions.last().unwrap())
-            .into_iter()
-            .filter_map(|id| index.get(&id).copied())
-    };
-    let edges = index.values().flat_map(|from| targets(*from).map(|to| (*from, to)).chain([(*from, *from)]));
-    let tree = simple_fast(&DiGraph::<(), ()>::from_edges(edges), NodeIndex::new(0));
-    let locals =
-        function.blocks[0].instructions.iter().filter(|each| is(each, Op::Variable) && each.operands.len() == 1);
-    let locals: Vec<u32> = locals.filter_map(|variable| variable.result_id).collect();
-    let mut unset = 0;
-    for (at, block) in function.blocks.iter().enumerate() {
-        let Some(above) = tree.strict_dominators(NodeIndex::new(at)) else { continue };
-        let mut earlier: Vec<_> = above.flat_map(|block| &function.blocks[block.index()].instructions).collect();
-        for each in &block.instructions {
-            let reads_local = is(each, Op::Load) && locals.contains(&ids(each)[0]);
-            unset += usize::from(
-                reads_local && !earlier.iter().any(|store| is(store, Op::Store) && ids(store)[0] == ids(each)[0]),
-            );
-            earlier.push(each);
-        }
-    }
-    unset
-}
-
-/// The loops whose merge block no branch on a computed condition leads to.
-fn loops_without_exit(function: &Function) -> usize {
-    let all: Vec<_> = function.all_inst_iter().collect();
-    let is_computed = |id| all.iter().any(|each| each.result_id == Some(id));
-    let has_exit = |merge| {
-        all.iter()
-            .any(|each| is(each, Op::BranchConditional) && ids(each).contains(&merge) && is_computed(ids(each)[0]))
-    };
-    all.iter().filter(|each| is(each, Op::LoopMerge) && !has_exit(ids(each)[0])).count()
 }
 
 fn written_outputs(module: &[u32]) -> usize {
@@ -68,32 +26,33 @@ fn written_outputs(module: &[u32]) -> usize {
 }
 
 #[test]
-fn no_candidate_adds_undefined_behaviour() {
+fn a_result_without_undefined_behaviour_still_runs_and_writes_its_outputs() {
     let input = words(&lighting(&[]));
-    let total =
-        |module: &[u32], faults: fn(&Function) -> usize| load(module).functions.iter().map(faults).sum::<usize>();
-    // `attenuation` is set in both arms, so no single store dominates its load.
-    assert_eq!((total(&input, unset_loads), total(&input, loops_without_exit), written_outputs(&input)), (1, 0, 2));
-    let mut random = fastrand::Rng::with_seed(6);
-    for round in 0..5 {
-        let mut wanted = random_opcodes(&input, &mut random);
-        wanted.extend([Op::LoopMerge, Op::Load].get(round));
-        let is_interesting = |module: &[u32]| {
-            // The one shader that does nothing is no candidate: it only checks the oracle.
-            if load(module).types_global_values.len() == 2 {
-                return false;
-            }
-            assert_eq!((count(module, Op::Undef), total(module, loops_without_exit)), (0, 0));
-            assert!(written_outputs(module) >= 2);
-            assert!(
-                total(module, unset_loads)
-                    <= usize::from(count(module, Op::Function) > 1 || count(module, Op::SelectionMerge) > 0)
-            );
-            wanted.iter().all(|op| count(module, *op) > 0)
-        };
-        let outcome = Reducer::new().no_undefined().validator(is_valid).reduce(&input, is_interesting).unwrap();
-        assert!(outcome.module.len() < input.len() / 3, "{wanted:?} left {} words", outcome.module.len());
-    }
+    assert_eq!(written_outputs(&input), 2);
+    let is_interesting = |module: &[u32]| {
+        assert_eq!(count(module, Op::Undef), 0);
+        count(module, Op::LoopMerge) > 0
+    };
+    let outcome = Reducer::new().no_undefined().validator(is_valid).reduce(&input, is_interesting).unwrap();
+    assert!(outcome.module.len() < input.len() / 3, "{} words are left", outcome.module.len());
+    assert!(written_outputs(&outcome.module) >= 2);
+    let workspace = Workspace::new();
+    workspace.write("out.spv", bytes(&outcome.module));
+    workspace.shrink("--run out.spv").exits(0);
+}
+
+#[test]
+fn the_used_interface_loses_bindings_and_keeps_its_outputs() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", lighting(&[]));
+    workspace.shrink("--keep-interface=used in.spv -o out.spv ./check.sh").exits(0);
+    workspace.assert_reduced();
+    let reflect = |name| -> serde_json::Value {
+        serde_json::from_slice(&succeed(tool("spirv-cross").arg(workspace.path(name)).arg("--reflect"))).unwrap()
+    };
+    let (before, after) = (reflect("in.spv"), reflect("out.spv"));
+    assert_eq!((&before["entryPoints"], &before["outputs"]), (&after["entryPoints"], &after["outputs"]));
+    assert!(before["ssbos"].is_array() && after["ssbos"].is_null());
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod frozen;
 mod outline;
 mod restrictions;
 mod rulebook;
-mod tracer;
+mod trace_cache;
 mod undefined;
 
 #[cfg(test)]

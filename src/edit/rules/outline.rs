@@ -10,17 +10,17 @@ use crate::module::view::{OpDecorate, OpExecutionMode};
 use crate::module::{Id, Instruction, Module, Role};
 
 /// A hash of a declaration, with its decorations and all that it is made of.
-type Likeness = u64;
+type ContentHash = u64;
 
 #[derive(Default, PartialEq, Eq)]
 pub struct Outline {
     /// Each entry point with its modes and parameters, and the variables that it lists.
-    entries: BTreeMap<Likeness, BTreeSet<Likeness>>,
+    entries: BTreeMap<ContentHash, BTreeSet<ContentHash>>,
     /// The variables and constants that a pipeline sets or reads.
-    items: BTreeSet<Likeness>,
-    outputs: BTreeSet<Likeness>,
+    items: BTreeSet<ContentHash>,
+    outputs: BTreeSet<ContentHash>,
     /// Constants that are built-ins, which is to say the workgroup size.
-    built_ins: BTreeSet<Likeness>,
+    built_ins: BTreeSet<ContentHash>,
 }
 
 /// Whether an instruction gives a function or a graph a name for the pipeline.
@@ -36,7 +36,7 @@ pub fn is_unseen(variable: &Instruction) -> bool {
 
 impl Outline {
     pub fn of(module: &Module, with_names: bool) -> Self {
-        let known = Likenesses::of(module, with_names);
+        let known = ContentHashes::of(module, with_names);
         let mut outline = Self::default();
         for instruction in &module.instructions {
             let Some(id) = instruction.id else { continue };
@@ -61,7 +61,7 @@ impl Outline {
 
     /// Whether a pipeline that was made for `input` takes this module too, and gets the same outputs from it.
     pub fn is_usable_for(&self, input: &Self) -> bool {
-        let keeps_outputs = |entry, listed: &BTreeSet<Likeness>| {
+        let keeps_outputs = |entry, listed: &BTreeSet<ContentHash>| {
             let Some(before) = input.entries.get(entry) else { return false };
             before.intersection(&input.outputs).all(|output| listed.contains(output))
         };
@@ -73,14 +73,14 @@ impl Outline {
 }
 
 #[derive(Default)]
-struct Likenesses<'a> {
-    by_id: FxHashMap<Id, Likeness>,
+struct ContentHashes<'a> {
+    by_id: FxHashMap<Id, ContentHash>,
     /// The decorations, modes and perhaps names of each id.
     descriptions: FxHashMap<Id, Vec<&'a Instruction>>,
-    parameters: FxHashMap<Id, Vec<Likeness>>,
+    parameters: FxHashMap<Id, Vec<ContentHash>>,
 }
 
-impl<'a> Likenesses<'a> {
+impl<'a> ContentHashes<'a> {
     fn of(module: &'a Module, with_names: bool) -> Self {
         let mut known = Self::default();
         for instruction in &module.instructions {
@@ -92,10 +92,10 @@ impl<'a> Likenesses<'a> {
             if instruction.op == Op::Function {
                 function = Some(id);
             } else if function.is_none() || instruction.op == Op::FunctionParameter {
-                let likeness = hash(&(known.content(instruction, 0), known.described(id, |each| !each.is_mode())));
-                known.by_id.insert(id, likeness);
+                let content = hash(&(known.content(instruction, 0), known.described(id, |each| !each.is_mode())));
+                known.by_id.insert(id, content);
                 if let Some(function) = function {
-                    known.parameters.entry(function).or_default().push(likeness);
+                    known.parameters.entry(function).or_default().push(content);
                 }
             }
         }
@@ -117,7 +117,7 @@ impl<'a> Likenesses<'a> {
     }
 
     /// All ids that are not defined yet, such as a pointer type that refers to itself, are alike.
-    fn get(&self, id: Id) -> Likeness {
+    fn get(&self, id: Id) -> ContentHash {
         self.by_id.get(&id).copied().unwrap_or_default()
     }
 
@@ -127,19 +127,19 @@ impl<'a> Likenesses<'a> {
     }
 
     /// The opcode, the type, and the operands from the position `first` on.
-    fn content(&self, instruction: &Instruction, first: usize) -> Likeness {
+    fn content(&self, instruction: &Instruction, first: usize) -> ContentHash {
         let operands = instruction.operands.iter().skip(first);
         let words: Vec<u64> =
             operands.map(|each| if each.role == Role::Id { self.get(each.word) } else { each.word.into() }).collect();
         hash(&(instruction.op, instruction.ty.map(|ty| self.get(ty)), words))
     }
 
-    fn described(&self, id: Id, counts: impl Fn(&Instruction) -> bool) -> BTreeSet<Likeness> {
+    fn described(&self, id: Id, counts: impl Fn(&Instruction) -> bool) -> BTreeSet<ContentHash> {
         let all = self.descriptions.get(&id).into_iter().flatten();
         all.filter(|each| counts(each)).map(|each| self.content(each, OpExecutionMode::ENTRY + 1)).collect()
     }
 
-    fn of_entry(&self, entry: &Instruction) -> Likeness {
+    fn of_entry(&self, entry: &Instruction) -> ContentHash {
         let stage_and_name: Vec<u32> =
             entry.operands.iter().filter(|operand| operand.role != Role::Id).map(|operand| operand.word).collect();
         let code = entry.used_ids().next().unwrap_or_default();
@@ -147,7 +147,7 @@ impl<'a> Likenesses<'a> {
     }
 }
 
-fn hash(value: &impl Hash) -> Likeness {
+fn hash(value: &impl Hash) -> ContentHash {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -9,7 +9,7 @@ use super::forbidden;
 use super::frozen::Frozen;
 use super::outline::Outline;
 use super::restrictions::{KeptInterface, Restrictions};
-use super::tracer::Tracer;
+use super::trace_cache::TraceCache;
 use super::undefined;
 use crate::analysis::Analysis;
 use crate::data::DataOptions;
@@ -24,7 +24,7 @@ pub struct Rules {
     /// Of the input, if any of its interface is kept.
     outline: Option<Outline>,
     /// There if the evaluator judges every candidate.
-    tracer: Option<Tracer>,
+    traces: Option<TraceCache>,
 }
 
 impl Rules {
@@ -43,11 +43,11 @@ impl Rules {
     /// Tells the rules that the evaluator judges every candidate on this data. They then need not guess from the text
     /// what is undefined, and moves can go by what a run did.
     pub fn evaluated_on(self, data: Option<DataOptions>) -> Self {
-        Self { tracer: data.map(Tracer::new), ..self }
+        Self { traces: data.map(TraceCache::new), ..self }
     }
 
     pub fn trace(&self, module: &Analysis) -> Option<Arc<Trace>> {
-        self.tracer.as_ref()?.trace(&module.module)
+        self.traces.as_ref()?.trace(&module.module)
     }
 
     /// Judges a candidate that edits made from `base`.
@@ -72,7 +72,7 @@ impl Rules {
     fn seems_undefined(&self, base: &Analysis, candidate: &Module) -> bool {
         // The evaluator tries only some data, and on other data an `OpUndef` may come to matter.
         let undefs = |module: &Module| module.instructions.iter().filter(|each| each.op == Op::Undef).count();
-        match self.tracer {
+        match self.traces {
             Some(_) => undefs(candidate) > undefs(&base.module),
             None => undefined::is_added(base, &Analysis::new(candidate.clone())),
         }

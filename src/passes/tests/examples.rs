@@ -78,6 +78,7 @@ examples! {
     "structs": drop_members, give_unused_members_a_used_type, unwrap_an_aggregate, vector_to_scalar;
     "trace": drop_what_never_ran, run_one_invocation;
     "types": merge_equal_types, merge_types, shorten_all_vectors, shorten, use_32_bits, use_a_sampler, use_bool;
+    "uncalled": inline_an_uncalled_function;
     "unused": drop_an_unused_declaration;
     "users": add_instead_of_storing, copy_instead_of_storing, take_a_phi_for_a_load;
     "values": bypass, just_mention_a_variable, make_it_zero, reuse_a_value, share_a_value, undefine_in_place;

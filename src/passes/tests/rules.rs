@@ -186,3 +186,21 @@ fn a_deleted_value_gives_way_to_what_the_evaluator_saw() {
     let constants = results[0].instructions.iter().filter_map(OpConstant::of);
     assert_eq!(Vec::from_iter(constants.map(|constant| constant.low_word)), [49]);
 }
+
+#[test]
+fn without_the_evaluator_undefined_behaviour_is_told_from_the_text() {
+    let declarations = "%bool = OpTypeBool %one = OpConstant %uint 1 %to_uint = OpTypePointer Function %uint
+                        %to_out = OpTypePointer Output %uint %out = OpVariable %to_out Output";
+    let code = "%v = OpVariable %to_uint Function OpStore %v %one %x = OpLoad %uint %v
+                %divisor = OpNot %uint %x %quotient = OpUDiv %uint %x %divisor OpStore %out %quotient OpBranch %loop
+                %loop = OpLabel %i = OpPhi %uint %one %entry %next %loop %next = OpIAdd %uint %i %one
+                %again = OpULessThan %bool %next %one OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
+                %end = OpLabel OpReturn";
+    let module = shader(&format!("{VERTEX} %out"), declarations, code);
+    let rules = Rules::new(&module, Restrictions { no_undefined: true, ..Restrictions::default() }).unwrap();
+    let deletions = all_edits(&module).into_iter().filter(|edit| edit.kind.name == "delete");
+    let is_allowed = |edit: &Edit| rules.check(&module, &applied(&module, &rules, &[*edit], Tidying::Thorough)).is_ok();
+    // Not a store, the divisor, or anything that ends the loop.
+    let allowed: Vec<Op> = deletions.filter(is_allowed).map(|edit| module[edit.site.at].op).collect();
+    assert_eq!(allowed, [Op::Load, Op::UDiv]);
+}

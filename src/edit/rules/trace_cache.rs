@@ -7,7 +7,7 @@ use crate::data::DataOptions;
 use crate::evaluate::{Trace, trace};
 use crate::module::Module;
 
-pub struct Tracer {
+pub struct TraceCache {
     data: DataOptions,
     /// Many drafts in a row are made from one module, and each may ask.
     latest: Mutex<Option<Traced>>,
@@ -18,7 +18,7 @@ struct Traced {
     trace: Option<Arc<Trace>>,
 }
 
-impl Tracer {
+impl TraceCache {
     pub fn new(data: DataOptions) -> Self {
         Self { data, latest: Mutex::new(None) }
     }
