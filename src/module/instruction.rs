@@ -50,6 +50,10 @@ pub fn id(word: Id) -> Operand {
     Operand { word, role: Role::Id, optional: false }
 }
 
+pub fn mask(kind: Mask, word: u32) -> Operand {
+    Operand { word, role: Role::Mask(kind), optional: false }
+}
+
 pub fn literal(word: u32) -> Operand {
     Operand { word, role: Role::Literal, optional: false }
 }

@@ -11,7 +11,7 @@ mod whole;
 pub mod words;
 
 pub use index::{BlockIndex, InstructionIndex, InstructionRange, PerBlock, PerInstruction, indexed};
-pub use instruction::{Form, Id, IdOperand, Instruction, Operand, Role, Serial, TypedId, id, literal};
+pub use instruction::{Form, Id, IdOperand, Instruction, Operand, Role, Serial, TypedId, id, literal, mask};
 pub use text::text_operands;
 pub use version::Version;
 pub use whole::{ASSEMBLER, Header, Module, Serials};

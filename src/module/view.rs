@@ -90,7 +90,7 @@ views! {
     OpVectorShuffle<'a> for VectorShuffle { _first: Id, _second: Id, components @ COMPONENTS: &'a [Operand] }
     OpExtInst for ExtInst | ExtInstWithForwardRefsKHR { set: Id, number: u32 }
 
-    OpFunction for Function { _control: u32, _signature @ SIGNATURE: Id }
+    OpFunction for Function { control: u32 }
     OpFunctionCall<'a> for FunctionCall { callee: Id, arguments @ ARGUMENTS: &'a [Operand] }
 
     OpMerge for SelectionMerge | LoopMerge { merge @ MERGE: Id }

@@ -4,8 +4,9 @@ use spirv::Op;
 
 use crate::analysis::{Analysis, Function};
 use crate::edit::{Draft, Edit, Move, Risk, Rules, Tidying};
+use crate::module::grammar::Mask;
 use crate::module::view::{OpFunction, OpFunctionCall};
-use crate::module::{Instruction, InstructionRange, Module, id};
+use crate::module::{Instruction, InstructionRange, Module, id, mask};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -65,9 +66,9 @@ pub fn change_signature(
         }
         draft.delete(at);
     }
-    let mut changed = Instruction { ty: Some(result), ..declaration.clone() };
-    changed.operands.get_mut(OpFunction::SIGNATURE)?.word = draft.new.ty(Op::TypeFunction, signature);
-    draft.replace(function.range.start, changed);
+    let control = mask(Mask::Plain, OpFunction::of(declaration)?.control);
+    let operands = [control, id(draft.new.ty(Op::TypeFunction, signature))];
+    draft.replace(function.range.start, Instruction::value(Op::Function, result, function.id, operands));
     if drops_result {
         for (at, _) in module.instructions_in(function.range).filter(|(_, each)| each.op == Op::ReturnValue) {
             draft.replace(at, Instruction::statement(Op::Return, []));

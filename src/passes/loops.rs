@@ -6,7 +6,7 @@ use crate::analysis::{Analysis, Block, Function, FunctionBlock};
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::grammar::Mask;
 use crate::module::view::{Incoming, OpBranch, OpLoopMerge};
-use crate::module::{Instruction, InstructionIndex, Operand, Role, id};
+use crate::module::{Instruction, InstructionIndex, id, mask};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -164,8 +164,7 @@ fn branch_to_itself(draft: &mut Draft, block: &Block) -> Option<()> {
     }
     // The old terminator is left for the merge block.
     let merge = draft.new.fresh_id();
-    let no_control = Operand { word: 0, role: Role::Mask(Mask::Loop), optional: false };
-    let declaration = Instruction::statement(Op::LoopMerge, [id(merge), id(block.label), no_control]);
+    let declaration = Instruction::statement(Op::LoopMerge, [id(merge), id(block.label), mask(Mask::Loop, 0)]);
     for instruction in [declaration, Instruction::branch(block.label), Instruction::label(merge)] {
         draft.insert_before(block.terminator?, instruction);
     }

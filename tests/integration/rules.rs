@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::common::shaders::{bytes, count, ids, is_valid, lighting, load, words};
+use crate::common::shaders::{bytes, count, ids, is_valid, lighting, load, random_opcodes, words};
 use crate::common::{Workspace, succeed, tool};
 use rspirv::dr::{Instruction, Operand};
 use spirv::{Op, StorageClass};
@@ -29,9 +29,11 @@ fn written_outputs(module: &[u32]) -> usize {
 fn a_result_without_undefined_behaviour_still_runs_and_writes_its_outputs() {
     let input = words(&lighting(&[]));
     assert_eq!(written_outputs(&input), 2);
+    let mut wanted = random_opcodes(&input, &mut fastrand::Rng::with_seed(6));
+    wanted.push(Op::LoopMerge);
     let is_interesting = |module: &[u32]| {
         assert_eq!(count(module, Op::Undef), 0);
-        count(module, Op::LoopMerge) > 0
+        wanted.iter().all(|op| count(module, *op) > 0)
     };
     let outcome = Reducer::new().no_undefined().validator(is_valid).reduce(&input, is_interesting).unwrap();
     assert!(outcome.module.len() < input.len() / 3, "{} words are left", outcome.module.len());

@@ -10,6 +10,8 @@ pub enum Breach {
     EntryPoint,
     #[error("the specification forbids it, though a validator may not")]
     Specification,
+    #[error("it makes an array much longer")]
+    LongerArray,
     #[error("it adds undefined behaviour")]
     Undefined,
 }

@@ -3,6 +3,7 @@
 mod breach;
 mod forbidden;
 mod frozen;
+mod lengths;
 mod outline;
 mod restrictions;
 mod rulebook;

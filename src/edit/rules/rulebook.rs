@@ -7,6 +7,7 @@ use spirv::{Op, StorageClass};
 use super::breach::Breach;
 use super::forbidden;
 use super::frozen::Frozen;
+use super::lengths;
 use super::outline::Outline;
 use super::restrictions::{KeptInterface, Restrictions};
 use super::trace_cache::TraceCache;
@@ -62,6 +63,9 @@ impl Rules {
         }
         if forbidden::is_added(&base.module, candidate) {
             return Err(Breach::Specification);
+        }
+        if lengths::is_any_longer(&base.module, candidate) {
+            return Err(Breach::LongerArray);
         }
         if self.restrictions.no_undefined && self.seems_undefined(base, candidate) {
             return Err(Breach::Undefined);

@@ -103,6 +103,18 @@ fn a_workgroup_is_never_empty() {
     }
 }
 
+#[test]
+fn an_array_never_takes_a_large_constant_for_its_length() {
+    let declarations =
+        "%huge = OpConstant %uint 1000000000 %forty = OpConstant %uint 40 %array = OpTypeArray %uint %forty";
+    let module = shader(VERTEX, declarations, "%x = OpUndef %array %y = OpNot %uint %huge OpReturn");
+    let results = allowed_results(&module, &Rules::default(), |edit| edit.kind.name == "merge constants");
+    for result in results.into_iter().map(Analysis::new) {
+        let (_, array) = result.globals_of(Op::TypeArray).next().unwrap();
+        assert_eq!(result.length(array.id.unwrap()), Some(40));
+    }
+}
+
 /// Two entry points, of which `first` copies an input to an output and `second` does nothing.
 fn pipeline() -> Analysis {
     let head = r#"OpMemoryModel Logical GLSL450
