@@ -14,13 +14,13 @@ struct Applied {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Decorated {
+struct DecorationTarget {
     id: Id,
     member: Option<u32>,
 }
 
 #[derive(Default)]
-pub struct Decorations(FxHashMap<Decorated, SmallVec<[Applied; 3]>>);
+pub struct Decorations(FxHashMap<DecorationTarget, SmallVec<[Applied; 3]>>);
 
 impl Decorations {
     pub fn of(module: &Module) -> Self {
@@ -55,29 +55,29 @@ impl Decorations {
     }
 
     fn add(&mut self, id: Id, member: Option<u32>, decoration: u32, parameters: &[u32]) {
-        let applied = self.0.entry(Decorated { id, member }).or_default();
+        let applied = self.0.entry(DecorationTarget { id, member }).or_default();
         if Decoration::from_u32(decoration).is_some() && applied.iter().all(|each| each.decoration != decoration) {
             applied.push(Applied { decoration, parameter: parameters.first().copied().unwrap_or(0) });
         }
     }
 
     fn add_group(&mut self, id: Id, member: Option<u32>, group: Id) {
-        for each in self.0.get(&Decorated { id: group, member: None }).cloned().unwrap_or_default() {
+        for each in self.0.get(&DecorationTarget { id: group, member: None }).cloned().unwrap_or_default() {
             self.add(id, member, each.decoration, &[each.parameter]);
         }
     }
 
-    fn find(&self, target: Decorated, decoration: Decoration) -> Option<u32> {
+    fn find(&self, target: DecorationTarget, decoration: Decoration) -> Option<u32> {
         let applied = self.0.get(&target)?.iter().find(|each| each.decoration == decoration as u32)?;
         Some(applied.parameter)
     }
 
     pub fn parameter(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        self.find(Decorated { id, member: None }, decoration)
+        self.find(DecorationTarget { id, member: None }, decoration)
     }
 
     pub fn member_parameter(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
-        self.find(Decorated { id, member: Some(member) }, decoration)
+        self.find(DecorationTarget { id, member: Some(member) }, decoration)
     }
 
     pub fn has(&self, id: Id, decoration: Decoration) -> bool {

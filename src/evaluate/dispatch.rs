@@ -175,10 +175,10 @@ impl<'a> Dispatch<'a> {
         let fenced = mem::replace(&mut self.processor.fenced, MemorySemantics::empty());
         let memory = &mut self.processor.memory;
         if fenced.contains(MemorySemantics::WORKGROUP_MEMORY) {
-            memory.workgroup_clock.epoch += 1;
+            memory.workgroup_time.epoch += 1;
         }
         if fenced.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY) {
-            memory.buffer_clock.epoch += 1;
+            memory.buffer_time.epoch += 1;
         }
     }
 

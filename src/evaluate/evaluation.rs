@@ -39,7 +39,7 @@ pub struct OutputBytes {
 
 /// One scalar, or a run of exact bytes within one word.
 #[derive(Clone, Copy)]
-struct Segment {
+struct OutputScalar {
     offset: usize,
     size: usize,
     value: Value,
@@ -56,7 +56,7 @@ impl OutputBytes {
         }
     }
 
-    fn segment(&self, offset: usize) -> Option<Segment> {
+    fn scalar(&self, offset: usize) -> Option<OutputScalar> {
         let word_end = (offset / 4 + 1) * 4;
         let Inexact { size, doubt } = match self.inexact.range(offset..word_end).next() {
             _ if self.is_unknown => Inexact { size: 4, doubt: Doubt::Unknown },
@@ -65,29 +65,29 @@ impl OutputBytes {
         };
         let mut bytes = [0; 8];
         bytes[..size].copy_from_slice(self.bytes.get(offset..offset + size)?);
-        Some(Segment { offset, size, value: Value { bits: u64::from_le_bytes(bytes), doubt } })
+        Some(OutputScalar { offset, size, value: Value { bits: u64::from_le_bytes(bytes), doubt } })
     }
 
-    fn segments(&self) -> impl Iterator<Item = Segment> {
-        std::iter::successors(self.segment(0), |last| self.segment(last.offset + last.size))
+    fn scalars(&self) -> impl Iterator<Item = OutputScalar> {
+        std::iter::successors(self.scalar(0), |last| self.scalar(last.offset + last.size))
     }
 
     fn words(&self) -> Vec<Option<u32>> {
         let mut words: Vec<_> = self.bytes.as_chunks().0.iter().map(|word| Some(u32::from_le_bytes(*word))).collect();
-        for segment in self.segments().filter(|segment| segment.range().is_none() && !segment.value.doubt.is_none()) {
-            words[segment.words()].fill(None);
+        for scalar in self.scalars().filter(|scalar| scalar.range().is_none() && !scalar.value.doubt.is_none()) {
+            words[scalar.words()].fill(None);
         }
         words
     }
 
     fn allowed(&self) -> Vec<Allowed> {
         let mut words: Vec<_> = self.words().iter().map(|word| word.map_or(Allowed::Any, Allowed::Exactly)).collect();
-        for segment in self.segments() {
-            match segment.range() {
-                Some(range) if segment.size == 4 => {
-                    words[segment.offset / 4] = Allowed::Between(range.low() as f32, range.high() as f32);
+        for scalar in self.scalars() {
+            match scalar.range() {
+                Some(range) if scalar.size == 4 => {
+                    words[scalar.offset / 4] = Allowed::Between(range.low() as f32, range.high() as f32);
                 }
-                Some(_) => words[segment.words()].fill(Allowed::Any),
+                Some(_) => words[scalar.words()].fill(Allowed::Any),
                 None => {}
             }
         }
@@ -111,7 +111,7 @@ impl FloatRange {
     }
 }
 
-impl Segment {
+impl OutputScalar {
     fn words(self) -> Range<usize> {
         self.offset / 4..(self.offset + self.size).div_ceil(4)
     }
@@ -271,11 +271,11 @@ impl Evaluation {
                 OutputName::BuiltIn(_) => None,
             };
             let Some(words) = words else { continue };
-            for segment in contents.segments() {
-                if let Some(bits) = segment.bits_in(words)
-                    && !segment.allows(bits, 0.0)
+            for scalar in contents.scalars() {
+                if let Some(bits) = scalar.bits_in(words)
+                    && !scalar.allows(bits, 0.0)
                 {
-                    return Some(segment.mismatch(name, segment.describe(bits)));
+                    return Some(scalar.mismatch(name, scalar.describe(bits)));
                 }
             }
         }
@@ -287,7 +287,7 @@ impl Evaluation {
         for (&name, contents) in self.contents.iter().filter(|(_, contents)| !contents.is_unknown) {
             let Some(theirs) = other.contents.get(&name).filter(|theirs| !theirs.is_unknown) else { continue };
             let words = contents.words();
-            for seen in theirs.segments() {
+            for seen in theirs.scalars() {
                 let Some(bits) = seen.bits_in(&words) else { continue };
                 let doubt = match contents.inexact.range(..seen.offset + seen.size).next_back() {
                     Some((&start, ours)) if start == seen.offset && ours.size == seen.size => ours.doubt,
@@ -295,7 +295,7 @@ impl Evaluation {
                     Some((&start, ours)) if start + ours.size > seen.offset => continue,
                     _ => Doubt::None,
                 };
-                let ours = Segment { value: Value { bits, doubt }, ..seen };
+                let ours = OutputScalar { value: Value { bits, doubt }, ..seen };
                 match seen.value.doubt {
                     Doubt::Undefined(origin) if origin.is_certain => {
                         return Some(ours.mismatch(name, "undefined".into()));

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::races::{Access, AccessHistory, Clock};
+use super::races::{Access, AccessHistory, Moment};
 use super::value::{Doubt, Value};
 
 /// The most places, each of at most 8 bytes, whose history is kept.
@@ -136,8 +136,8 @@ pub struct TexelAddress {
 #[derive(Clone, Default)]
 pub struct SharedMemory {
     pub regions: Vec<Region>,
-    pub workgroup_clock: Clock,
-    pub buffer_clock: Clock,
+    pub workgroup_time: Moment,
+    pub buffer_time: Moment,
     pub has_several_invocations: bool,
     pub places_made: usize,
     /// An atomic operation cannot tell that others will come, so a second run starts with what the first one found.
@@ -151,8 +151,8 @@ impl SharedMemory {
     }
 
     pub fn start_group(&mut self) {
-        self.workgroup_clock.start_group();
-        self.buffer_clock.start_group();
+        self.workgroup_time.start_group();
+        self.buffer_time.start_group();
         for region in &mut self.regions {
             if matches!(region.kind, RegionKind::Workgroup(_)) && !region.pages.is_empty() {
                 self.places_made -= PAGE * region.pages.drain(..).flatten().count();
@@ -162,14 +162,14 @@ impl SharedMemory {
     }
 
     pub fn switch_to(&mut self, invocation: u32) {
-        self.workgroup_clock.invocation = invocation;
-        self.buffer_clock.invocation = invocation;
+        self.workgroup_time.invocation = invocation;
+        self.buffer_time.invocation = invocation;
     }
 
-    fn clock(&self, address: Address) -> Clock {
+    fn time(&self, address: Address) -> Moment {
         match self.regions[address.region as usize].kind {
-            RegionKind::Workgroup(_) => self.workgroup_clock,
-            _ => self.buffer_clock,
+            RegionKind::Workgroup(_) => self.workgroup_time,
+            _ => self.buffer_time,
         }
     }
 
@@ -190,7 +190,7 @@ impl SharedMemory {
 
     /// Records an access within a region, and says whether it races with an earlier one.
     pub fn races(&mut self, address: Address, size: usize, access: Access) -> bool {
-        let now = self.clock(address);
+        let now = self.time(address);
         let region = &mut self.regions[address.region as usize];
         if !self.has_several_invocations || region.kind == RegionKind::ReadOnly {
             return false;
@@ -207,12 +207,12 @@ impl SharedMemory {
             self.places_made += 2;
             AccessHistory::default()
         });
-        history.races(Access::Write, self.buffer_clock)
+        history.races(Access::Write, self.buffer_time)
     }
 
     /// Notes whether an atomic access within a region contends with an earlier one, and says whether it does with any.
     pub fn is_contended(&mut self, address: Address, access: Access) -> bool {
-        let now = self.clock(address);
+        let now = self.time(address);
         let history = self.first_place(address).history;
         let rivals = [Some(history.atomic_write), (access == Access::AtomicWrite).then_some(history.atomic_read)];
         let among_groups = Contention { address, epoch: None };
@@ -227,7 +227,7 @@ impl SharedMemory {
     ///
     /// `commuting` names its operation, if the order of several of those makes no difference.
     pub fn depends_on_order(&mut self, address: Address, commuting: Option<Op>) -> bool {
-        let now = self.clock(address);
+        let now = self.time(address);
         let place = self.first_place(address);
         let earlier = place.history.atomic_write;
         place.commuting = if earlier.is_settled(now) || place.commuting == commuting { commuting } else { None };

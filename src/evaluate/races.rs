@@ -6,14 +6,14 @@
 
 /// The time, for one kind of memory.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Clock {
+pub struct Moment {
     pub epoch: u32,
     /// The epoch in which the running workgroup began. The first is 1.
     pub group_start: u32,
     pub invocation: u32,
 }
 
-impl Clock {
+impl Moment {
     pub fn start_group(&mut self) {
         self.epoch += 1;
         self.group_start = self.epoch;
@@ -32,22 +32,22 @@ impl LastAccess {
     const SEVERAL_INVOCATIONS: u32 = u32::MAX;
 
     #[inline]
-    pub fn is_unordered(self, now: Clock) -> bool {
+    pub fn is_unordered(self, now: Moment) -> bool {
         self.is_of_earlier_group(now) || (self.epoch == now.epoch && self.invocation != now.invocation)
     }
 
     #[inline]
-    pub fn is_of_earlier_group(self, now: Clock) -> bool {
+    pub fn is_of_earlier_group(self, now: Moment) -> bool {
         self.epoch != 0 && self.epoch < now.group_start
     }
 
     /// Whether a barrier has ordered it before all that comes now, or there was none.
-    pub fn is_settled(self, now: Clock) -> bool {
+    pub fn is_settled(self, now: Moment) -> bool {
         self.epoch != now.epoch && !self.is_of_earlier_group(now)
     }
 
     #[inline]
-    pub fn add(&mut self, now: Clock) {
+    pub fn add(&mut self, now: Moment) {
         if self.is_settled(now) {
             *self = Self { epoch: now.epoch, invocation: now.invocation };
         } else if self.invocation != now.invocation {
@@ -76,7 +76,7 @@ pub struct AccessHistory {
 impl AccessHistory {
     /// Records an access, and says whether it races with an earlier one.
     #[inline]
-    pub fn races(&mut self, access: Access, now: Clock) -> bool {
+    pub fn races(&mut self, access: Access, now: Moment) -> bool {
         let races = self.write.is_unordered(now)
             || match access {
                 Access::Read => self.atomic_write.is_unordered(now),

@@ -18,14 +18,14 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     use Op::*;
     Some(match op {
         SampledImage | Image => same_image(it),
-        ImageSampleImplicitLod | ImageSampleExplicitLod => read(it, Reading::Sample),
-        ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => read(it, Reading::Sample),
-        ImageGather => read(it, Reading::Gather),
-        ImageFetch => read(it, Reading::Fetch),
-        ImageRead if !it.builder.writes_images => read(it, Reading::Fetch),
-        ImageRead | ImageDrefGather | ImageQueryLod => read(it, Reading::Unknown),
-        ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => read(it, Reading::Unknown),
-        ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => read(it, Reading::Unknown),
+        ImageSampleImplicitLod | ImageSampleExplicitLod => read(it, Lookup::Sample),
+        ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => read(it, Lookup::Sample),
+        ImageGather => read(it, Lookup::Gather),
+        ImageFetch => read(it, Lookup::Fetch),
+        ImageRead if !it.builder.writes_images => read(it, Lookup::Fetch),
+        ImageRead | ImageDrefGather | ImageQueryLod => read(it, Lookup::Unknown),
+        ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => read(it, Lookup::Unknown),
+        ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => read(it, Lookup::Unknown),
         ImageWrite => write(it),
         ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => query(it),
         _ => return None,
@@ -33,7 +33,7 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reading {
+enum Lookup {
     /// Any coordinates give the texel.
     Sample,
     /// Four times one channel of the texel.
@@ -86,20 +86,20 @@ fn texel_of(image: Value, processor: &Processor) -> Option<[u64; 4]> {
     }
 }
 
-fn read(it: &mut Operation, reading: Reading) -> Lowered {
+fn read(it: &mut Operation, lookup: Lookup) -> Lowered {
     let (&[image, coordinate], operands) = it.words.split_first_chunk().or_invalid()?;
     let (image, coordinate, result) = (it.value(image)?, it.value(coordinate)?, it.result()?);
     require(result.len() <= 4)?;
     let mut inputs: Vec<usize> = used_coordinates(&image, &coordinate)?.collect();
     let mut channels = [0, 1, 2, 3];
-    let mut is_known = reading != Reading::Unknown;
-    match reading {
-        Reading::Fetch => inputs.extend(further_coordinates(it, operands)?),
-        Reading::Gather => match it.builder.constant(*operands.first().or_invalid()?) {
+    let mut is_known = lookup != Lookup::Unknown;
+    match lookup {
+        Lookup::Fetch => inputs.extend(further_coordinates(it, operands)?),
+        Lookup::Gather => match it.builder.constant(*operands.first().or_invalid()?) {
             Some(channel @ 0..4) => channels = [channel as usize; 4],
             _ => is_known = false,
         },
-        Reading::Sample | Reading::Unknown => {}
+        Lookup::Sample | Lookup::Unknown => {}
     }
     // The data is for the image's own scalar, and a result of another width would need converting.
     is_known &= matches!(image.ty.kind, TypeKind::Image { width, .. } if width == result.number()?.width);
@@ -109,8 +109,8 @@ fn read(it: &mut Operation, reading: Reading) -> Lowered {
         processor.remarks.steer(image.doubt, Harm::Address, at);
         let coordinates = || inputs.iter().map(|register| processor.registers[*register]);
         let undefined = coordinates().find(|value| value.doubt.is_undefined());
-        let hits = match reading {
-            Reading::Fetch => coordinates().all(|value| value == Value::known(0)),
+        let hits = match lookup {
+            Lookup::Fetch => coordinates().all(|value| value == Value::known(0)),
             // An unknown coordinate may be a NaN, for which nothing is promised.
             _ => coordinates().all(|value| value.doubt != Doubt::Unknown),
         };

@@ -6,7 +6,7 @@ use crate::evaluate::builder::Lowered;
 use crate::evaluate::operation::Operation;
 use crate::evaluate::value::{Int, low_bits};
 
-type Binary = fn([Int; 2]) -> Option<u64>;
+type OfTwo = fn([Int; 2]) -> Option<u64>;
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     if let Some(compute) = without_wrap(op, it) {
@@ -79,8 +79,8 @@ pub fn lower_glsl(op: GlslStd450Op, it: &mut Operation) -> Option<Lowered> {
 }
 
 /// The operation, if a decoration makes it undefined where it wraps.
-fn without_wrap(op: Op, it: &Operation) -> Option<Binary> {
-    let (signed, unsigned): (Binary, Binary) = match op {
+fn without_wrap(op: Op, it: &Operation) -> Option<OfTwo> {
+    let (signed, unsigned): (OfTwo, OfTwo) = match op {
         Op::IAdd => (|[a, b]| signed_fit(wide(a) + wide(b), a), |[a, b]| unsigned_fit(a.bits.checked_add(b.bits)?, a)),
         Op::ISub => (|[a, b]| signed_fit(wide(a) - wide(b), a), |[a, b]| a.bits.checked_sub(b.bits)),
         Op::IMul => (|[a, b]| signed_fit(wide(a) * wide(b), a), |[a, b]| unsigned_fit(a.bits.checked_mul(b.bits)?, a)),
@@ -142,7 +142,7 @@ fn insert_field([base, insert, offset, count]: [Int; 4]) -> Option<u64> {
     Some(base.bits & !mask | placed(insert.bits) & mask)
 }
 
-fn with_high_part(it: &mut Operation, low: Binary, high: Binary) -> Lowered {
+fn with_high_part(it: &mut Operation, low: OfTwo, high: OfTwo) -> Lowered {
     let (arguments, [low_part, high_part]) = (it.arguments()?, it.result_pair()?);
     it.on_these_integers(&arguments, &low_part, low)?;
     it.on_these_integers(&arguments, &high_part, high)
