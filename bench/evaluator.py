@@ -52,7 +52,7 @@ def seconds(command: list[str | Path], repeats: int) -> float:
 
 def speed(given: argparse.Namespace, scratch: Path) -> None:
     def evaluation(module: Path) -> list[str | Path]:
-        return [given.program, "--run", module]
+        return [given.program, "--run", "--no-validate", module]
 
     for kind, step in LOOP_STEPS.items():
         module = compile_shader(LOOP.format(kind=kind, rounds=ROUNDS, step=step), scratch / "loop.spv")
@@ -94,7 +94,7 @@ def main() -> None:
     for action in [speed, alarms]:
         command = commands.add_parser(action.__name__)
         command.set_defaults(action=action)
-        command.add_argument("program", type=Path, help="a release build of spirv-shrink")
+        command.add_argument("program", help="a release build of spirv-shrink")
         command.add_argument("modules", type=Path, nargs="*")
         if action is alarms:
             command.add_argument("--random", type=int, default=0, metavar="N", help="also try N random shaders")

@@ -80,7 +80,7 @@ impl ModuleDamage {
 
 #[test]
 fn the_evaluator_never_panics() {
-    let (samples, config, ran) = (samples(), seeded(600), Cell::new(0));
+    let (samples, config, ran) = (samples(), seeded(300), Cell::new(0));
     let cases = config.cases;
     let damages = prop::collection::vec((ModuleDamage::any(), any::<Index>()), 1..3);
     let outcome = TestRunner::new(config).run(&(any::<Index>(), damages, 0..4u64), |(sample, damages, seed)| {

@@ -12,13 +12,13 @@ fn add_tool(rig: &Rig, script: &str) {
 const WITH_TOOL: &str = "-o out.spv --wrong-result -- ./tool {} {out}";
 
 #[test]
-fn the_example_keeps_its_miscompile() {
+fn a_miscompiled_loop_stays_defined_and_wrong() {
     let rig = Rig::new();
     rig.write("in.spv", std::fs::read(project_file("examples/wrong-result/shader.spv")).unwrap());
-    let line = "in.spv -o out.spv --wrong-result -- spirv-opt --ssa-rewrite --loop-unroll-partial=2 {} -o {out}";
-    rig.shrink(line).exits(0).says("seed 0");
-    assert!(rig.read("out.spv").len() < 800);
-    assert!(rig.disassembly("out.spv").contains("OpLoopMerge"));
+    add_tool(&rig, "s/OpSLessThanEqual/OpSLessThan/");
+    rig.shrink(&format!("in.spv {WITH_TOOL}")).exits(0).says("seed 0").says("but should be");
+    assert!(rig.read("out.spv").len() < 700);
+    assert!(rig.disassembly("out.spv").contains("OpSLessThanEqual"));
     rig.shrink("--run out.spv --seed 0").exits(0);
 }
 

@@ -130,8 +130,11 @@ fn a_fault_that_rests_on_a_made_up_value_is_not_blamed_on_the_shader() {
 
 #[test]
 fn what_is_past_a_limit_is_refused() {
-    with_body("%again = OpFunctionCall %void %main\nOpReturn").shrink("--run in.spv").exits(5).says("calls itself");
-    with_body("OpBranch %nowhere").shrink("--run in.spv").exits(5);
+    with_body("%again = OpFunctionCall %void %main\nOpReturn")
+        .shrink("--run in.spv --no-validate")
+        .exits(5)
+        .says("calls itself");
+    with_body("OpBranch %nowhere").shrink("--run in.spv --no-validate").exits(5);
     let array = compute(1, "void main() { uint huge[100000000]; huge[v[0]] = 1u; }");
     run_on(&array, &[0]).exits(5).says("limit");
     compute(64, "void main() {}").shrink("--run in.comp.spv --groups 65535,65535,65535").exits(5).says("limit");

@@ -58,7 +58,10 @@ fn an_output_that_is_not_written_is_null() {
 
 #[test]
 fn a_relaxed_integer_is_known_within_16_bits() {
-    let rig =
-        compute(1, "void main() { mediump int x = int(v[0]); mediump int y = x * x; v[0] = uint(x); v[1] = uint(y); }");
+    let rig = compute(
+        1,
+        "void main() { mediump int x = int(v[0]); mediump int y = x * x; highp int a = x, b = y;
+        v[0] = uint(a); v[1] = uint(b); }",
+    );
     assert_eq!(buffer_after(&rig, &[-300i32 as u32, 0]), json!([-300i32 as u32, null]));
 }
