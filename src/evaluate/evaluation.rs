@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use spirv::BuiltIn;
+use spirv::{BuiltIn, ExecutionModel};
 
 use super::format::FloatFormat;
 use super::value::{Doubt, Value, low_bits};
@@ -230,6 +230,7 @@ pub struct Evaluation {
     /// Names the instruction at which a guess chose a path or an address, after which little is known.
     pub first_guess: Option<String>,
     pub steps: u64,
+    pub stage: ExecutionModel,
 }
 
 impl Evaluation {
@@ -254,6 +255,18 @@ impl Evaluation {
             };
         }
         (buffers, locations)
+    }
+
+    /// Whether it writes anything that can be compared.
+    pub fn has_result(&self) -> bool {
+        self.written.iter().any(|written| {
+            let name = match *written {
+                Written::Descriptor(binding) => OutputName::Buffer(binding),
+                Written::Location { location, .. } => OutputName::Location(location),
+                Written::BuiltIn { built_in, .. } => OutputName::BuiltIn(built_in),
+            };
+            self.contents.get(&name).is_some_and(|contents| !contents.is_unknown)
+        })
     }
 
     /// Whether all correct drivers agree on all that it writes, but for the rounding of floats.

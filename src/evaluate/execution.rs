@@ -71,7 +71,13 @@ impl Execution {
         }
         let (mut processor, steps) = (dispatch.processor, dispatch.steps);
         let first_guess = processor.remarks.first_guess.map(|at| name_instruction(module, at));
-        let mut evaluation = Evaluation { contents: BTreeMap::new(), written: BTreeSet::new(), first_guess, steps };
+        let mut evaluation = Evaluation {
+            contents: BTreeMap::new(),
+            written: BTreeSet::new(),
+            first_guess,
+            steps,
+            stage: interface.stage,
+        };
         collect_buffers(&mut evaluation, &program, interface, &processor);
         collect_outputs(&mut evaluation, &program, interface, &mut processor);
         let sightings = program.watched.into_iter().zip(processor.sightings).collect();

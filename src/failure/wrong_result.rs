@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use spirv::ExecutionModel;
 
 use super::symptom::{Audience, Evidence, Exhibit, Lack, Lesson, Likeness, Symptom};
 use super::{printout, shell};
 use crate::data::DataOptions;
-use crate::evaluate::{EvaluationError, Mismatch, OutputName, Reference};
+use crate::evaluate::{Evaluation, EvaluationError, Mismatch, OutputName, Reference};
 use crate::process::{Run, own_program};
 use crate::tools::validator::{Answer, Validator};
 
@@ -26,45 +27,31 @@ pub struct WrongResult {
     is_on_driver: bool,
     /// Set if the tool's first output was valid. An invalid one is then another bug.
     validator: Option<Validator>,
-    /// What the evaluation of the first module took, which bounds that of the others.
-    steps: Option<u64>,
-    /// The first wrong value of the run that this was learnt from, if a driver gave it.
-    mismatch: Option<Mismatch>,
+    /// What this was learnt from. Its steps bound the evaluation of other modules.
+    first: Finding,
     /// For `repro.sh`.
     evaluator: &'static Path,
 }
 
 /// A wrong result in one run.
+#[derive(Debug)]
 struct Finding {
     text: String,
+    /// Set if a driver gave it.
     mismatch: Option<Mismatch>,
     steps: u64,
+    stage: ExecutionModel,
+    /// A tool can make a module undefined even if that computes nothing.
+    has_result: bool,
 }
 
-impl WrongResult {
-    pub(super) fn learn(suspect: Suspect, data: &DataOptions, evidence: Evidence) -> Result<Lesson> {
-        let mut symptom = Self {
-            data: data.clone(),
-            is_on_driver: matches!(suspect, Suspect::Driver),
-            validator: None,
-            steps: None,
-            mismatch: None,
-            evaluator: own_program()?,
-        };
-        let finding = match symptom.find(evidence)? {
-            Ok(finding) => finding,
-            Err(lack) => return Ok(Err(lack)),
-        };
-        (symptom.steps, symptom.mismatch) = (Some(finding.steps), finding.mismatch);
-        if let Suspect::Tool { validator: Some(validator) } = suspect
-            && accepts_output(validator, evidence)?
-        {
-            symptom.validator = Some(validator.clone());
-        }
-        Ok(Ok(Box::new(symptom)))
-    }
-
-    fn find(&self, Evidence { case, run, cancel }: Evidence) -> Result<Result<Finding, Lack>> {
+impl Finding {
+    fn of(
+        Evidence { case, run, cancel }: Evidence,
+        is_on_driver: bool,
+        data: &DataOptions,
+        input_steps: Option<u64>,
+    ) -> Result<Result<Self, Lack>> {
         let lacks = |text: String| Ok(Err(Lack(text)));
         if !run.ending.is_success() {
             return lacks(format!(
@@ -75,23 +62,25 @@ impl WrongResult {
         if case.modules().len() > 1 {
             return lacks("succeeded, and the results of a pipeline of several modules are not judged".to_owned());
         }
-        let reference = match Reference::new(case.first_module(), &self.data, self.steps, cancel) {
+        let reference = match Reference::new(case.first_module(), &data, input_steps, cancel) {
             Ok(reference) => reference,
             Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
             Err(error) => {
                 return lacks(format!("succeeded, and no result of this module can be called wrong, as {error}"));
             }
         };
-        let steps = reference.evaluation.steps;
-        if self.is_on_driver {
+        let Evaluation { steps, stage, .. } = reference.evaluation;
+        let has_result = reference.evaluation.has_result();
+        let found = |text, mismatch| Ok(Ok(Self { text, mismatch, steps, stage, has_result }));
+        if is_on_driver {
             let Some(seen) = printout::parse(&run.stdout) else { return lacks("printed no results".to_owned()) };
             if let Some(mismatch) = reference.evaluation.first_mismatch(&seen) {
-                return Ok(Ok(Finding { text: mismatch.to_string(), mismatch: Some(mismatch), steps }));
+                return found(mismatch.to_string(), Some(mismatch));
             }
         } else {
             let Some(written) = run.written.as_deref() else { return lacks("wrote no module to {out}".to_owned()) };
             match reference.first_miscompile(written, cancel) {
-                Ok(Some(miscompile)) => return Ok(Ok(Finding { text: miscompile.to_string(), mismatch: None, steps })),
+                Ok(Some(miscompile)) => return found(miscompile.to_string(), None),
                 Ok(None) => {}
                 Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
                 Err(error) => return lacks(format!("wrote a module to {{out}}, but {error}")),
@@ -101,6 +90,27 @@ impl WrongResult {
             Some(guess) => format!("succeeded, and its results are not judged, as {guess} depends on an unknown value"),
             None => "gave results that the specification allows".to_owned(),
         })
+    }
+}
+
+impl WrongResult {
+    pub(super) fn learn(suspect: Suspect, data: &DataOptions, evidence: Evidence) -> Result<Lesson> {
+        let is_on_driver = matches!(suspect, Suspect::Driver);
+        let first = match Finding::of(evidence, is_on_driver, data, None)? {
+            Ok(finding) => finding,
+            Err(lack) => return Ok(Err(lack)),
+        };
+        let validator = match suspect {
+            Suspect::Tool { validator: Some(validator) } if accepts_output(validator, evidence)? => {
+                Some(validator.clone())
+            }
+            _ => None,
+        };
+        Ok(Ok(Box::new(Self { data: data.clone(), is_on_driver, validator, first, evaluator: own_program()? })))
+    }
+
+    fn find(&self, evidence: Evidence) -> Result<Result<Finding, Lack>> {
+        Finding::of(evidence, self.is_on_driver, &self.data, Some(self.first.steps))
     }
 
     /// Reduces once more, but with no step, and with a tool that hands over `{out}`. That succeeds if `{out}` is wrong.
@@ -170,8 +180,13 @@ impl Symptom for WrongResult {
     }
 
     fn compare(&self, evidence: Evidence) -> Result<Likeness> {
-        if let Err(lack) = self.find(evidence)? {
-            return Ok(Likeness::Instead(Err(lack)));
+        let finding = match self.find(evidence)? {
+            Ok(finding) => finding,
+            Err(lack) => return Ok(Likeness::Instead(Err(lack))),
+        };
+        // The result should show the bug as the input does, to someone who runs both modules on a device.
+        if finding.stage != self.first.stage || (self.first.has_result && !finding.has_result) {
+            return Ok(Likeness::Instead(Err(Lack("went wrong in another stage, or with no output".to_owned()))));
         }
         Ok(match &self.validator {
             Some(validator) if !accepts_output(validator, evidence)? => Likeness::Different,
@@ -190,7 +205,7 @@ impl Symptom for WrongResult {
 
     fn facts(&self) -> Vec<String> {
         let validity = if self.validator.is_some() { "valid" } else { "any" };
-        vec!["wrong-result".to_owned(), validity.to_owned()]
+        vec!["wrong-result".to_owned(), validity.to_owned(), format!("stage {}", self.first.stage as u32)]
     }
 
     /// That format had no wrong results, so this matches nothing in it.
@@ -200,7 +215,7 @@ impl Symptom for WrongResult {
 
     /// A driver's are right only for the module that this was learnt from.
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
-        let tests = self.mismatch.as_ref().map_or_else(|| self.tool_tests(audience), driver_tests);
+        let tests = self.first.mismatch.as_ref().map_or_else(|| self.tool_tests(audience), driver_tests);
         [vec![shell::exits_with(0)], tests].concat()
     }
 

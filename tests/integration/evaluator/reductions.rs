@@ -19,7 +19,9 @@ fn a_miscompiled_loop_stays_defined_and_wrong() {
     rig.shrink(&format!("in.spv {WITH_TOOL}")).exits(0).says("seed 0").says("but should be");
     assert!(rig.read("out.spv").len() < 700);
     assert!(rig.disassembly("out.spv").contains("OpSLessThanEqual"));
-    rig.shrink("--run out.spv --seed 0").exits(0);
+    // A vertex shader with an output would be smaller.
+    assert!(rig.disassembly("out.spv").contains("GLCompute"));
+    assert!(printed(rig.shrink("--run out.spv --seed 0"))["buffers"].as_object().is_some_and(|all| !all.is_empty()));
 }
 
 #[test]
