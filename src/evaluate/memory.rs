@@ -112,7 +112,9 @@ impl Region {
     /// The size of the scalar that the place at `offset` belongs to, as far as that is known.
     pub fn size_at(&self, offset: usize) -> usize {
         match self.doubt(offset / self.granule) {
-            Doubt::Rounded(rounding) if offset % usize::from(rounding.width / 8) == 0 => (rounding.width / 8).into(),
+            Doubt::Rounded(rounding) if offset.is_multiple_of(usize::from(rounding.width / 8)) => {
+                (rounding.width / 8).into()
+            }
             _ => self.granule,
         }
     }

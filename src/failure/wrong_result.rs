@@ -62,7 +62,7 @@ impl Finding {
         if case.modules().len() > 1 {
             return lacks("succeeded, and the results of a pipeline of several modules are not judged".to_owned());
         }
-        let reference = match Reference::new(case.first_module(), &data, input_steps, cancel) {
+        let reference = match Reference::new(case.first_module(), data, input_steps, cancel) {
             Ok(reference) => reference,
             Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
             Err(error) => {

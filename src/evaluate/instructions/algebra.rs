@@ -142,7 +142,7 @@ fn on_square(it: &mut Operation, compute: fn(&[Real], usize) -> Reals) -> Lowere
 fn cofactor(matrix: &[Real], size: usize, column: usize, row: usize) -> Real {
     let kept = (0..matrix.len()).filter(|place| place / size != column && place % size != row);
     let minor = determinant(&kept.map(|place| matrix[place]).collect::<Reals>(), size - 1);
-    if (column + row) % 2 == 0 { minor } else { -minor }
+    if (column + row).is_multiple_of(2) { minor } else { -minor }
 }
 
 fn determinant(matrix: &[Real], size: usize) -> Real {
