@@ -152,6 +152,21 @@ fn a_replay_tests_nothing_however_many_jobs_there_are() {
     assert_eq!(replay.tested.into_inner().unwrap().len(), 0);
 }
 
+#[test]
+fn the_last_sweep_says_what_happens_without_each_instruction() {
+    let gates = Gates { validator: Some(&Requires(Op::Capability)), further: vec![&Requires(Op::FDiv)] };
+    let settings = Settings { validation: Validation::Gate { input_is_valid: true }, ..Settings::default() };
+    let reduced = reduce_quietly(&settings, &gates, &WantsSum::default()).unwrap();
+    let result = Module::parse(&reduced.module).unwrap();
+    let without = |op| {
+        let explained = reduced.explanations.iter().find(|each| result.instructions[each.instruction].op == op);
+        explained.map(|explanation| explanation.without)
+    };
+    assert_eq!(without(Op::IAdd), Some(Removal::Tested(Verdict::Passed)));
+    assert_eq!(without(Op::Capability), Some(Removal::Invalid));
+    assert_eq!(without(Op::FDiv), Some(Removal::Refused));
+}
+
 /// Near the end, many futures ask about the same few candidates, so they never fill the workers.
 #[test]
 fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {

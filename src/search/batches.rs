@@ -40,8 +40,6 @@ pub struct Batches {
     /// What remains of a batch that failed: at least one of these is to blame.
     accused: FxHashSet<u64>,
     by_kind: FxHashMap<&'static str, Tally>,
-    by_class: FxHashMap<u64, Tally>,
-    overall: Tally,
 }
 
 /// The edits to fill the next batch from.
@@ -84,13 +82,9 @@ impl Batches {
         if self.failed.contains_key(&prospect.key) {
             return TUNING.second_chance;
         }
-        let of_kind = self.by_kind.get(prospect.kind).copied().unwrap_or_default();
-        let of_class = self.by_class.get(&prospect.class).copied().unwrap_or_default();
-        let tally = of_class.towards(of_kind.towards(self.overall, TUNING.other_kinds), TUNING.other_sites);
-        let success =
-            prospect.prior * (tally.successes + TUNING.prior_weight) / (tally.expected_successes + TUNING.prior_weight);
-        let failure = (1.0 - prospect.prior) * (tally.failures + TUNING.prior_weight)
-            / (tally.expected_failures + TUNING.prior_weight);
+        let tally = self.by_kind.get(prospect.kind).copied().unwrap_or_default();
+        let success = prospect.prior * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
+        let failure = (1.0 - prospect.prior) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
         (success / (success + failure)).clamp(0.001, 0.999_999)
     }
 
@@ -142,8 +136,6 @@ impl Batches {
             let is_first_try = self.failed.remove(&edit.key).is_none();
             if is_first_try {
                 self.by_kind.entry(edit.kind).or_default().add(edit.prior, succeeded);
-                self.by_class.entry(edit.class).or_default().add(edit.prior, succeeded);
-                self.overall.add(edit.prior, succeeded);
             }
             if !succeeded {
                 self.failures += 1;
@@ -154,17 +146,6 @@ impl Batches {
 }
 
 impl Tally {
-    /// This tally, and with the given weight what a wider one has beyond it.
-    fn towards(self, wider: Self, weight: f64) -> Self {
-        let blend = |own: f64, all: f64| own + (all - own) * weight;
-        Self {
-            successes: blend(self.successes, wider.successes),
-            failures: blend(self.failures, wider.failures),
-            expected_successes: blend(self.expected_successes, wider.expected_successes),
-            expected_failures: blend(self.expected_failures, wider.expected_failures),
-        }
-    }
-
     fn add(&mut self, prior: f64, succeeded: bool) {
         if succeeded {
             self.successes += 1.0;

@@ -7,7 +7,7 @@ use super::tuning::TUNING;
 
 /// A unit with its chance of being needed.
 #[derive(Clone, Copy)]
-pub struct Suspect<U> {
+pub struct Ranked<U> {
     pub unit: U,
     pub chance: f64,
 }
@@ -44,11 +44,11 @@ pub struct BinaryReduction<U> {
 
 impl<U: Copy> BinaryReduction<U> {
     /// All of the units together have to be enough.
-    pub fn new(ranked: &[Suspect<U>]) -> Self {
+    pub fn new(ranked: &[Ranked<U>]) -> Self {
         Self::resume(Vec::new(), ranked)
     }
 
-    fn resume(needed: Vec<U>, ranked: &[Suspect<U>]) -> Self {
+    fn resume(needed: Vec<U>, ranked: &[Ranked<U>]) -> Self {
         let mut sum = 0.0;
         let mut expected = vec![sum];
         for suspect in ranked {
@@ -140,7 +140,7 @@ impl<U: Copy> BinaryReduction<U> {
     }
 
     /// Keeps the found unit, and goes on with a new ranking of the rest.
-    pub fn keep(&mut self, found: U, ranked: &[Suspect<U>]) {
+    pub fn keep(&mut self, found: U, ranked: &[Ranked<U>]) {
         self.needed.push(found);
         *self = Self::resume(std::mem::take(&mut self.needed), ranked);
     }
@@ -159,9 +159,9 @@ mod tests {
         tries: usize,
     }
 
-    fn evenly(units: &[u32]) -> Vec<Suspect<u32>> {
+    fn evenly(units: &[u32]) -> Vec<Ranked<u32>> {
         let chance = 1.0 / units.len() as f64;
-        units.iter().map(|unit| Suspect { unit: *unit, chance }).collect()
+        units.iter().map(|unit| Ranked { unit: *unit, chance }).collect()
     }
 
     fn search(count: u32, wanted: &BTreeSet<u32>) -> Searched {

@@ -1,8 +1,10 @@
 //! The prior of the binary reduction: how likely each unit is to be needed, by what the finds so far have shown.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
-use super::binary::Suspect;
+use super::binary::Ranked;
 use super::tuning::TUNING;
 
 /// A unit, and what may point to it.
@@ -46,18 +48,18 @@ pub struct Suspicion {
 
 impl Suspicion {
     /// With nothing known, the order stays, and a unit is the more suspect the fewer of its operation there are.
-    pub fn by_rarity(units: Vec<Clues>) -> Vec<Suspect<Clues>> {
+    pub fn by_rarity(units: Vec<Clues>) -> Vec<Ranked<Clues>> {
         let mut counts: FxHashMap<u32, f64> = FxHashMap::default();
         for unit in &units {
             *counts.entry(unit.operation).or_default() += 1.0;
         }
         let weight = |unit: &Clues| counts[&unit.operation].powf(-TUNING.rarity);
         let total: f64 = units.iter().map(weight).sum();
-        units.into_iter().map(|unit| Suspect { unit, chance: weight(&unit) / total }).collect()
+        units.into_iter().map(|unit| Ranked { unit, chance: weight(&unit) / total }).collect()
     }
 
     /// Orders the units so that a short prefix is likely to hold all that are needed.
-    pub fn rank(&self, mut units: Vec<Clues>) -> Vec<Suspect<Clues>> {
+    pub fn rank(&self, mut units: Vec<Clues>) -> Vec<Ranked<Clues>> {
         // However many links there are, few lead anywhere.
         let scale = (TUNING.linked_finds / units.iter().map(|unit| f64::from(unit.link)).sum::<f64>()).min(1.0);
         for unit in &mut units {
@@ -65,17 +67,17 @@ impl Suspicion {
         }
         let density = self.density(units.len());
         let all_nearness: f64 = units.iter().map(|unit| self.nearness(unit)).sum();
-        let stands_out = |unit: &Clues| {
+        let prominence = |unit: &Clues| {
             let by_kind = self.by_kind(unit, density);
             self.by_link(unit) + if by_kind > TUNING.suspect_kind { by_kind } else { 0.0 }
         };
-        let mut ranked: Vec<(f64, Clues)> = units.into_iter().map(|unit| (stands_out(&unit), unit)).collect();
-        ranked.sort_by(|(a, first), (b, second)| b.total_cmp(a).then(first.position.cmp(&second.position)));
+        // Positive floats order as their bits do.
+        units.sort_by_cached_key(|unit| (Reverse(prominence(unit).to_bits()), unit.position));
         let chance = |unit: &Clues| {
             let by_nearness = TUNING.near_finds * self.nearness(unit) / all_nearness;
             self.by_link(unit) + self.by_kind(unit, density) + by_nearness
         };
-        ranked.into_iter().map(|(_, unit)| Suspect { unit, chance: chance(&unit) }).collect()
+        units.into_iter().map(|unit| Ranked { unit, chance: chance(&unit) }).collect()
     }
 
     /// Learns from a find among `count` ranked units, and from those after it, which were not needed.

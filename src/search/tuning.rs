@@ -45,7 +45,7 @@ pub struct Tuning {
     pub survives_without_buffers: f64,
 
     /// Before the first find, a unit's chance falls with this power of the number of its like. At 1 every operation
-    /// would be as likely as any other, and at 0 every unit.
+    /// is as likely as any other, and at 0 every unit.
     pub rarity: f64,
     /// The most finds that are expected of all links together, since few of them lead anywhere.
     pub linked_finds: f64,
@@ -67,14 +67,13 @@ pub struct Tuning {
     /// Units of a kind that is needed this often are put first, so that one run lets go of all others.
     pub suspect_kind: f64,
 
-    /// The prior of an edit counts for this many successes and failures, against those that were seen.
-    pub prior_weight: f64,
-    /// How much the edits of one kind at other sorts of site count towards an edit's chance.
-    pub other_sites: f64,
-    /// How much the edits of other kinds count, since some failures survive much and others little.
-    pub other_kinds: f64,
     /// The sweep gives up on a kind of edit after this many noes at like sites.
     pub sample: usize,
+    /// A round on a smaller module than this is only a sweep, since there is nothing to be bold about.
+    pub tiny_bytes: usize,
+    /// An edit of this chance that the gates refuse is offered to them again after every success, since it rides along
+    /// in a batch for nothing and would otherwise get a run of its own.
+    pub sure_chance: f64,
     /// A batch of at least this chance is renumbered too. A no to a less likely one may serve the sweep as it is.
     pub renumbers_along: f64,
     /// That stops once this many such batches have failed, since the failure may need its ids.
@@ -108,7 +107,7 @@ pub const TUNING: Tuning = Tuning {
     worthwhile_part: 20,
 
     accepts_anything: 0.01,
-    needs_no_unit: 0.04,
+    needs_no_unit: 0.08,
     surest_unit: 0.9,
     few_units: 10,
     many_units: 3000,
@@ -118,8 +117,8 @@ pub const TUNING: Tuning = Tuning {
     most_refusals: 60,
     survives_without_reads: 0.6,
     survives_without_buffers: 0.7,
-    rarity: 0.7,
-    linked_finds: 1.2,
+    rarity: 1.0,
+    linked_finds: 0.7,
     suspect_kind: 0.1,
     near_finds: 0.1,
     fading: 0.8,
@@ -129,16 +128,15 @@ pub const TUNING: Tuning = Tuning {
     operation_weight: 0.5,
     pattern_weight: 0.5,
     sample: 16,
+    tiny_bytes: 400,
+    sure_chance: 0.9,
     missed_by_ids: 0.07,
-    suspicious_noes: 8,
+    suspicious_noes: 11,
     small_bytes: 1000,
     survives_other_ids: 0.9,
     telling_yeses: 3,
     most_shuffles: 40,
     renumbering_credit: 2,
-    renumbering_trust: 4,
-    renumbers_along: 0.25,
-    other_kinds: 0.0,
-    other_sites: 1.0,
-    prior_weight: 1.0,
+    renumbering_trust: 7,
+    renumbers_along: 0.15,
 };

@@ -1,6 +1,7 @@
 //! The library's interface, and the search against ideal oracles.
 
 mod first_release;
+mod hard_searches;
 
 use std::collections::BTreeSet;
 use std::process::Command;

@@ -1,6 +1,9 @@
 //! Edits that are tested together, and the module that they give.
 
+use std::sync::Arc;
+
 use super::base::Proposal;
+use super::loss::Loss;
 use super::probe::{Admitted, Probe};
 use super::workshop::{Provenance, Rejection, Workshop, guarded};
 use crate::edit::{Draft, Risk, Tidying};
@@ -20,9 +23,11 @@ pub struct Contender {
 }
 
 /// What more edits have to achieve to join a batch.
-#[derive(Clone, Copy)]
-pub enum Demand {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Criterion {
     Smaller,
+    /// Smaller, and not bound to fail by what has been learnt.
+    Promising,
     /// For bold cuts. Mending a damaged module may have to add to it.
     Different,
 }
@@ -32,7 +37,9 @@ pub struct Batch {
     pub edits: Vec<Contender>,
     /// The product of their chances.
     pub product: f64,
-    demand: Demand,
+    /// What they take from the base, if the criterion looks at that.
+    pub loss: Option<Arc<Loss>>,
+    criterion: Criterion,
     tidying: Tidying,
     built: Option<Admitted>,
 }
@@ -42,7 +49,7 @@ pub enum Joining {
     Joined,
     /// Every new edit conflicts with the batch, or does not apply.
     Blocked,
-    /// The module does not meet the demand, or cannot be built.
+    /// The module does not meet the criterion, or cannot be built.
     Useless,
     Invalid,
     /// The user's rules or a further gate refuse the module.
@@ -57,15 +64,15 @@ struct KindCount {
 }
 
 impl Batch {
-    pub fn new(demand: Demand, tidying: Tidying) -> Self {
-        Self { edits: Vec::new(), product: 1.0, demand, tidying, built: None }
+    pub fn new(criterion: Criterion, tidying: Tidying) -> Self {
+        Self { edits: Vec::new(), product: 1.0, loss: None, criterion, tidying, built: None }
     }
 
     pub fn is_empty(&self) -> bool {
         self.edits.is_empty()
     }
 
-    /// Adds those edits of `group` that apply, if the result meets the demand and passes the gates.
+    /// Adds those edits of `group` that apply, if the result meets the criterion and passes the gates.
     pub fn extend(&mut self, group: &[Contender], shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Joining> {
         gates.check_wanted()?;
         let pass = group[0].proposal.pass;
@@ -74,13 +81,11 @@ impl Batch {
         let built = guarded(|| {
             let mut draft = Draft::new(&shop.base.analysis, &shop.rules);
             edits.retain(|contender| draft.apply(&contender.proposal.edit));
-            if edits.len() > self.edits.len() { shop.within_rules(&draft.finish(self.tidying)) } else { None }
+            (edits.len() > self.edits.len()).then(|| draft.finish(self.tidying))
         });
-        let candidate = match built {
-            Ok(Some(candidate)) if self.meets_demand(&candidate, shop) => candidate,
-            Ok(None) if edits.len() <= self.edits.len() => return Ok(Joining::Blocked),
-            Ok(None) => return Ok(Joining::Forbidden),
-            Ok(Some(_)) => return Ok(Joining::Useless),
+        let module = match built {
+            Ok(Some(module)) => module,
+            Ok(None) => return Ok(Joining::Blocked),
             Err(message) => {
                 if is_sole_author {
                     shop.skip_broken(pass, message);
@@ -88,6 +93,19 @@ impl Batch {
                 return Ok(Joining::Useless);
             }
         };
+        let mut loss = None;
+        if self.criterion == Criterion::Promising {
+            let taken = Loss::between(&shop.base.analysis, &module);
+            if shop.lessons.speak_against(&taken) {
+                return Ok(Joining::Useless);
+            }
+            loss = Some(Arc::new(taken));
+        }
+        let Some(candidate) = shop.within_rules(&module) else { return Ok(Joining::Forbidden) };
+        drop(module);
+        if !self.meets_criterion(&candidate, shop) {
+            return Ok(Joining::Useless);
+        }
         let risk = edits.iter().map(|contender| contender.proposal.edit.kind.risk).max().unwrap_or(Risk::Safe);
         let admitted = match shop.admit(candidate, Provenance { pass, is_sole_author, risk }, gates)? {
             Ok(admitted) => admitted,
@@ -95,19 +113,20 @@ impl Batch {
             Err(Rejection::Forbidden) => return Ok(Joining::Forbidden),
         };
         self.product *= edits[self.edits.len()..].iter().map(|contender| contender.chance).product::<f64>();
+        self.loss = loss;
         self.edits = edits;
         self.built = Some(admitted);
         Ok(Joining::Joined)
     }
 
-    fn meets_demand(&self, new: &Candidate, shop: &Workshop) -> bool {
+    fn meets_criterion(&self, new: &Candidate, shop: &Workshop) -> bool {
         let base = &shop.base.admitted;
         let previous = &self.built.as_ref().unwrap_or(base).candidate;
         let size = base.candidate.bytes.len();
-        match self.demand {
-            Demand::Smaller => new.is_smaller_than(previous),
-            Demand::Different if size < TUNING.large_bytes || !base.is_valid => new.digest != previous.digest,
-            Demand::Different => new.bytes.len() < size / TUNING.worthwhile_part * (TUNING.worthwhile_part - 1),
+        match self.criterion {
+            Criterion::Smaller | Criterion::Promising => new.is_smaller_than(previous),
+            Criterion::Different if size < TUNING.large_bytes || !base.is_valid => new.digest != previous.digest,
+            Criterion::Different => new.bytes.len() < size / TUNING.worthwhile_part * (TUNING.worthwhile_part - 1),
         }
     }
 

@@ -1,9 +1,12 @@
 //! The phases that try the passes' edits in batches.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::base::Proposers;
-use super::batch::{Batch, Contender, Demand, Joining, learn};
+use super::batch::{Batch, Contender, Criterion, Joining, learn};
+use super::loss::Loss;
 use super::probe::Probe;
 use super::workshop::Workshop;
 use crate::edit::{Risk, Tidying};
@@ -34,15 +37,27 @@ pub struct Batching {
     pub has_changed: bool,
     /// The keys of edits that this phase is through with.
     spent: FxHashSet<u64>,
+    /// Those of them that are so likely that they get another turn in the polish as soon as the module changes.
+    postponed: Vec<u64>,
     /// The edits of the present probe.
     tried: Vec<Contender>,
     /// The present probe has been renumbered as well.
     is_renumbered: bool,
+    /// What the edits of the present probe take from the base.
+    loss: Option<Arc<Loss>>,
 }
 
 impl Batching {
     pub fn new(aim: Aim) -> Self {
-        Self { aim, has_changed: false, spent: FxHashSet::default(), tried: Vec::new(), is_renumbered: false }
+        Self {
+            aim,
+            has_changed: false,
+            spent: FxHashSet::default(),
+            postponed: Vec::new(),
+            tried: Vec::new(),
+            is_renumbered: false,
+            loss: None,
+        }
     }
 
     fn is_due(&self, stage: Stage) -> bool {
@@ -78,6 +93,7 @@ impl Batching {
             let edits: Vec<Contender> = queue.edits.iter().map(contender).collect();
             let batch = self.fill(&edits, &queue, shop, gates)?;
             if let Some(probe) = batch.probe(queue.chance(batch.product), shop) {
+                self.loss = batch.loss;
                 self.tried = batch.edits;
                 let renumbered = self.renumbered(&probe, shop, gates)?;
                 self.is_renumbered = renumbered.is_some();
@@ -116,8 +132,12 @@ impl Batching {
         shop: &mut Workshop,
         gates: &dyn Gatekeeper,
     ) -> Stepped<Batch> {
-        let demand = if self.aim == Aim::Bold { Demand::Different } else { Demand::Smaller };
-        let mut batch = Batch::new(demand, Tidying::Thorough);
+        let criterion = match self.aim {
+            Aim::Bold => Criterion::Different,
+            Aim::Polish => Criterion::Promising,
+            Aim::Anonymize | Aim::Plans | Aim::Renumber => Criterion::Smaller,
+        };
+        let mut batch = Batch::new(criterion, Tidying::Thorough);
         let mut halves: Vec<&[Contender]> = Vec::new();
         let mut builds = 0;
         while batch.is_empty() || builds < TUNING.most_builds {
@@ -141,12 +161,25 @@ impl Batching {
     }
 
     fn spend(&mut self, edits: &[Contender]) {
-        self.spent.extend(edits.iter().map(|contender| contender.prospect.key));
+        for edit in edits {
+            self.spent.insert(edit.prospect.key);
+            if edit.chance >= TUNING.sure_chance {
+                self.postponed.push(edit.prospect.key);
+            }
+        }
     }
 
     pub fn record(&mut self, probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
         let tried = std::mem::take(&mut self.tried);
         self.has_changed |= is_interesting;
+        if !is_interesting && tried.len() == 1 {
+            shop.lessons.fatal_losses.extend(self.loss.take());
+        }
+        if is_interesting && self.aim == Aim::Polish {
+            for key in self.postponed.drain(..) {
+                self.spent.remove(&key);
+            }
+        }
         if self.is_renumbered {
             shop.renumbering_credit =
                 if is_interesting { TUNING.renumbering_trust } else { shop.renumbering_credit - 1 };

@@ -219,7 +219,9 @@ impl Cutting {
             return Ok(if self.style == CutStyle::Alive { Self::start_in(CutStyle::Plain, shop) } else { None });
         };
         for unit in self.units_of(self.search.needed.iter().copied()) {
-            shop.lessons.needed.insert(serial_of(&shop.base.analysis, unit));
+            let serial = serial_of(&shop.base.analysis, unit);
+            shop.lessons.found.push(serial);
+            shop.lessons.needed.insert(serial);
         }
         if !accepted.is_smaller_than(&shop.base.admitted) {
             return Ok(None);

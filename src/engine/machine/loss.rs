@@ -20,13 +20,15 @@ enum Alteration {
     Removed(Heir),
     /// It has other words, of which this is the hash.
     Rewritten(u64),
+    /// It is a branch, phi or interface list and has other words, as happens when something else goes.
+    Mended(u64),
 }
 
 /// What stands in for a result that is gone. Each leaves a failure less to work with than the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Heir {
-    Other(Id),
-    Constant,
+    Other,
+    Zero,
     Undefined,
     /// No user is left.
     Nobody,
@@ -35,10 +37,9 @@ enum Heir {
 impl Alteration {
     fn covers(self, other: Self) -> bool {
         match (self, other) {
-            (Self::Removed(Heir::Other(mine)), Self::Removed(Heir::Other(theirs))) => mine == theirs,
             (Self::Removed(mine), Self::Removed(theirs)) => mine >= theirs,
-            (Self::Removed(heir), Self::Rewritten(_)) => heir >= Heir::Undefined,
-            (Self::Rewritten(_), _) => self == other,
+            (Self::Removed(heir), Self::Rewritten(_) | Self::Mended(_)) => heir >= Heir::Undefined,
+            (Self::Rewritten(_) | Self::Mended(_), _) => self == other,
         }
     }
 }
@@ -65,6 +66,11 @@ impl Loss {
         Self { changes: altered.collect(), has_gain }
     }
 
+    /// Whether the instruction is gone, and nothing defined has taken its place.
+    pub fn destroys(&self, instruction: Serial) -> bool {
+        self.changes.get(&instruction).is_some_and(|change| change.covers(Alteration::Removed(Heir::Undefined)))
+    }
+
     pub fn removes(&self, instruction: Serial) -> bool {
         matches!(self.changes.get(&instruction), Some(Alteration::Removed(_)))
     }
@@ -74,7 +80,15 @@ impl Loss {
         if self.has_gain || other.has_gain || other.changes.is_empty() {
             return false;
         }
-        other.changes.iter().all(|(serial, theirs)| self.changes.get(serial).is_some_and(|mine| mine.covers(*theirs)))
+        let takes_it_too = |(serial, theirs): (&Serial, &Alteration)| {
+            self.changes.get(serial).is_some_and(|mine| mine.covers(*theirs))
+        };
+        // A forwarded value, say, makes up for the store that is gone.
+        let may_make_up = |(serial, mine): (&Serial, &Alteration)| {
+            matches!(mine, Alteration::Removed(Heir::Other) | Alteration::Rewritten(_))
+                && !other.changes.contains_key(serial)
+        };
+        other.changes.iter().all(takes_it_too) && !self.changes.iter().any(may_make_up)
     }
 }
 
@@ -83,11 +97,19 @@ impl Comparison<'_> {
         let Some(new) = self.after.get(&old.serial) else {
             return Some(Alteration::Removed(old.id.map_or(Heir::Nobody, |id| self.heir(id))));
         };
+        if new.op == Op::Undef && old.op != Op::Undef {
+            return Some(Alteration::Removed(Heir::Undefined));
+        }
         // A user that merely got a stand-in has not changed in itself.
-        let is_lost = |word: u32| old.mentions().any(|id| id == word) && !self.definitions_after.contains_key(&word);
+        let is_lost = |word: u32| self.before.index_of(word).is_some() && !self.definitions_after.contains_key(&word);
         let is_same = old.word_count() == new.word_count()
             && old.words().zip(new.words()).all(|(before, after)| before == after || is_lost(before));
-        if is_same { None } else { Some(Alteration::Rewritten(FxBuildHasher.hash_one(Vec::from_iter(new.words())))) }
+        if is_same {
+            return None;
+        }
+        let hash = FxBuildHasher.hash_one(Vec::from_iter(new.words()));
+        let is_mended = old.is_terminator() || matches!(old.op, Op::Phi | Op::EntryPoint);
+        Some(if is_mended { Alteration::Mended(hash) } else { Alteration::Rewritten(hash) })
     }
 
     /// What the first user that is left has in place of `lost`.
@@ -102,8 +124,8 @@ impl Comparison<'_> {
             };
             return match self.definitions_after.get(&heir) {
                 Some(definition) if definition.op == Op::Undef => Heir::Undefined,
-                Some(definition) if definition.is_constant() && self.before.is_local(lost) => Heir::Constant,
-                _ => Heir::Other(heir),
+                Some(definition) if definition.op == Op::ConstantNull && self.before.is_local(lost) => Heir::Zero,
+                _ => Heir::Other,
             };
         }
         Heir::Nobody

@@ -8,6 +8,7 @@ mod batch;
 mod batching;
 mod cutting;
 mod empty_shader;
+mod lessons;
 mod loss;
 mod omissions;
 mod phases;

@@ -3,16 +3,18 @@
 use super::batching::{Aim, Batching};
 use super::cutting::Cutting;
 use super::empty_shader::probe_of_nothing;
+use super::lessons::Lessons;
 use super::omissions::explain;
 use super::probe::{Admitted, Note, Probe};
 use super::shuffling::{Sequel, Shuffling};
 use super::sweeping::Sweeping;
-use super::workshop::{Lessons, Workshop};
+use super::workshop::Workshop;
 use crate::engine::api::{Explanation, Settings};
 use crate::engine::candidate::Digest;
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::engine::oracle::{Halt, Verdict};
 use crate::error::Error;
+use crate::search::TUNING;
 
 #[derive(Clone)]
 enum Phase {
@@ -41,7 +43,7 @@ impl Machine {
     /// The state before the first, which has no probe yet: any verdict leads on from it.
     pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
         let shop = Workshop::new(input, settings)?;
-        let (phase, round_start) = (first_phase(settings), shop.best.clone());
+        let (phase, round_start) = (first_phase(&shop), shop.best.clone());
         Ok(Self { probe: None, phase, shuffling: Shuffling::UNKNOWN, round_start, shop })
     }
 
@@ -142,7 +144,7 @@ impl Machine {
         self.round_start = self.shop.best.clone();
         self.shop.adopt(self.round_start.clone())?;
         self.shop.lessons = Lessons::default();
-        Ok(first_phase(&self.shop.settings))
+        Ok(first_phase(&self.shop))
     }
 
     fn cut_or_go_on(&self, cutting: Option<Cutting>) -> Phase {
@@ -155,6 +157,13 @@ impl Machine {
     }
 }
 
-fn first_phase(settings: &Settings) -> Phase {
-    Phase::Batches(Batching::new(if settings.anonymize { Aim::Anonymize } else { Aim::Bold }))
+fn first_phase(shop: &Workshop) -> Phase {
+    let base = &shop.base.admitted;
+    if shop.settings.anonymize {
+        Phase::Batches(Batching::new(Aim::Anonymize))
+    } else if base.is_valid && base.candidate.bytes.len() < TUNING.tiny_bytes {
+        Phase::Sweep(Sweeping::default())
+    } else {
+        Phase::Batches(Batching::new(Aim::Bold))
+    }
 }

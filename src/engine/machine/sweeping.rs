@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::base::Proposers;
-use super::batch::{Batch, Contender, Demand, Joining, learn};
+use super::batch::{Batch, Contender, Criterion, Joining, learn};
 use super::loss::Loss;
 use super::omissions::{Omission, Trial};
 use super::probe::Probe;
@@ -38,13 +38,19 @@ struct Single {
     /// Its place among the proposals.
     index: usize,
     loss: Loss,
+    /// The steps of a plan pay together, though each alone may fail.
+    is_plan: bool,
 }
 
 impl Single {
     /// Whether `other` is asked first and, if it fails, stands for this one.
     fn yields_to(&self, other: &Self) -> bool {
-        let rank = |single: &Self| (single.index, single.tidying == Tidying::Thorough);
-        self.loss.covers(&other.loss) && (rank(other) < rank(self) || !other.loss.covers(&self.loss))
+        if self.is_plan || !self.loss.covers(&other.loss) {
+            return false;
+        }
+        let comes_first = other.index < self.index
+            || (other.index == self.index && other.tidying == Tidying::Sparing && self.tidying == Tidying::Thorough);
+        comes_first || !other.loss.covers(&self.loss)
     }
 
     /// The probe, if the gates admit it.
@@ -52,7 +58,7 @@ impl Single {
         if shop.is_skipped(self.edit.proposal.pass) {
             return Ok(None);
         }
-        let mut batch = Batch::new(Demand::Smaller, self.tidying);
+        let mut batch = Batch::new(Criterion::Smaller, self.tidying);
         let joining = batch.extend(&[self.edit], shop, gates)?;
         let probe = batch.probe(self.edit.chance, shop);
         let trial = match joining {
@@ -83,10 +89,10 @@ impl Sweeping {
                 self.is_done[next] = true;
                 continue;
             }
-            let is_open = |index: &usize| !self.is_done[*index];
-            while let Some(milder) =
-                (0..singles.len()).filter(is_open).find(|other| singles[next].yields_to(&singles[*other]))
-            {
+            // The chain is no longer than the list, even if covering should lead in a circle.
+            for _ in 0..singles.len() {
+                let is_milder = |other: &usize| !self.is_done[*other] && singles[next].yields_to(&singles[*other]);
+                let Some(milder) = (0..singles.len()).find(is_milder) else { break };
                 next = milder;
             }
             self.is_done[next] = true;
@@ -102,6 +108,9 @@ impl Sweeping {
         let Some(singles) = &self.singles else { return Ok(()) };
         if !is_interesting {
             self.failed.push(self.asked);
+        } else if shop.lessons.destroys_a_find(&singles[self.asked].loss) {
+            // The module has changed so much since the binary reduction that its other finds may be stale too.
+            shop.lessons.found.clear();
         }
         learn(&[singles[self.asked].edit], probe, is_interesting, shop)
     }
@@ -148,12 +157,14 @@ fn list_singles(shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Vec<Sing
 
 fn versions_of(edit: Contender, index: usize, shop: &mut Workshop) -> Vec<Single> {
     let base = &shop.base.analysis;
+    let is_plan = shop.settings.pass(edit.proposal.pass).stage == Stage::Plan;
     let build = |tidying| {
         let mut draft = Draft::new(base, &shop.rules);
         draft.apply(&edit.proposal.edit).then(|| Single {
             edit,
             tidying,
             index,
+            is_plan,
             loss: Loss::between(base, &draft.finish(tidying)),
         })
     };

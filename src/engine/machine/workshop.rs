@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::base::{Base, Proposal, Proposals, Proposers};
+use super::lessons::Lessons;
 use super::omissions::Omission;
 use super::probe::{Admitted, Note, Probe};
 use crate::analysis::Analysis;
@@ -34,16 +35,6 @@ pub struct Workshop {
     pub renumbering_credit: u32,
     skipped: FxHashSet<PassIndex>,
     next_serial: Serial,
-}
-
-/// What a round has learnt.
-#[derive(Clone, Default)]
-pub struct Lessons {
-    /// Known to the first round only, since ids change.
-    pub failure_output: Arc<str>,
-    pub batches: Batches,
-    /// The serials of instructions that the failure seems to need.
-    pub needed: FxHashSet<Serial>,
 }
 
 /// Where a candidate comes from.
@@ -179,8 +170,12 @@ impl Workshop {
 
     /// The first gate: the user's rules.
     pub fn within_rules(&self, module: &Module) -> Option<Candidate> {
-        self.rules.check(&self.base.analysis, module).ok()?;
-        Some(Candidate::new(module, self.settings.anonymize))
+        // Both analyse the module, and one that makes them panic is not to be trusted.
+        let judge = || {
+            self.rules.check(&self.base.analysis, module).ok()?;
+            Some(Candidate::new(module, self.settings.anonymize))
+        };
+        guarded(judge).ok().flatten()
     }
 
     /// The other gates: the validator, and then the further ones. Gives the candidate if the script may see it.
