@@ -1,19 +1,8 @@
-"""Runs spirv-shrink and spirv-reduce on the same bugs, prints a Markdown table and plots size against script runs.
-
-Both reducers call the same wrapper around a case's test.sh, and every figure comes from that wrapper's log or from
-the output file. Start it through scripts/bench, which gets the tools. `scripts/bench --rounds` counts rounds instead.
-"""
+"""Runs spirv-shrink and spirv-reduce on the same bugs, prints a Markdown table and plots size against script runs."""
 
 import argparse
-import os
-import shlex
-import shutil
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,23 +10,9 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullLocator
+from reducing import Reduction, add_options, checked_cases, reduce, spirv_shrink
 
-BENCH = Path(__file__).resolve().parent
 PLOT_COLUMNS = 4
-
-
-@dataclass
-class Reduction:
-    runs: int
-    seconds: float
-    # Script runs so far and bytes, for the input and for each smaller module that the script accepted.
-    progress: list[tuple[int, int]]
-    size: int
-    # Why there is no sound result, or empty.
-    fault: str
-
-    def runs_to_reach(self, size: int) -> int | None:
-        return next((runs for runs, reached in self.progress if reached <= size), None)
 
 
 @dataclass
@@ -46,68 +21,6 @@ class Comparison:
     input_size: int
     ours: Reduction
     peer: Reduction
-
-
-def succeeds(*command: str | Path) -> bool:
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
-
-
-def write_wrapper(path: Path, script: Path, log: Path, delay: float) -> None:
-    """The wrapper logs "run" at each start, and the candidate's size at each success."""
-    pause = f"sleep {delay}\n" if delay else ""
-    quoted_log = shlex.quote(str(log))
-    path.write_text(
-        f'#!/bin/sh\necho run >>{quoted_log}\n{pause}{shlex.quote(str(script))} "$1" && wc -c <"$1" >>{quoted_log}\n'
-    )
-    path.chmod(0o755)
-
-
-def read_log(log: Path, input_size: int) -> tuple[int, list[tuple[int, int]]]:
-    runs, progress = 0, [(1, input_size)]
-    for entry in log.read_text().split():
-        if entry == "run":
-            runs += 1
-        elif int(entry) < progress[-1][1]:
-            progress.append((runs, int(entry)))
-    return runs, progress
-
-
-def run_to_end(command: list[str], folder: Path, limit: float) -> str:
-    silent = subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, stdout=silent, stderr=silent, start_new_session=True) as reducer:
-        try:
-            return f"exit {reducer.returncode}" if reducer.wait(limit) else ""
-        except subprocess.TimeoutExpired:
-            return f"over {limit:g} s"
-        finally:
-            if reducer.poll() is None:
-                os.killpg(reducer.pid, signal.SIGTERM)
-
-
-def fault_of(case: Path, output: Path) -> str:
-    if not output.exists() or not succeeds(case / "test.sh", output):
-        return "not interesting"
-    if succeeds("spirv-val", case / "input.spv") and not succeeds("spirv-val", output):
-        return "invalid"
-    if output.stat().st_size >= (case / "input.spv").stat().st_size:
-        return "no smaller"
-    return ""
-
-
-def reduce(reducer: list[str], case: Path, options: argparse.Namespace) -> Reduction:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, log, wrapper = (Path(scratch, name) for name in ("work", "log", "wrapper.sh"))
-        folder.mkdir()
-        log.touch()
-        shutil.copy(case / "input.spv", folder)
-        write_wrapper(wrapper, case / "test.sh", log, options.delay)
-        started = time.monotonic()
-        fault = run_to_end([*reducer, "input.spv", "-o", "output.spv", "--", str(wrapper)], folder, options.limit)
-        seconds = time.monotonic() - started
-        output = folder / "output.spv"
-        fault = fault or fault_of(case, output)
-        runs, progress = read_log(log, (case / "input.spv").stat().st_size)
-        return Reduction(runs, seconds, progress, 0 if fault else output.stat().st_size, fault)
 
 
 def table_row(comparison: Comparison) -> str:
@@ -170,32 +83,26 @@ def plot(comparisons: list[Comparison], path: Path) -> None:
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("cases", nargs="*", type=Path, help="folders with input.spv and test.sh; default: bench/*")
-    parser.add_argument("-j", "--jobs", type=int, default=1, help="jobs of spirv-shrink; default: 1")
-    parser.add_argument("--delay", type=float, default=0, help="seconds added to each script run")
-    parser.add_argument("--limit", type=float, default=240, help="seconds for one reduction; default: 240")
-    parser.add_argument("--plot", type=Path, default=BENCH.parent / "docs/benchmarks.svg", help="where the plot goes")
+    parser = argparse.ArgumentParser(prog="bench/run compare", description=__doc__)
+    add_options(parser)
+    parser.add_argument("--plot", type=Path, help="a file for the plot, such as docs/benchmarks.svg")
     return parser.parse_args()
 
 
 def main() -> int:
     options = parse_options()
-    cases = [case.resolve() for case in options.cases] or sorted(script.parent for script in BENCH.glob("*/test.sh"))
-    for case in cases:
-        if not os.access(case / "test.sh", os.X_OK) or not succeeds(case / "test.sh", case / "input.spv"):
-            sys.exit(f"{case}/test.sh does not accept input.spv; check the folder and the releases of the tools it calls")
-
+    cases = checked_cases(options.cases)
     print("| case | input bytes | spirv-shrink bytes | runs | s | spirv-reduce bytes | runs | s | our runs to its size |")
     print("|---" + "|--:" * 8 + "|")
     comparisons = []
     for case in cases:
-        ours = reduce(["spirv-shrink", f"-j{options.jobs}"], case, options)
+        ours = reduce(spirv_shrink(options.jobs), case, options)
         peer = reduce(["spirv-reduce", "--step-limit=1000000"], case, options)
         comparisons.append(Comparison(case.name, (case / "input.spv").stat().st_size, ours, peer))
         print(table_row(comparisons[-1]), flush=True)
     print(f"\n{summary(comparisons)}")
-    plot(comparisons, options.plot)
+    if options.plot:
+        plot(comparisons, options.plot)
     return int(any(comparison.ours.fault for comparison in comparisons))
 
 

@@ -14,7 +14,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
+from reducing import BENCH
+
 CASES_PER_SHADER = 3
 # Nearly every module has these, so wanting one would be no test.
 EVERYWHERE = {"OpLabel", "OpFunction", "OpFunctionEnd", "OpReturn", "OpBranch", "OpVariable", "OpLine", "OpExtInst"}
