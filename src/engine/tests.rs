@@ -154,7 +154,7 @@ fn a_replay_tests_nothing_however_many_jobs_there_are() {
 
 #[test]
 fn the_last_sweep_says_what_happens_without_each_instruction() {
-    let gates = Gates { validator: Some(&Requires(Op::Capability)), further: vec![&Requires(Op::FDiv)] };
+    let gates = Gates { validator: Some(&Requires(Op::FMul)), further: vec![&Requires(Op::FDiv)] };
     let settings = Settings { validation: Validation::Gate { input_is_valid: true }, ..Settings::default() };
     let reduced = reduce_quietly(&settings, &gates, &WantsSum::default()).unwrap();
     let result = Module::parse(&reduced.module).unwrap();
@@ -163,7 +163,7 @@ fn the_last_sweep_says_what_happens_without_each_instruction() {
         explained.map(|explanation| explanation.without)
     };
     assert_eq!(without(Op::IAdd), Some(Removal::Tested(Verdict::Passed)));
-    assert_eq!(without(Op::Capability), Some(Removal::Invalid));
+    assert_eq!(without(Op::FMul), Some(Removal::Invalid));
     assert_eq!(without(Op::FDiv), Some(Removal::Refused));
 }
 
