@@ -81,7 +81,7 @@ pub static PASSES: &[Pass] = {
         pass("stage", Polish, entry_points::stage, "make an entry point a vertex shader; shorten its interface list"),
         pass("strings", Polish, strings::propose, "empty or shorten a string"),
         pass("raw", Polish, damage::raw, "delete instructions and words that cannot be decoded"),
-        pass("loops", Plan, loops::propose, "drop a loop with its counter, merge a nest, hoist a body, or loop one block"),
+        pass("loops", Plan, loops::propose, "drop or straighten a loop with its counter; merge a nest; hoist a body; loop one block"),
         pass("uncalled", Plan, inline::uncalled, "move the code of an uncalled function into the entry point"),
         pass("counters", Plan, counters::propose, "change a loop's start, step and bound together"),
         pass("users", Plan, users::propose, "use a value without storing it; take a phi for a load"),

@@ -60,8 +60,8 @@ examples! {
     "functions": delete_a_function, drop_a_result, drop_parameters, empty_a_function;
     "inline": inline;
     "instructions": delete;
-    "loops": drop_a_loop_with_its_counter, hoist_a_loops_body, let_the_body_continue_the_loop, merge_nested_loops,
-        turn_a_diamond_into_a_loop;
+    "loops": drop_a_loop_with_its_counter, hoist_a_loops_body, keep_only_a_loops_body, let_the_body_continue_the_loop,
+        merge_nested_loops, turn_a_diamond_into_a_loop;
     "members": drop_members_from_twins, merge_members;
     "mend": close_a_cut_off_module, correct_the_bound, drop_unknown_instructions;
     "operands": clear_a_mask_bit, drop_one_operand, drop_optional_operands;
