@@ -44,10 +44,10 @@ fn feature(script: &mut ScriptSections, name: &str) {
         Some("VK_KHR_buffer_device_address") => "BufferDeviceAddressFeatures.",
         Some("VK_KHR_cooperative_matrix") => "CooperativeMatrixFeaturesKHR.",
         Some("VK_KHR_shader_float16_int8") => "Float16Int8Features.",
-        Some("VK_KHR_variable_pointers") => "VariablePointerFeatures.",
         Some("VK_KHR_vulkan_memory_model") => "VulkanMemoryModelFeatures.",
+        // Amber has names for variable pointers too, but its program refuses every script that uses them.
         Some(other) => {
-            script.gap(format!("Amber cannot enable the feature {name}, which most drivers forgive"));
+            script.gap(format!("Amber cannot enable the feature {name}, so the script does without it"));
             return extension(script, other);
         }
     };

@@ -62,7 +62,7 @@ fn every_partner_is_valid() {
 }
 
 #[test]
-fn a_damaged_module_gets_a_blueprint_or_a_reason() {
+fn blueprints_of_damaged_modules_never_panic() {
     let modules: Vec<Module> = stages().iter().map(|bytes| Module::parse(bytes).unwrap()).collect();
     let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let (cases, built) = (config.cases, Cell::new(0));

@@ -45,7 +45,7 @@ pub fn switch_caches_off() {
     let switches = [
         ("MESA_SHADER_CACHE_DISABLE", "true"),
         ("__GL_SHADER_DISK_CACHE", "0"),
-        ("AMD_VK_USE_PIPELINE_CACHE", "false"),
+        ("AMD_VK_USE_PIPELINE_CACHE", "0"),
     ];
     for (name, value) in switches {
         if std::env::var_os(name).is_none() {
