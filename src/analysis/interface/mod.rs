@@ -37,6 +37,8 @@ pub struct Interface {
     pub workgroup_size: Option<[u32; 3]>,
     /// The least that the workgroup's variables take.
     pub shared_bytes: u64,
+    /// The least that the module's largest value, or variable of one invocation, takes.
+    pub largest_value_bytes: u64,
     /// All that the module declares, in its order. Several variables may share a binding.
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<PushConstants>,
@@ -64,6 +66,7 @@ impl Interface {
         Ok(Self {
             workgroup_size: constants.workgroup_size(&globals).or_else(|| local_size(&modes)),
             modes,
+            largest_value_bytes: largest_value_bytes(module, &layouts),
             shared_bytes: shared_bytes(&globals, &layouts, &static_use),
             descriptors: descriptors::list(&globals, &constants, &layouts, &static_use)?,
             push_constants: descriptors::push_constants(&globals, &layouts, &static_use)?,
@@ -123,4 +126,14 @@ fn shared_bytes(globals: &Globals, layouts: &Layouts, static_use: &StaticUse) ->
         }
     }
     bytes
+}
+
+fn largest_value_bytes(module: &Module, layouts: &Layouts) -> u64 {
+    let is_private =
+        |class| matches!(StorageClass::from_u32(class), Some(StorageClass::Function | StorageClass::Private));
+    let types = module.instructions.iter().filter_map(|instruction| match (instruction.op, instruction.leading()) {
+        (Op::TypePointer, Some([class, pointee])) if is_private(class) => Some(pointee),
+        _ => instruction.ty,
+    });
+    types.filter_map(|ty| layouts.get(ty)).map(|layout| layout.packed_size).max().unwrap_or(0)
 }

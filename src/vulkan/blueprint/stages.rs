@@ -12,6 +12,9 @@ use crate::vulkan::error::{RunError, lacking};
 use crate::vulkan::needs::{Demand, declared_demands, entry_demands};
 use crate::vulkan::partner::Partner;
 
+/// A compiler spends many bytes on each element of a value, so a larger one can take all of the machine's memory.
+const VALUE_LIMIT_MIB: u64 = 16;
+
 const GRAPHICS_ORDER: [ExecutionModel; 7] =
     [Vertex, TessellationControl, TessellationEvaluation, Geometry, TaskEXT, MeshEXT, Fragment];
 
@@ -67,6 +70,11 @@ impl ShaderStage {
         // An unknown capability comes first, since it explains what else is wrong with the interface.
         let mut demands = declared_demands(&module)?;
         let interface = Interface::of(&module, entry, values)?;
+        if interface.largest_value_bytes > VALUE_LIMIT_MIB << 20 {
+            return lacking(format!(
+                "a value or local variable is past the limit of {VALUE_LIMIT_MIB} MiB; shorten its arrays"
+            ));
+        }
         demands.extend(entry_demands(&module, &interface)?);
         Ok(Self { module, interface, demands, is_partner: false })
     }

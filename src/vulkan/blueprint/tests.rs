@@ -85,3 +85,10 @@ fn blueprints_of_damaged_modules_never_panic() {
         built.get()
     );
 }
+
+#[test]
+fn a_huge_local_array_never_reaches_a_driver() {
+    let source = "layout(binding = 0) buffer B { int at; }; void main() { int cells[5000000]; at = cells[at]; }";
+    let refusal = Blueprint::new(&[&compile("comp", source)], &DataOptions::default()).err().unwrap();
+    assert!(refusal.to_string().contains("16 MiB"), "{refusal}");
+}

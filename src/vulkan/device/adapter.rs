@@ -42,11 +42,8 @@ pub struct Adapter {
 
 /// With a cache, a candidate that was seen before would not meet the compiler again, and thousands would fill it.
 pub fn switch_caches_off() {
-    let switches = [
-        ("MESA_SHADER_CACHE_DISABLE", "true"),
-        ("__GL_SHADER_DISK_CACHE", "0"),
-        ("AMD_VK_USE_PIPELINE_CACHE", "0"),
-    ];
+    let switches =
+        [("MESA_SHADER_CACHE_DISABLE", "true"), ("__GL_SHADER_DISK_CACHE", "0"), ("AMD_VK_USE_PIPELINE_CACHE", "0")];
     for (name, value) in switches {
         if std::env::var_os(name).is_none() {
             // SAFETY: no driver is loaded yet, and Rust's own readers of the environment take its lock.
