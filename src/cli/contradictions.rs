@@ -74,6 +74,17 @@ fn refuse_beside_run(args: &Args) -> Result<()> {
         !args.command.is_empty() || args.checks.is_any_given(),
         "--run reduces nothing, so it takes no command and no check",
     )?;
+    let (running, steering) = (&args.running, &args.steering);
+    let has_limit = running.timeout.is_some() || running.memory_limit.is_some() || steering.time_limit.is_some();
+    refuse(
+        has_limit || running.launcher.is_some(),
+        "--run works in this very process, so it takes no limit and no launcher; put `timeout` or the launcher before it",
+    )?;
+    let has_rule = steering.no_undefined || steering.keep_interface.is_some() || args.sharing.anonymize;
+    refuse(
+        has_rule || running.state.is_some() || args.sharing.explain,
+        "--run reduces nothing, so the options that steer, store or explain a reduction do not apply",
+    )?;
     refuse(is_folder(args) || args.inputs.whole_file, "--run takes one module, not a folder or a whole file")?;
     refuse(
         !args.inputs.with.is_empty() && !args.driver.vulkan,

@@ -30,6 +30,9 @@ pub fn tell(findings: &Findings, console: &Console) {
     let seconds = findings.elapsed.as_secs_f64();
     console.tell(&format!("Reduced {before} to {after} bytes ({removed} removed) in {runs} runs and {seconds:.1} s."));
     tell_files(findings, console);
+    if findings.bench.config.explain && findings.output.form != OutputForm::Assembly && !console.is_watched() {
+        console.tell("note: --explain comments assembly; to get that, name the output *.spvasm");
+    }
     for caveat in findings.showing_run().iter().flat_map(|run| findings.failure.caveats(run)) {
         console.tell(&format!("note: {caveat}"));
     }

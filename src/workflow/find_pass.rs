@@ -51,6 +51,10 @@ impl PassSearch<'_> {
                 break;
             }
         }
+        // The reduction takes its start for granted, so a false yes must not get that far.
+        if !self.fails(&optimizer, &passes, &case)? && !self.cancel.is_cancelled() {
+            return Ok(Vec::new());
+        }
         let has_grown = case.bytes() > input.bytes();
         let mut culprits = vec![culprit(passes, case)];
         if has_grown {

@@ -39,6 +39,7 @@ fn options_that_make_no_sense_together_are_refused_with_the_reason() {
         ("folder -o o --report elsewhere ./check.sh", "the same folder as -o"),
         ("--run in.spv -o o", "writes no file"),
         ("--run in.spv --crash", "reduces nothing"),
+        ("--run in.spv --timeout 1", "this very process"),
         ("--run in.spv --with in.spv", "one stage"),
         ("--run in.spv --groups 1,0", "above 0"),
         ("--run in.spv --buffer data.bin", "SET.BINDING=FILE"),
