@@ -18,6 +18,8 @@
 //! ```
 
 #![deny(missing_docs)]
+// The modules of the library also serve the program. The default build is the one that finds dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod cancel;
 mod error;

@@ -27,7 +27,7 @@ pub struct Tester<'a> {
 }
 
 /// A run, and what it showed.
-pub struct Trial {
+pub struct JudgedRun {
     pub verdict: Verdict,
     pub run: Run,
 }
@@ -49,7 +49,7 @@ impl<'a> Tester<'a> {
     }
 
     /// The verdict, with all that the command printed.
-    pub fn trial(&self, case: &TestCase, cancel: &Cancel) -> Result<Trial> {
+    pub fn trial(&self, case: &TestCase, cancel: &Cancel) -> Result<JudgedRun> {
         self.run_and_judge(case, Watch { output: true, ..self.failure.watch() }, cancel)
     }
 
@@ -57,7 +57,7 @@ impl<'a> Tester<'a> {
         self.timeouts.load(Ordering::Relaxed)
     }
 
-    fn run_and_judge(&self, case: &TestCase, watch: Watch, cancel: &Cancel) -> Result<Trial> {
+    fn run_and_judge(&self, case: &TestCase, watch: Watch, cancel: &Cancel) -> Result<JudgedRun> {
         while self.free_jobs.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1)).is_err() {
             cancel.check()?;
             thread::sleep(WAIT_FOR_A_JOB);
@@ -77,6 +77,6 @@ impl<'a> Tester<'a> {
                 Verdict::TimedOut
             }
         };
-        Ok(Trial { verdict, run })
+        Ok(JudgedRun { verdict, run })
     }
 }

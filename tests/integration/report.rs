@@ -12,7 +12,7 @@ use crate::drivers::rig::Rig;
 use pulldown_cmark::{Event, Parser, Tag};
 
 /// As version 0.1.0 wrote it, for `check.sh` on the shader of the workspace.
-const OLD_BUNDLE: &str = "tests/inputs/bundle-0.1.0";
+const OLD_BUNDLE: &str = "tests/released/bundle-1";
 const HOSTILE: &str = "a b'\"`touch $OUTSIDE/ran`$(touch $OUTSIDE/ran);\n```\n~~~\n# title\n<img src=x> [a](b) \\";
 
 #[test]

@@ -116,6 +116,10 @@ fn the_first_format_keeps_its_names_and_its_records() {
     }
 }
 
+/// Wants the name of an import. It has no program to find, so its fingerprint is the same on every machine.
+const WANTS_IMPORT: &str = "{ while read -r l; do case $l in *GLSL.std*) exit 0;; esac; done; \
+                            case $l in *GLSL.std*) exit 0;; esac; exit 1; } <{}";
+
 /// `tests/released/state-1` holds the state and the output that version 0.1.0 wrote for this line.
 #[test]
 fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
@@ -129,11 +133,28 @@ fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
     workspace.write(format!("state/{name}"), &verdicts);
 
     let mut command = workspace.shrink_command("in.spv -o out.spv --no-validate --step-limit 0 --state state");
-    command.arg(r#"{ while read -r l; do case $l in *GLSL.std*) exit 0;; esac; done; case $l in *GLSL.std*) exit 0;; esac; exit 1; } <{}"#);
+    command.arg(WANTS_IMPORT);
     let resuming = format!("with {} stored verdicts", verdicts.lines().count());
     Outcome::of(command.env("PATH", "/nowhere")).exits(0).says(&resuming);
     assert_eq!(workspace.read("out.spv"), result);
     assert_eq!(workspace.text(format!("state/{name}")), verdicts);
+}
+
+/// `tests/released/state-2` holds the state that version 0.2.0 wrote for these two lines.
+#[test]
+fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    Outcome::of(workspace.command("cp").arg("-R").arg(project_file("tests/released/state-2")).arg("state")).exits(0);
+    let with_error = format!("({WANTS_IMPORT}) || exit 0; echo error: bad id 7; exit 3");
+    for (check, line) in [("", WANTS_IMPORT), ("--same-error", &with_error)] {
+        let options = format!("in.spv -o out.spv --no-validate --step-limit 0 --state state {check}");
+        Outcome::of(workspace.shrink_command(&options).arg(line).env("PATH", "/nowhere"))
+            .exits(0)
+            .says("Resuming with");
+        assert!(workspace.read("out.spv").len() < 100);
+        std::fs::remove_file(workspace.path("out.spv")).unwrap();
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Triages folders of 1,000 and 10,000 modules, of which three fail, and prints the runs, the time and the memory.
 
-Usage: bench/triage [PROGRAM]
+Usage: bench/triage.py [PROGRAM]
 """
 
 import json
