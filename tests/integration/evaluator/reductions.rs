@@ -16,12 +16,12 @@ fn a_miscompiled_loop_stays_defined_and_wrong() {
     let rig = Rig::new();
     rig.write("in.spv", std::fs::read(project_file("examples/wrong-result/shader.spv")).unwrap());
     add_tool(&rig, "s/OpSLessThanEqual/OpSLessThan/");
-    rig.shrink(&format!("in.spv {WITH_TOOL}")).exits(0).says("seed 0").says("but should be");
+    rig.shrink(&format!("in.spv {WITH_TOOL}")).exits(0).says("seed 1").says("but should be");
     assert!(rig.read("out.spv").len() < 700);
     assert!(rig.disassembly("out.spv").contains("OpSLessThanEqual"));
     // A vertex shader with an output would be smaller.
     assert!(rig.disassembly("out.spv").contains("GLCompute"));
-    assert!(printed(rig.shrink("--run out.spv --seed 0"))["buffers"].as_object().is_some_and(|all| !all.is_empty()));
+    assert!(printed(rig.shrink("--run out.spv"))["buffers"].as_object().is_some_and(|all| !all.is_empty()));
 }
 
 #[test]
