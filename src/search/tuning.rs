@@ -37,6 +37,8 @@ pub struct Tuning {
     pub clustered: f64,
     /// A style of cut that has had no success this many tries after its first find does not suit the failure.
     pub patience: u32,
+    /// It gets two more tries for each doubling of this number of units, since its bisections are longer.
+    pub patient_units: usize,
     /// So many cuts in a row that the gates refuse will not get better.
     pub most_refusals: u32,
     /// The chance that a failure survives without the buffers that a cut reads from.
@@ -114,6 +116,7 @@ pub const TUNING: Tuning = Tuning {
     fresh_start_part: 6,
     clustered: 0.65,
     patience: 5,
+    patient_units: 32,
     most_refusals: 60,
     survives_without_reads: 0.6,
     survives_without_buffers: 0.7,

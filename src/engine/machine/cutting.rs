@@ -129,7 +129,7 @@ impl Cutting {
         if self.has_outgrown_its_module() {
             return None;
         }
-        if self.fruitless < TUNING.patience && self.refusals < TUNING.most_refusals {
+        if self.fruitless < self.patience() && self.refusals < TUNING.most_refusals {
             loop {
                 match self.search.next() {
                     Bisection::Try { window, chance } => {
@@ -141,6 +141,12 @@ impl Cutting {
             }
         }
         if self.accepted.is_some() { self.plainer.pop() } else { None }
+    }
+
+    /// Among many units, a bisection may have a long way to go to its first success.
+    fn patience(&self) -> u32 {
+        let doublings = (self.units.order.len() / TUNING.patient_units).max(1).ilog2();
+        TUNING.patience + 2 * doublings
     }
 
     /// Keeps a unit that is needed, and ranks those that are still in question by their links to it.

@@ -11,12 +11,12 @@ use crate::module::{Module, Serial};
 #[derive(Clone, Copy)]
 pub struct Omission {
     pub instruction: Serial,
-    pub trial: Trial,
+    pub passage: Passage,
 }
 
 /// How far a candidate got.
 #[derive(Clone, Copy)]
-pub enum Trial {
+pub enum Passage {
     Invalid,
     /// The user's rules or a further gate refused it.
     Forbidden,
@@ -31,10 +31,10 @@ pub fn explain(
 ) -> Vec<Explanation> {
     let mut removals: FxHashMap<Serial, Removal> = FxHashMap::default();
     for omission in omissions {
-        let removal = match omission.trial {
-            Trial::Invalid => Some(Removal::Invalid),
-            Trial::Forbidden => Some(Removal::Refused),
-            Trial::Admitted(digest) => verdict_on(&digest).map(Removal::Tested),
+        let removal = match omission.passage {
+            Passage::Invalid => Some(Removal::Invalid),
+            Passage::Forbidden => Some(Removal::Refused),
+            Passage::Admitted(digest) => verdict_on(&digest).map(Removal::Tested),
         };
         let Some(removal) = removal else { continue };
         let known = removals.entry(omission.instruction).or_insert(removal);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::base::Proposers;
 use super::batch::{Batch, Contender, Criterion, Joining, learn};
 use super::loss::Loss;
-use super::omissions::{Omission, Trial};
+use super::omissions::{Omission, Passage};
 use super::probe::Probe;
 use super::workshop::{Workshop, guarded};
 use crate::edit::{Draft, Tidying};
@@ -61,17 +61,17 @@ impl Single {
         let mut batch = Batch::new(Criterion::Smaller, self.tidying);
         let joining = batch.extend(&[self.edit], shop, gates)?;
         let probe = batch.probe(self.edit.chance, shop);
-        let trial = match joining {
-            Joining::Joined => probe.as_ref().map(|probe| Trial::Admitted(probe.candidate().digest)),
-            Joining::Invalid => Some(Trial::Invalid),
-            Joining::Forbidden => Some(Trial::Forbidden),
+        let passage = match joining {
+            Joining::Joined => probe.as_ref().map(|probe| Passage::Admitted(probe.candidate().digest)),
+            Joining::Invalid => Some(Passage::Invalid),
+            Joining::Forbidden => Some(Passage::Forbidden),
             Joining::Blocked | Joining::Useless => None,
         };
         let site = self.edit.proposal.edit.site_instruction(&shop.base.analysis).map(|site| site.serial);
-        if let (Some(instruction), Some(trial)) = (site, trial)
+        if let (Some(instruction), Some(passage)) = (site, passage)
             && self.loss.removes(instruction)
         {
-            shop.omissions.push(Omission { instruction, trial });
+            shop.omissions.push(Omission { instruction, passage });
         }
         Ok(probe)
     }
