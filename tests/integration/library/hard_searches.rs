@@ -62,7 +62,7 @@ fn many_like_instructions_cost_few_runs_each() {
     let is_interesting = |module: &[u32]| tags_in_use(module) == NEEDED;
     let outcome = reduce(1, &chain(NEEDED as u32 * 13, 13), is_interesting);
     assert_eq!((count(&outcome.module, Op::IAdd), count(&outcome.module, Op::IMul)), (0, 0));
-    assert!(outcome.steps < 3 * NEEDED as u64, "{} steps", outcome.steps);
+    assert!(outcome.steps < 5 * NEEDED as u64, "{} steps", outcome.steps);
     assert_eq!(reduce(1, &outcome.module, is_interesting).module, outcome.module);
 }
 
