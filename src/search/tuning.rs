@@ -89,9 +89,9 @@ pub struct Tuning {
     pub small_bytes: usize,
     /// The chance that a failure survives any shuffle of its ids.
     pub survives_other_ids: f64,
-    /// This many shuffles that a failure survives tell well enough how often it does.
+    /// A failure that survives its first this many shuffles is taken to survive all.
     pub telling_yeses: u32,
-    /// A failure that survives none of this many is taken to need its ids as they are.
+    /// Once one has failed, this many are tried to learn the rate. A guess that is too high costs far more runs.
     pub most_shuffles: u32,
     /// A candidate gets shuffles until the chance of having missed the failure is below this. Later rounds make up for
     /// a miss.
@@ -133,12 +133,12 @@ pub const TUNING: Tuning = Tuning {
     sample: 16,
     tiny_bytes: 400,
     sure_chance: 0.9,
-    missed_by_ids: 0.07,
+    missed_by_ids: 0.04,
     suspicious_noes: 11,
     small_bytes: 1000,
     survives_other_ids: 0.9,
     telling_yeses: 3,
-    most_shuffles: 40,
+    most_shuffles: 48,
     renumbering_credit: 2,
     renumbering_trust: 7,
     renumbers_along: 0.15,

@@ -11,12 +11,12 @@ use crate::module::{Module, Serial};
 #[derive(Clone, Copy)]
 pub struct Omission {
     pub instruction: Serial,
-    pub passage: Passage,
+    pub clearance: Clearance,
 }
 
 /// How far a candidate got.
 #[derive(Clone, Copy)]
-pub enum Passage {
+pub enum Clearance {
     Invalid,
     /// The user's rules or a further gate refused it.
     Forbidden,
@@ -31,10 +31,10 @@ pub fn explain(
 ) -> Vec<Explanation> {
     let mut removals: FxHashMap<Serial, Removal> = FxHashMap::default();
     for omission in omissions {
-        let removal = match omission.passage {
-            Passage::Invalid => Some(Removal::Invalid),
-            Passage::Forbidden => Some(Removal::Refused),
-            Passage::Admitted(digest) => verdict_on(&digest).map(Removal::Tested),
+        let removal = match omission.clearance {
+            Clearance::Invalid => Some(Removal::Invalid),
+            Clearance::Forbidden => Some(Removal::Refused),
+            Clearance::Admitted(digest) => verdict_on(&digest).map(Removal::Tested),
         };
         let Some(removal) = removal else { continue };
         let known = removals.entry(omission.instruction).or_insert(removal);

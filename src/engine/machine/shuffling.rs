@@ -53,8 +53,8 @@ impl Survival {
         TUNING.missed_by_ids.ln() / (-self.rate()).ln_1p()
     }
 
-    fn after(self, tries: u32, ends_in_yes: bool) -> Self {
-        Self { yeses: self.yeses + u32::from(ends_in_yes), tries: self.tries + tries }
+    fn after(self, is_interesting: bool) -> Self {
+        Self { yeses: self.yeses + u32::from(is_interesting), tries: self.tries + 1 }
     }
 }
 
@@ -77,11 +77,10 @@ impl Shuffling {
                 *self = Self::Watching { noes, survival };
             }
             Self::Measuring { survival, refuted } => {
-                return self.conclude(survival.after(1, is_interesting), refuted, shop, gates);
+                return self.conclude(survival.after(is_interesting), refuted, shop, gates);
             }
-            Self::Retrying { survival, retries, first } if is_interesting => {
-                // The first try keeps most ids, so only the others tell of the rate.
-                let survival = if first.is_some() { survival.after(retries, true) } else { survival };
+            // The rate stays as measured: tries that end at a yes, and count only if there is one, would flatter it.
+            Self::Retrying { survival, .. } if is_interesting => {
                 *self = Self::Retrying { survival, retries: 0, first: None };
             }
             Self::Retrying { survival, retries, first } => {
@@ -117,8 +116,8 @@ impl Shuffling {
         shop: &mut Workshop,
         gates: &dyn Gatekeeper,
     ) -> Stepped<Sequel> {
-        let is_known = survival.yeses >= TUNING.telling_yeses || survival.tries >= TUNING.most_shuffles;
         let has_failed = survival.yeses < survival.tries;
+        let is_known = survival.tries >= if has_failed { TUNING.most_shuffles } else { TUNING.telling_yeses };
         if has_failed && !is_known {
             return self.measure(survival, refuted, shop, gates);
         }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::base::Proposers;
 use super::batch::{Batch, Contender, Criterion, Joining, learn};
 use super::loss::Loss;
-use super::omissions::{Omission, Passage};
+use super::omissions::{Clearance, Omission};
 use super::probe::Probe;
 use super::workshop::{Workshop, guarded};
 use crate::edit::{Draft, Tidying};
@@ -61,17 +61,17 @@ impl Single {
         let mut batch = Batch::new(Criterion::Smaller, self.tidying);
         let joining = batch.extend(&[self.edit], shop, gates)?;
         let probe = batch.probe(self.edit.chance, shop);
-        let passage = match joining {
-            Joining::Joined => probe.as_ref().map(|probe| Passage::Admitted(probe.candidate().digest)),
-            Joining::Invalid => Some(Passage::Invalid),
-            Joining::Forbidden => Some(Passage::Forbidden),
+        let clearance = match joining {
+            Joining::Joined => probe.as_ref().map(|probe| Clearance::Admitted(probe.candidate().digest)),
+            Joining::Invalid => Some(Clearance::Invalid),
+            Joining::Forbidden => Some(Clearance::Forbidden),
             Joining::Blocked | Joining::Useless => None,
         };
         let site = self.edit.proposal.edit.site_instruction(&shop.base.analysis).map(|site| site.serial);
-        if let (Some(instruction), Some(passage)) = (site, passage)
+        if let (Some(instruction), Some(clearance)) = (site, clearance)
             && self.loss.removes(instruction)
         {
-            shop.omissions.push(Omission { instruction, passage });
+            shop.omissions.push(Omission { instruction, clearance });
         }
         Ok(probe)
     }
