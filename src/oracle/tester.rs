@@ -16,6 +16,8 @@ use crate::input::TestCase;
 use crate::process::{Run, Watch};
 
 const WAIT_FOR_A_JOB: Duration = Duration::from_millis(5);
+/// Once this many test cases have timed out twice in a row, timeouts are put down to the module and not to the machine.
+const CONVINCING_HANGS: u64 = 2;
 
 pub struct Tester<'a> {
     pub invocation: Invocation<'a>,
@@ -24,6 +26,7 @@ pub struct Tester<'a> {
     /// A second look at a module is no candidate of the engine's, but it must not run beyond `-j` either.
     free_jobs: AtomicUsize,
     timeouts: AtomicU64,
+    hangs: AtomicU64,
 }
 
 /// A run, and what it showed.
@@ -40,12 +43,22 @@ impl<'a> Tester<'a> {
             other_failures: OtherFailures::default(),
             free_jobs: AtomicUsize::new(jobs.get()),
             timeouts: AtomicU64::new(0),
+            hangs: AtomicU64::new(0),
         }
     }
 
     /// The verdict alone, which spares a script's output the trip to disk.
+    ///
+    /// A timeout is not a no: the machine may only have been busy, so the test case gets another run.
     pub fn verdict(&self, case: &TestCase, cancel: &Cancel) -> Result<Verdict> {
-        Ok(self.run_and_judge(case, self.failure.watch(), cancel)?.verdict)
+        let run = || self.run_and_judge(case, self.failure.watch(), cancel).map(|judged| judged.verdict);
+        let first = run()?;
+        if first != Verdict::TimedOut || self.hangs.load(Ordering::Relaxed) >= CONVINCING_HANGS {
+            return Ok(first);
+        }
+        let second = run()?;
+        self.hangs.fetch_add(u64::from(second == Verdict::TimedOut), Ordering::Relaxed);
+        Ok(second)
     }
 
     /// The verdict, with all that the command printed.

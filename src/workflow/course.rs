@@ -34,11 +34,12 @@ struct Course<'a, 'b> {
     /// Where the engine last ended by itself.
     shrunk: Shrunk,
     second_looks: usize,
+    timeouts_told: u64,
 }
 
 pub fn follow(route: Route, best: &mut Best) -> Result<Arrival> {
     let shrunk = Shrunk::unchanged(route.start, Stop::Cancelled);
-    let mut course = Course { route, best, inquiry: Inquiry::new(route), shrunk, second_looks: 0 };
+    let mut course = Course { route, best, inquiry: Inquiry::new(route), shrunk, second_looks: 0, timeouts_told: 0 };
     let last_run = loop {
         let mut trail = Trail::new(route.start, route.ledger);
         let doubt: CaseInDoubt = match course.shrink(&mut trail).and_then(|()| course.conclude(&trail)) {
@@ -80,6 +81,10 @@ impl Course<'_, '_> {
                 (pass, self.best.offer(case)?)
             }
         };
+        let timeouts = self.route.tester.timeouts();
+        for _ in std::mem::replace(&mut self.timeouts_told, timeouts)..timeouts {
+            bench.observer.detail("a run timed out");
+        }
         let (input_bytes, best_bytes, runs) = (start.bytes(), self.best.case().bytes(), bench.executor.starts());
         bench.observer.progress(Standing { pass, input_bytes, best_bytes, runs, has_improved });
         Ok(())

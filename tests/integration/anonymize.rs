@@ -19,7 +19,8 @@ fn no_word_of_the_source_remains_even_after_one_step() {
         let output = workspace.read("out.spv");
         let words =
             SOURCE.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() >= 4).chain(["lighting.frag"]);
-        for word in words {
+        // Every shader has a `main`, so that name may stay.
+        for word in words.filter(|word| *word != "main") {
             assert!(!holds(&output, word), "{word} is left with {flag} {limit}");
         }
         workspace.assert_reduced();

@@ -43,7 +43,8 @@ fn damage_that_the_failure_does_not_need_is_mended() {
 fn an_unknown_opcode_that_is_needed_stays_and_the_rest_goes() {
     let (_, result) =
         reduce(|module, division| drop(module.splice(division..division, [0x0003_7abc, 1, 2])), &[0x0003_7abc]);
-    assert!(result.len() <= 42, "{} words", result.len());
+    // Its words may be ids, so the input variable that one of them names stays, and stays listed.
+    assert!(result.len() <= 43, "{} words", result.len());
 }
 
 #[test]

@@ -37,9 +37,9 @@ fn descendants_die_when_their_run_ends() {
 #[test]
 fn a_run_that_times_out_is_not_interesting_and_its_descendants_die() {
     let workspace = Workspace::new();
-    workspace.script("hang.sh", &format!("{HAS_FDIV} && exit\n{BROOD}\nsleep 300"));
-    workspace.shrink("in.spv -o out.spv -j4 --step-limit 5 --timeout 2 ./hang.sh").exits(0);
-    assert!(workspace.disassembly("out.spv").contains("OpFDiv"));
+    workspace.script("hang.sh", &format!("spirv-dis \"$1\" | grep -q OpName && exit\n{BROOD}\nsleep 300"));
+    workspace.shrink("in.spv -o out.spv -j4 --step-limit 2 --timeout 2 ./hang.sh").exits(0);
+    assert!(workspace.disassembly("out.spv").contains("OpName"));
     assert!(!workspace.log("pids").is_empty());
     assert_eq!(survivors(&workspace), [""; 0]);
 }

@@ -79,14 +79,22 @@ fn a_script_that_starts_to_accept_everything_gives_no_result() {
 #[test]
 fn timeouts_are_counted_and_asked_again_after_a_resume() {
     let workspace = Workspace::new();
-    let stall = r#"[ $n != 2 ] || { cksum <"$1" >"$OUTSIDE/stalled"; sleep 600; }; cksum <"$1" >>"$OUTSIDE/answered""#;
+    let stall = r#"[ $n != 2 ] && [ $n != 3 ] || { cksum <"$1" >"$OUTSIDE/stalled"; sleep 600; }; cksum <"$1" >>"$OUTSIDE/answered""#;
     workspace.script("slow.sh", &format!("{NUMBER_THE_RUN}\n{stall}\n{HAS_FDIV}"));
     let line = "in.spv -o out.spv -j1 -v --timeout 3 --step-limit 2 --state state --stats s.json ./slow.sh";
-    workspace.shrink(line).exits(0).says("bytes, timed out").says("1 run timed out");
-    assert_eq!(workspace.json("s.json")["timeouts"], 1);
+    workspace.shrink(line).exits(0).says("bytes, timed out").says("2 runs timed out");
+    assert_eq!(workspace.json("s.json")["timeouts"], 2);
     assert!(!workspace.log("answered").contains(&workspace.log("stalled")[0]));
     workspace.shrink(line).exits(0).never_says("timed out");
     assert!(workspace.log("answered").contains(&workspace.log("stalled")[0]));
+}
+
+#[test]
+fn a_run_that_times_out_once_costs_the_result_nothing() {
+    let workspace = Workspace::new();
+    workspace.script("busy.sh", &format!("{NUMBER_THE_RUN}\n[ $n != 2 ] || sleep 600\n{HAS_FDIV}"));
+    workspace.shrink("in.spv -o out.spv -j1 -v --timeout 3 --step-limit 1 ./busy.sh").exits(0).says("a run timed out");
+    workspace.assert_reduced();
 }
 
 proptest! {
