@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::engine::PassStats;
 use crate::workflow::{Findings, Workbench};
 
 /// Raised when a field changes its meaning or goes; new fields may come without that.
@@ -19,18 +20,7 @@ pub struct Stats {
     steps: u64,
     timeouts: u64,
     other_failures: usize,
-    passes: Vec<PassRow>,
-}
-
-#[derive(Default, Serialize)]
-struct PassRow {
-    name: &'static str,
-    runs: u64,
-    successes: u64,
-    bytes_saved: u64,
-    invalid: u64,
-    expected_valid: u64,
-    unexpectedly_invalid: u64,
+    passes: Vec<PassStats>,
 }
 
 impl Stats {
@@ -40,20 +30,8 @@ impl Stats {
         self.steps += findings.steps;
         self.timeouts += findings.timeouts;
         self.other_failures += findings.other_failures;
-        for pass in &findings.passes {
-            let place = self.passes.iter().position(|row| row.name == pass.name).unwrap_or_else(|| {
-                self.passes.push(PassRow { name: pass.name, ..PassRow::default() });
-                self.passes.len() - 1
-            });
-            let row = &mut self.passes[place];
-            row.runs += pass.runs;
-            row.successes += pass.successes;
-            row.bytes_saved += pass.bytes_saved;
-            row.invalid += pass.invalid;
-            row.expected_valid += pass.expected_valid;
-            row.unexpectedly_invalid += pass.unexpectedly_invalid;
-            self.invalid_candidates += pass.invalid;
-        }
+        self.invalid_candidates += findings.passes.iter().map(|pass| pass.invalid).sum::<u64>();
+        PassStats::add_up(&mut self.passes, &findings.passes);
     }
 
     pub fn into_json(self, bench: &Workbench) -> String {

@@ -121,7 +121,9 @@ pub enum Stop {
     Cancelled,
 }
 
+/// The names of the fields are those of `--stats`, which scripts rely on.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize))]
 pub struct PassStats {
     pub name: &'static str,
     /// Verdicts taken on candidates that this pass led.
@@ -133,6 +135,24 @@ pub struct PassStats {
     /// Candidates from moves that should keep a valid module valid, and those of them that were rejected.
     pub expected_valid: u64,
     pub unexpectedly_invalid: u64,
+}
+
+impl PassStats {
+    /// Adds the figures of one more reduction to `totals`, which start out empty.
+    pub fn add_up(totals: &mut Vec<Self>, passes: &[Self]) {
+        if totals.is_empty() {
+            totals.extend_from_slice(passes);
+            return;
+        }
+        for (total, pass) in totals.iter_mut().zip(passes) {
+            total.runs += pass.runs;
+            total.successes += pass.successes;
+            total.bytes_saved += pass.bytes_saved;
+            total.invalid += pass.invalid;
+            total.expected_valid += pass.expected_valid;
+            total.unexpectedly_invalid += pass.unexpectedly_invalid;
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -77,7 +77,7 @@ impl<'a> Inquiry<'a> {
     /// A script may also break so that it accepts everything, as `! tool` does when the tool is gone.
     pub fn check_that_a_no_still_stands(&mut self, trail: &Trail, best: &mut Best) -> Result<()> {
         let sound = trail.before_last_no();
-        let Some(rejected) = trail.first_rejected() else { return Ok(()) };
+        let Some(rejected) = trail.last_rejected() else { return Ok(()) };
         if trail.yeses_after(sound).len() < SUSPECT_YESES {
             return Ok(());
         }

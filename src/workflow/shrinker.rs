@@ -50,18 +50,7 @@ impl Shrunk {
         self.comments[index] = reduced.explanations.iter().map(comment).collect();
         self.stop = reduced.stop;
         self.steps += reduced.steps;
-        if self.passes.is_empty() {
-            self.passes = reduced.passes;
-            return;
-        }
-        for (total, pass) in self.passes.iter_mut().zip(reduced.passes) {
-            total.runs += pass.runs;
-            total.successes += pass.successes;
-            total.bytes_saved += pass.bytes_saved;
-            total.invalid += pass.invalid;
-            total.expected_valid += pass.expected_valid;
-            total.unexpectedly_invalid += pass.unexpectedly_invalid;
-        }
+        PassStats::add_up(&mut self.passes, &reduced.passes);
     }
 }
 
@@ -146,13 +135,19 @@ impl<'a> Shrinker<'a> {
             time_limit: self.route.bench.clock.time_left(),
             ..gates.settings.clone()
         };
+        // An improvement was usually tested just before, and a large module is not worth a second copy.
+        let mut tested = case.clone();
         let mut report = |progress: Progress| match progress {
             Progress::Tested { pass, edits, module, verdict } => {
                 observer.detail(&format!("{pass}: {edits}: {} bytes, {}", module.len(), describe(verdict)));
-                on_event(PathEvent::Tested { pass, case: &case.with_module(index, module), verdict })
+                tested = case.with_module(index, module);
+                on_event(PathEvent::Tested { pass, case: &tested, verdict })
             }
             Progress::Improved { pass, module } => {
-                on_event(PathEvent::Improved { pass, case: &case.with_module(index, module) })
+                if tested.modules()[index][..] != *module {
+                    tested = case.with_module(index, module);
+                }
+                on_event(PathEvent::Improved { pass, case: &tested })
             }
             Progress::AcceptsEmptyShader => {
                 // Of several modules, one may well be of no matter. And a driver surely reads the one that it gets.

@@ -30,7 +30,7 @@ pub struct Trail {
     latest: TestCase,
     latest_shown: LedgerMark,
     noes_before_a_look: usize,
-    first_rejected: Option<TestCase>,
+    last_rejected: Option<TestCase>,
     /// The best test case at the time of the last no.
     before_last_no: Milestone,
 }
@@ -44,7 +44,7 @@ impl Trail {
             latest: start.clone(),
             latest_shown: ledger.mark(),
             noes_before_a_look: NOES_BEFORE_A_LOOK,
-            first_rejected: None,
+            last_rejected: None,
             before_last_no: first,
         }
     }
@@ -57,7 +57,7 @@ impl Trail {
     }
 
     pub fn note_no(&mut self, case: &TestCase) {
-        self.first_rejected.get_or_insert_with(|| case.clone());
+        self.last_rejected = Some(case.clone());
         self.before_last_no = self.newest().clone();
     }
 
@@ -107,8 +107,8 @@ impl Trail {
         &self.yeses[milestone.yeses..]
     }
 
-    pub fn first_rejected(&self) -> Option<&TestCase> {
-        self.first_rejected.as_ref()
+    pub fn last_rejected(&self) -> Option<&TestCase> {
+        self.last_rejected.as_ref()
     }
 
     pub fn before_last_no(&self) -> &Milestone {
