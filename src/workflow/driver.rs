@@ -72,9 +72,8 @@ pub(super) fn command(choice: &DeviceChoice, data: &DataChoice, seed: u64, furth
 /// The options that give a `--run` this data, wherever it is started.
 pub(super) fn data_words(data: &DataChoice, seed: u64) -> Result<Vec<OsString>> {
     let mut words: Vec<OsString> = vec![format!("--seed={seed}").into()];
-    if let [x, y, z] = data.options.groups
-        && [x, y, z] != [1, 1, 1]
-    {
+    let [x, y, z] = data.options.groups;
+    if [x, y, z] != [1, 1, 1] {
         words.push(format!("--groups={x},{y},{z}").into());
     }
     if let Some(entry) = &data.options.entry {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
@@ -11,6 +12,7 @@ use super::destination::Destination;
 use super::observer::Observer;
 use crate::cancel::Cancel;
 use crate::input::TestCase;
+use crate::process::GivenFile;
 use crate::tools::assembler::{self, ListingStyle};
 use crate::vulkan::amber::AmberScript;
 
@@ -43,7 +45,7 @@ pub struct Output {
     spares: Vec<Destination>,
     is_anonymous: bool,
     /// What was written last, to the destinations or else to the spares.
-    contents: Vec<Vec<u8>>,
+    contents: Vec<Arc<[u8]>>,
     /// Why the spares are in use.
     trouble: Option<anyhow::Error>,
     /// What the last AmberScript could not express.
@@ -130,13 +132,13 @@ impl Output {
         !self.contents.is_empty()
     }
 
-    fn render(&mut self, edition: &Edition, amber: MakeAmber, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
+    fn render(&mut self, edition: &Edition, amber: MakeAmber, cancel: &Cancel) -> Result<Vec<Arc<[u8]>>> {
         match self.form {
             OutputForm::AsTested => as_tested(&edition.case, cancel),
             OutputForm::Amber => {
                 let AmberScript { text, gaps } = amber()?;
                 self.gaps = gaps;
-                Ok(vec![text.into_bytes()])
+                Ok(vec![text.into_bytes().into()])
             }
             OutputForm::Assembly => {
                 let none = Comments::new();
@@ -144,7 +146,7 @@ impl Output {
                 for (index, module) in edition.case.modules().iter().enumerate() {
                     let comments = edition.comments.get(index).unwrap_or(&none);
                     let style = ListingStyle { anonymous: self.is_anonymous, comments };
-                    listings.push(assembler::listing(module, &style, cancel)?.into_bytes());
+                    listings.push(assembler::listing(module, &style, cancel)?.into_bytes().into());
                 }
                 Ok(listings)
             }
@@ -159,8 +161,12 @@ impl Output {
     }
 }
 
-fn as_tested(case: &TestCase, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
-    Ok(case.files(cancel)?.into_iter().map(|file| file.content.into_owned()).collect())
+fn as_tested(case: &TestCase, cancel: &Cancel) -> Result<Vec<Arc<[u8]>>> {
+    // A large module is not worth a second copy.
+    let content = |(file, module): (GivenFile, &Arc<[u8]>)| {
+        if *file.content == **module { Arc::clone(module) } else { file.content.into() }
+    };
+    Ok(case.files(cancel)?.into_iter().zip(case.modules()).map(content).collect())
 }
 
 /// `small.spv` for the first module, `small.2.spv` for the second.
