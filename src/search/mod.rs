@@ -3,11 +3,15 @@
 mod batches;
 mod binary;
 mod corrections;
+mod crowd;
+mod refusals;
 mod suspicion;
 mod tuning;
 
 pub use batches::{Batches, Prospect, Queue, Rated};
 pub use binary::{BinaryReduction, Bisection};
+pub use crowd::share_of_crowd;
+pub use refusals::Refusals;
 pub use suspicion::{Clues, Suspicion};
 pub use tuning::TUNING;
 

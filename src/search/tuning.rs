@@ -69,13 +69,26 @@ pub struct Tuning {
     /// Units of a kind that is needed this often are put first, so that one run lets go of all others.
     pub suspect_kind: f64,
 
+    /// Where a binary reduction leaves this many units, they are worth a few runs for each crowd of like edits.
+    pub crowded_units: usize,
+    /// It makes way for the crowds before its end if this share of the units is needed, since each of those takes runs.
+    pub dense: f64,
+    /// That share is taken from so many of the latest finds.
+    pub telling_finds: usize,
+    /// Fewer like edits than this are left to the polish.
+    pub smallest_crowd: usize,
+
     /// The sweep gives up on a kind of edit after this many noes at like sites.
     pub sample: usize,
+    /// It looks at no more than this many of them to find that sample, since each that is refused costs a validation.
+    pub most_looked_at: usize,
     /// A round on a smaller module than this is only a sweep, since there is nothing to be bold about.
     pub tiny_bytes: usize,
     /// An edit of this chance that the gates refuse is offered to them again after every success, since it rides along
     /// in a batch for nothing and would otherwise get a run of its own.
     pub sure_chance: f64,
+    /// That holds for this many successes, which is more than most polishes have.
+    pub short_polish: u32,
     /// A batch of at least this chance is renumbered too. A no to a less likely one may serve the sweep as it is.
     pub renumbers_along: f64,
     /// That stops once this many such batches have failed, since the failure may need its ids.
@@ -130,9 +143,15 @@ pub const TUNING: Tuning = Tuning {
     link_weight: 2.0,
     operation_weight: 0.5,
     pattern_weight: 0.5,
+    crowded_units: 400,
+    dense: 0.25,
+    telling_finds: 12,
+    smallest_crowd: 8,
     sample: 16,
+    most_looked_at: 48,
     tiny_bytes: 400,
     sure_chance: 0.9,
+    short_polish: 16,
     missed_by_ids: 0.04,
     suspicious_noes: 11,
     small_bytes: 1000,

@@ -156,6 +156,7 @@ pub fn learn(edits: &[Contender], probe: &Probe, is_interesting: bool, shop: &mu
     let prospects: Vec<Prospect> = edits.iter().map(|contender| contender.prospect).collect();
     shop.lessons.batches.record(&prospects, is_interesting);
     if is_interesting {
+        prospects.iter().for_each(|prospect| shop.lessons.refusals.note_success(prospect));
         return shop.adopt(probe.admitted.clone());
     }
     if let [only] = edits {

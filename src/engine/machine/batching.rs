@@ -33,12 +33,11 @@ pub enum Aim {
 #[derive(Clone)]
 pub struct Batching {
     pub aim: Aim,
-    /// The module has changed in this phase, so an edit that the gates refused may pass by now.
-    pub has_changed: bool,
     /// The keys of edits that this phase is through with.
     spent: FxHashSet<u64>,
     /// Those of them that are so likely that they get another turn in the polish as soon as the module changes.
     postponed: Vec<u64>,
+    successes: u32,
     /// The edits of the present probe.
     tried: Vec<Contender>,
     /// The present probe has been renumbered as well.
@@ -51,13 +50,18 @@ impl Batching {
     pub fn new(aim: Aim) -> Self {
         Self {
             aim,
-            has_changed: false,
             spent: FxHashSet::default(),
             postponed: Vec::new(),
+            successes: 0,
             tried: Vec::new(),
             is_renumbered: false,
             loss: None,
         }
+    }
+
+    /// Whether the module has changed in this phase, so that an edit which the gates refused may pass by now.
+    pub fn has_changed(&self) -> bool {
+        self.successes > 0
     }
 
     fn is_due(&self, stage: Stage) -> bool {
@@ -84,7 +88,8 @@ impl Batching {
             let mut is_open = Vec::new();
             for proposal in &proposals.edits {
                 let is_due = self.is_due(shop.settings.pass(proposal.pass).stage) && !shop.is_skipped(proposal.pass);
-                is_open.push(is_due && !self.spent.contains(&proposal.prospect.key));
+                let is_left_to_the_sweep = !is_early && shop.lessons.refusals.is_one_of_many(&proposal.prospect);
+                is_open.push(is_due && !is_left_to_the_sweep && !self.spent.contains(&proposal.prospect.key));
             }
             let queue = shop.lessons.batches.queue(&prospects, |index| is_open[index], least_chance);
             if queue.edits.is_empty() {
@@ -154,7 +159,11 @@ impl Batching {
                     let (first, second) = group.split_at(group.len() / 2);
                     halves.extend([second, first]);
                 }
-                Joining::Blocked | Joining::Useless | Joining::Invalid | Joining::Forbidden => self.spend(group),
+                Joining::Invalid | Joining::Forbidden => {
+                    shop.lessons.refusals.add(&group[0].prospect);
+                    self.spend(group);
+                }
+                Joining::Blocked | Joining::Useless => self.spend(group),
             }
         }
         Ok(batch)
@@ -171,11 +180,13 @@ impl Batching {
 
     pub fn record(&mut self, probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
         let tried = std::mem::take(&mut self.tried);
-        self.has_changed |= is_interesting;
+        self.successes += u32::from(is_interesting);
         if !is_interesting && tried.len() == 1 {
             shop.lessons.fatal_losses.extend(self.loss.take());
         }
-        if is_interesting && self.aim == Aim::Polish {
+        // Each turn costs a validation, so in a long polish they come ever more seldom.
+        let is_time_for_a_turn = self.successes <= TUNING.short_polish || self.successes.is_power_of_two();
+        if is_interesting && self.aim == Aim::Polish && is_time_for_a_turn {
             for key in self.postponed.drain(..) {
                 self.spent.remove(&key);
             }

@@ -33,6 +33,16 @@ pub struct Cutting {
     fruitless: u32,
     /// Cuts in a row that the gates refused.
     refusals: u32,
+    /// For each find, how many units were left with it.
+    left_at_find: Vec<usize>,
+}
+
+/// What follows a binary reduction.
+pub enum AfterCut {
+    Another(Box<Cutting>),
+    /// So much is left that like edits should be tried in crowds.
+    Crowds,
+    Nothing,
 }
 
 #[derive(Clone)]
@@ -69,7 +79,7 @@ impl Cutting {
             position,
             link: links.get(unit).map_or(0.0, |score| *score as f32),
             operation: operation_of(&module[place_of(*unit)]) as u32,
-            pattern: pattern_of(module, *unit) as u32,
+            pattern: pattern_of(module, &module[place_of(*unit)]) as u32,
         };
         let all = units.order.iter().zip(0..).map(clues_to).collect();
         let suspicion = Suspicion::default();
@@ -92,6 +102,7 @@ impl Cutting {
             accepted: None,
             fruitless: 0,
             refusals: 0,
+            left_at_find: Vec::new(),
         })
     }
 
@@ -126,7 +137,7 @@ impl Cutting {
 
     /// The next cut of the search or, once that is over, what it kept in a plainer style.
     fn next_cut(&mut self, shop: &Workshop) -> Option<Cut> {
-        if self.has_outgrown_its_module() {
+        if self.has_outgrown_its_module() || self.makes_way_for_crowds(shop) {
             return None;
         }
         if self.fruitless < self.patience() && self.refusals < TUNING.most_refusals {
@@ -153,6 +164,7 @@ impl Cutting {
     fn keep(&mut self, found: Clues, shop: &Workshop) {
         let module = &shop.base.analysis;
         self.suspicion.learn(&found, self.search.cleared(), self.search.rest().len() + self.search.cleared().len() + 1);
+        self.left_at_find.push(self.search.enough().count());
         let needed: Vec<Unit> = self.units_of(self.search.needed.iter().copied().chain([found])).collect();
         let stays = self.units.closure(module, &shop.rules, needed.iter().copied(), self.style);
         let links = link_scores(module, &needed);
@@ -217,22 +229,44 @@ impl Cutting {
             && self.search.enough().count() <= count / TUNING.fresh_start_part
     }
 
-    /// Hands what was found to the shop. Gives the search that should follow this one, if any.
-    pub fn finish(self, shop: &mut Workshop) -> Result<Option<Self>, Error> {
-        let starts_afresh = self.has_outgrown_its_module();
-        let Some(accepted) = self.accepted.clone() else {
-            // The script may refuse the buffers, as a fixed pipeline would.
-            return Ok(if self.style == CutStyle::Alive { Self::start_in(CutStyle::Plain, shop) } else { None });
+    fn leaves_crowds(&self, shop: &Workshop) -> bool {
+        !shop.lessons.has_tried_crowds && self.search.enough().count() >= TUNING.crowded_units
+    }
+
+    /// Whether so many units have proved to be needed that finding all the others would take hundreds of runs.
+    fn makes_way_for_crowds(&self, shop: &Workshop) -> bool {
+        let Some(&[before, .., now]) = self.left_at_find.last_chunk::<{ TUNING.telling_finds + 1 }>() else {
+            return false;
         };
-        for unit in self.units_of(self.search.needed.iter().copied()) {
-            let serial = serial_of(&shop.base.analysis, unit);
-            shop.lessons.found.push(serial);
-            shop.lessons.needed.insert(serial);
+        let decided = TUNING.telling_finds + before - now;
+        TUNING.telling_finds as f64 >= TUNING.dense * decided as f64 && self.leaves_crowds(shop)
+    }
+
+    /// Hands what was found to the shop.
+    pub fn finish(self, shop: &mut Workshop) -> Result<AfterCut, Error> {
+        let another = |style, shop: &mut Workshop| {
+            Self::start_in(style, shop).map_or(AfterCut::Nothing, |cutting| AfterCut::Another(Box::new(cutting)))
+        };
+        // The script may refuse the buffers, as a fixed pipeline would.
+        if self.accepted.is_none() && self.style == CutStyle::Alive {
+            return Ok(another(CutStyle::Plain, shop));
         }
-        if !accepted.is_smaller_than(&shop.base.admitted) {
-            return Ok(None);
+        let starts_afresh = self.has_outgrown_its_module();
+        let leaves_crowds = !starts_afresh && self.leaves_crowds(shop);
+        // Another search follows the crowds, and what is needed now may not be then.
+        if self.accepted.is_some() && !leaves_crowds {
+            for unit in self.units_of(self.search.needed.iter().copied()) {
+                let serial = serial_of(&shop.base.analysis, unit);
+                shop.lessons.found.push(serial);
+                shop.lessons.needed.insert(serial);
+            }
         }
-        shop.adopt(accepted)?;
-        Ok(if starts_afresh { Self::start_in(self.style, shop) } else { None })
+        if let Some(accepted) = self.accepted.filter(|accepted| accepted.is_smaller_than(&shop.base.admitted)) {
+            shop.adopt(accepted)?;
+            if starts_afresh {
+                return Ok(another(self.style, shop));
+            }
+        }
+        Ok(if leaves_crowds { AfterCut::Crowds } else { AfterCut::Nothing })
     }
 }

@@ -6,17 +6,19 @@ use rustc_hash::FxHashSet;
 
 use super::loss::Loss;
 use crate::module::Serial;
-use crate::search::Batches;
+use crate::search::{Batches, Refusals};
 
 #[derive(Clone, Default)]
 pub struct Lessons {
     /// Known to the first round only, since ids change.
     pub failure_output: Arc<str>,
     pub batches: Batches,
+    pub refusals: Refusals,
     /// The instructions that the failure seems to need, for whatever reason.
     pub needed: FxHashSet<Serial>,
     /// Those of them that the binary reduction found.
     pub found: Vec<Serial>,
+    pub has_tried_crowds: bool,
     /// What the edits took that failed alone in the polish.
     pub fatal_losses: Vec<Arc<Loss>>,
 }

@@ -6,6 +6,7 @@
 mod base;
 mod batch;
 mod batching;
+mod crowding;
 mod cutting;
 mod empty_shader;
 mod lessons;

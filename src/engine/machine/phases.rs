@@ -1,7 +1,8 @@
 //! The order of the phases, and the step from one state to the next.
 
 use super::batching::{Aim, Batching};
-use super::cutting::Cutting;
+use super::crowding::Crowding;
+use super::cutting::{AfterCut, Cutting};
 use super::empty_shader::probe_of_nothing;
 use super::lessons::Lessons;
 use super::omissions::explain;
@@ -20,6 +21,7 @@ use crate::search::TUNING;
 enum Phase {
     Batches(Batching),
     Cut(Box<Cutting>),
+    Crowds(Crowding),
     Sweep(Sweeping),
     /// A result without code may mean that the script accepts anything.
     EmptyShader {
@@ -80,6 +82,7 @@ impl Machine {
                 Phase::EmptyShader { was_asked: true } => None,
                 Phase::Batches(batching) => batching.next_probe(&mut next.shop, gates)?,
                 Phase::Cut(cutting) => cutting.next_probe(&mut next.shop, gates)?,
+                Phase::Crowds(crowding) => crowding.next_probe(&mut next.shop, gates)?,
                 Phase::Sweep(sweeping) => sweeping.next_probe(&mut next.shop, gates)?,
                 Phase::Done => return Ok(next),
             };
@@ -105,6 +108,7 @@ impl Machine {
                 }
             }
             Phase::Cut(cutting) => cutting.record(probe, is_interesting),
+            Phase::Crowds(crowding) => crowding.record(probe, is_interesting, &mut self.shop)?,
             Phase::Sweep(sweeping) => {
                 sweeping.record(probe, is_interesting, &mut self.shop)?;
                 if is_interesting {
@@ -120,18 +124,20 @@ impl Machine {
         Ok(match ended {
             Phase::Batches(batching) => match batching.aim {
                 Aim::Anonymize => batches(Aim::Bold),
-                Aim::Bold => {
-                    let cutting = Cutting::start(&mut self.shop);
-                    self.cut_or_go_on(cutting)
-                }
-                Aim::Polish if batching.has_changed => batches(Aim::Polish),
+                Aim::Bold => self.cut(),
+                Aim::Polish if batching.has_changed() => batches(Aim::Polish),
                 Aim::Polish => batches(Aim::Plans),
                 Aim::Plans => batches(Aim::Renumber),
                 Aim::Renumber => Phase::Sweep(Sweeping::default()),
             },
-            Phase::Cut(cutting) => {
-                let another = cutting.finish(&mut self.shop)?;
-                self.cut_or_go_on(another)
+            Phase::Cut(cutting) => match cutting.finish(&mut self.shop)? {
+                AfterCut::Another(cutting) => Phase::Cut(cutting),
+                AfterCut::Crowds => Phase::Crowds(Crowding::default()),
+                AfterCut::Nothing => self.phase_after_cuts(),
+            },
+            Phase::Crowds(_) => {
+                self.shop.lessons.has_tried_crowds = true;
+                self.cut()
             }
             // The last round is one in which nothing works, so a new reduction of the result would ask the same.
             Phase::Sweep(_) if self.shop.best.is_same_as(&self.round_start) => Phase::EmptyShader { was_asked: false },
@@ -147,12 +153,19 @@ impl Machine {
         Ok(first_phase(&self.shop))
     }
 
-    fn cut_or_go_on(&self, cutting: Option<Cutting>) -> Phase {
-        match cutting {
+    fn cut(&mut self) -> Phase {
+        match Cutting::start(&mut self.shop) {
             Some(cutting) => Phase::Cut(Box::new(cutting)),
-            // Batches pay only on a module that has shown some give.
-            None if self.shop.base.admitted.is_same_as(&self.round_start) => Phase::Sweep(Sweeping::default()),
-            None => Phase::Batches(Batching::new(Aim::Polish)),
+            None => self.phase_after_cuts(),
+        }
+    }
+
+    /// Batches pay only on a module that has shown some give.
+    fn phase_after_cuts(&self) -> Phase {
+        if self.shop.base.admitted.is_same_as(&self.round_start) {
+            Phase::Sweep(Sweeping::default())
+        } else {
+            Phase::Batches(Batching::new(Aim::Polish))
         }
     }
 }

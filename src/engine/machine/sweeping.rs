@@ -3,9 +3,10 @@
 //! Which edits get a run depends on the module alone, and only their order on what came before. So a new reduction of
 //! the result asks the same questions, and gets the same noes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::base::Proposers;
 use super::batch::{Batch, Contender, Criterion, Joining, learn};
@@ -25,6 +26,8 @@ pub struct Sweeping {
     singles: Option<Arc<[Single]>>,
     /// For each of them, whether it has had its turn.
     is_done: Vec<bool>,
+    /// The large classes of which the sample has been drawn.
+    sampled: FxHashSet<u64>,
     /// Those that were not interesting.
     failed: Vec<usize>,
     /// That of the present probe.
@@ -40,6 +43,8 @@ struct Single {
     loss: Loss,
     /// The steps of a plan pay together, though each alone may fail.
     is_plan: bool,
+    /// If its class is so large that a sample stands for it: its place in the order in which that is drawn.
+    sample_rank: Option<usize>,
 }
 
 impl Single {
@@ -95,6 +100,11 @@ impl Sweeping {
                 let Some(milder) = (0..singles.len()).find(is_milder) else { break };
                 next = milder;
             }
+            let class = singles[next].edit.prospect.class;
+            if singles[next].sample_rank.is_some() && self.sampled.insert(class) {
+                self.draw_sample(class, &singles, shop, gates)?;
+                continue;
+            }
             self.is_done[next] = true;
             if let Some(probe) = singles[next].probe(shop, gates)? {
                 self.asked = next;
@@ -104,19 +114,53 @@ impl Sweeping {
         Ok(None)
     }
 
+    /// Leaves open only the first few edits of a class that the gates admit. That takes many validations, so it waits
+    /// until one of them has its turn.
+    fn draw_sample(
+        &mut self,
+        class: u64,
+        singles: &[Single],
+        shop: &mut Workshop,
+        gates: &dyn Gatekeeper,
+    ) -> Stepped<()> {
+        let mut versions_by_rank: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (place, single) in singles.iter().enumerate() {
+            if let Some(rank) = single.sample_rank
+                && single.edit.prospect.class == class
+            {
+                versions_by_rank.entry(rank).or_default().push(place);
+            }
+        }
+        let mut room = TUNING.sample;
+        for versions in versions_by_rank.into_values() {
+            if room > 0 && is_any_admitted(versions.iter().map(|place| &singles[*place]), shop, gates)? {
+                room -= 1;
+            } else {
+                versions.into_iter().for_each(|place| self.is_done[place] = true);
+            }
+        }
+        Ok(())
+    }
+
     pub fn record(&mut self, probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
         let Some(singles) = &self.singles else { return Ok(()) };
+        let single = &singles[self.asked];
         if !is_interesting {
             self.failed.push(self.asked);
-        } else if shop.lessons.destroys_a_find(&singles[self.asked].loss) {
-            // The module has changed so much since the binary reduction that its other finds may be stale too.
+        }
+        // The module has changed so much since the binary reduction that its other finds may be stale too.
+        if is_interesting && shop.lessons.destroys_a_find(&single.loss) {
             shop.lessons.found.clear();
         }
-        learn(&[singles[self.asked].edit], probe, is_interesting, shop)
+        // Old noes must not keep the many others of its class from the polish, or each would take a sweep.
+        if is_interesting && single.sample_rank.is_some() {
+            shop.lessons.fatal_losses.clear();
+        }
+        learn(&[single.edit], probe, is_interesting, shop)
     }
 }
 
-/// The edits of the base, likeliest first. Of many that are alike, a sample stands for all.
+/// The edits of the base, likeliest first. Of many that are alike, only those that a sample may be drawn from.
 fn list_singles(shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Vec<Single>> {
     shop.omissions.clear();
     let proposals = shop.proposals(Proposers::All);
@@ -134,28 +178,19 @@ fn list_singles(shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Vec<Sing
     }
     let mut singles = Vec::new();
     for class in classes.values() {
-        let mut room = TUNING.sample;
-        for index in spread_out(class.len()).map(|place| class[place]) {
+        for (rank, place) in spread_out(class.len()).take(TUNING.most_looked_at).enumerate() {
             gates.check_wanted()?;
+            let index = class[place];
             let chance = rated[turns[index]].chance;
             let edit = Contender { proposal: proposals.edits[index], prospect: prospects[index], chance };
-            let versions = versions_of(edit, index, shop);
-            if class.len() <= TUNING.sample {
-                singles.extend(versions);
-            } else if is_any_admitted(&versions, shop, gates)? {
-                singles.extend(versions);
-                room -= 1;
-            }
-            if room == 0 {
-                break;
-            }
+            singles.extend(versions_of(edit, index, (class.len() > TUNING.sample).then_some(rank), shop));
         }
     }
     singles.sort_by_key(|single| turns[single.index]);
     Ok(singles)
 }
 
-fn versions_of(edit: Contender, index: usize, shop: &mut Workshop) -> Vec<Single> {
+fn versions_of(edit: Contender, index: usize, sample_rank: Option<usize>, shop: &mut Workshop) -> Vec<Single> {
     let base = &shop.base.analysis;
     let is_plan = shop.settings.pass(edit.proposal.pass).stage == Stage::Plan;
     let build = |tidying| {
@@ -165,6 +200,7 @@ fn versions_of(edit: Contender, index: usize, shop: &mut Workshop) -> Vec<Single
             tidying,
             index,
             is_plan,
+            sample_rank,
             loss: Loss::between(base, &draft.finish(tidying)),
         })
     };
@@ -176,7 +212,11 @@ fn versions_of(edit: Contender, index: usize, shop: &mut Workshop) -> Vec<Single
     )
 }
 
-fn is_any_admitted(versions: &[Single], shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<bool> {
+fn is_any_admitted<'a>(
+    versions: impl Iterator<Item = &'a Single>,
+    shop: &mut Workshop,
+    gates: &dyn Gatekeeper,
+) -> Stepped<bool> {
     for single in versions {
         if single.probe(shop, gates)?.is_some() {
             return Ok(true);

@@ -40,9 +40,8 @@ pub fn operation_of(instruction: &Instruction) -> u64 {
     FxBuildHasher.hash_one((instruction.op, extended, decoration))
 }
 
-/// A number that is the same for units that do the same to operands that were made in the same way.
-pub fn pattern_of(module: &Analysis, unit: Unit) -> u64 {
-    let instruction = &module[place_of(unit)];
+/// A number that is the same for instructions that do the same to operands that were made in the same way.
+pub fn pattern_of(module: &Analysis, instruction: &Instruction) -> u64 {
     let sources: Vec<Op> = instruction.used_ids().take(FAN_OUT).map(|id| module.op_of(id)).collect();
     FxBuildHasher.hash_one((operation_of(instruction), sources))
 }
