@@ -116,7 +116,7 @@ impl Operation<'_> {
     }
 
     /// An operation on the bits of integers or Booleans. `compute` gives `None` outside its domain.
-    pub fn on_integers<const N: usize>(&mut self, compute: fn([Int; N]) -> Option<u64>) -> Lowered {
+    pub fn on_integers<const N: usize>(&mut self, compute: impl Fn([Int; N]) -> Option<u64> + 'static) -> Lowered {
         let (arguments, result) = (self.arguments()?, self.result()?);
         self.on_these_integers(&arguments, &result, compute)
     }
@@ -125,7 +125,7 @@ impl Operation<'_> {
         &mut self,
         arguments: &[Register; N],
         result: &Register,
-        compute: fn([Int; N]) -> Option<u64>,
+        compute: impl Fn([Int; N]) -> Option<u64> + 'static,
     ) -> Lowered {
         let mut widths = [0; N];
         for (width, argument) in widths.iter_mut().zip(arguments) {

@@ -79,7 +79,7 @@ pub fn lower_glsl(op: GlslStd450Op, it: &mut Operation) -> Option<Lowered> {
 }
 
 /// The operation, if a decoration makes it undefined where it wraps.
-fn without_wrap(op: Op, it: &Operation) -> Option<OfTwo> {
+fn without_wrap(op: Op, it: &Operation) -> Option<impl Fn([Int; 2]) -> Option<u64> + use<>> {
     let (signed, unsigned): (OfTwo, OfTwo) = match op {
         Op::IAdd => (|[a, b]| signed_fit(wide(a) + wide(b), a), |[a, b]| unsigned_fit(a.bits.checked_add(b.bits)?, a)),
         Op::ISub => (|[a, b]| signed_fit(wide(a) - wide(b), a), |[a, b]| a.bits.checked_sub(b.bits)),
@@ -90,11 +90,14 @@ fn without_wrap(op: Op, it: &Operation) -> Option<OfTwo> {
         ),
         _ => return None,
     };
-    if it.is_decorated(Decoration::NoSignedWrap) {
-        Some(signed)
-    } else {
-        it.is_decorated(Decoration::NoUnsignedWrap).then_some(unsigned)
-    }
+    let [first, second] = match (it.is_decorated(Decoration::NoSignedWrap), it.is_decorated(Decoration::NoUnsignedWrap))
+    {
+        (true, true) => [signed, unsigned],
+        (true, false) => [signed; 2],
+        (false, true) => [unsigned; 2],
+        (false, false) => return None,
+    };
+    Some(move |operands| first(operands).and(second(operands)))
 }
 
 fn truth(holds: bool) -> Option<u64> {

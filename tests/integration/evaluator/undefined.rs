@@ -107,14 +107,37 @@ fn an_unset_output_of_a_fragment() {
 }
 
 fn with_body(body: &str) -> Rig {
+    with_declarations("", body)
+}
+
+/// A SPIR-V 1.4 shader of one block. The declarations are decorations, then types and constants.
+fn with_declarations(declarations: &str, body: &str) -> Rig {
     let rig = Rig::new();
     let text = format!(
         "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n\
-         OpExecutionMode %main LocalSize 1 1 1\n%void = OpTypeVoid\n%signature = OpTypeFunction %void\n\
+         OpExecutionMode %main LocalSize 1 1 1\n{declarations}\n%void = OpTypeVoid\n%signature = OpTypeFunction %void\n\
          %main = OpFunction %void None %signature\n%entry = OpLabel\n{body}\nOpFunctionEnd"
     );
-    rig.write("in.spv", assemble(&text, "spv1.0"));
+    rig.write("in.spv", assemble(&text, "spv1.4"));
     rig
+}
+
+#[test]
+fn a_sum_that_wraps_against_any_of_its_decorations() {
+    let status_of = |decorations: &[&str], addend: u32, status| {
+        let decorations: String = decorations.iter().map(|name| format!("OpDecorate %sum {name}\n")).collect();
+        let values = format!("%uint = OpTypeInt 32 0\n%one = OpConstant %uint 1\n%addend = OpConstant %uint {addend}");
+        let body = "%sum = OpIAdd %uint %addend %one\nOpSelectionMerge %end None\nOpSwitch %sum %end 7 %seven\n\
+                    %seven = OpLabel\nOpBranch %end\n%end = OpLabel\nOpReturn";
+        with_declarations(&(decorations + &values), body).shrink("--run in.spv").exits(status);
+    };
+    let (signed, unsigned) = ("NoSignedWrap", "NoUnsignedWrap");
+    let (wraps_if_signed, wraps_if_unsigned) = (i32::MAX as u32, u32::MAX);
+    status_of(&[signed], wraps_if_unsigned, 0);
+    status_of(&[unsigned], wraps_if_signed, 0);
+    status_of(&[signed, unsigned], 1, 0);
+    status_of(&[signed, unsigned], wraps_if_signed, 4);
+    status_of(&[signed, unsigned], wraps_if_unsigned, 4);
 }
 
 #[test]
