@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from large import FLOOR as NEEDLE_FLOOR
-from large import Body, calls, flat, run_tool, shader, size_in_bytes, statements
+from large import FLOOR_HEAD, Body, calls, flat, run_tool, shader, size_in_bytes, statements
 
 FIRST_TAG = 7_000_000
 FIRST_FREE_ID = 100
@@ -120,12 +120,7 @@ TEST = """#!/bin/sh
 exec "$(dirname "$0")/oracle" {arguments}"$@"
 """
 
-FLOOR = """OpCapability Shader
-OpMemoryModel Logical GLSL450
-OpEntryPoint Vertex %main ""
-%void = OpTypeVoid
-%signature = OpTypeFunction %void
-%int = OpTypeInt 32 1
+FLOOR = FLOOR_HEAD + """\
 {declarations}
 %main = OpFunction %void None %signature
 %entry = OpLabel

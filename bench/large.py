@@ -61,12 +61,15 @@ spirv-dis --raw-id --no-indent "$module" | grep -E ' = Op(BitReverse|BitCount|Co
   END { exit !found }'
 """
 
-FLOOR = """OpCapability Shader
+FLOOR_HEAD = """OpCapability Shader
 OpMemoryModel Logical GLSL450
 OpEntryPoint Vertex %main ""
 %void = OpTypeVoid
 %signature = OpTypeFunction %void
 %int = OpTypeInt 32 1
+"""
+
+FLOOR = FLOOR_HEAD + """\
 %float = OpTypeFloat 32
 %any = OpUndef %int
 %main = OpFunction %void None %signature

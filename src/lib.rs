@@ -70,6 +70,9 @@ mod report;
 #[cfg(feature = "cli")]
 mod cli;
 
+#[cfg(test)]
+mod tests;
+
 pub use cancel::Cancel;
 pub use engine::Stop;
 pub use error::Error;

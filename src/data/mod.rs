@@ -6,8 +6,6 @@ mod options;
 mod outputs;
 mod run_data;
 #[cfg(test)]
-pub mod samples;
-#[cfg(test)]
 mod tests;
 mod texel;
 

@@ -42,12 +42,14 @@ impl DataOptions {
         modules.iter().map(|module| Interface::of(module, entry.take(), &self.specializations)).collect()
     }
 
+    /// Whether any option is about a part of a module, which that then has to have.
+    pub fn names_a_target(&self) -> bool {
+        let has_bytes = !self.buffers.is_empty() || self.push_constants.is_some();
+        has_bytes || !self.specializations.is_empty() || self.entry.is_some()
+    }
+
     /// Whether each option has a target in the user's input. A candidate needs no such check: what it lacks is ignored.
     pub fn check(&self, modules: &[&Module]) -> Result<(), DataError> {
-        let names_nothing = self.buffers.is_empty() && self.push_constants.is_none() && self.specializations.is_empty();
-        if names_nothing && self.entry.is_none() {
-            return Ok(());
-        }
         let interfaces = self.interfaces(modules)?;
         self.check_buffers(&interfaces)?;
         self.check_push_constants(&interfaces)?;

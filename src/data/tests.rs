@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
-use super::samples::compile;
 use super::{Binding, DataOptions, RunData, SpecValue, padded_words};
 use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
 use crate::module::Module;
+use crate::tests::compile;
 
 const FIRST: Binding = Binding { set: 0, binding: 0 };
 

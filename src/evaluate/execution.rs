@@ -6,10 +6,12 @@ use spirv::ExecutionModel;
 
 use super::dispatch::{Dispatch, Effort};
 use super::error::{EvaluationError, name_instruction};
-use super::evaluation::{Evaluation, Inexact, OutputBytes, OutputName, Written};
+use super::evaluation::{Evaluation, Written};
 use super::format::FloatFormat;
 use super::lower::lower;
 use super::memory::{Region, RegionKind};
+use super::mismatch::OutputName;
+use super::output_bytes::{Inexact, OutputBytes};
 use super::processor::{Processor, Sightings};
 use super::program::{Program, Watched};
 use super::real::Real;

@@ -17,7 +17,9 @@ mod inputs;
 mod instructions;
 mod lower;
 mod memory;
+mod mismatch;
 mod operation;
+mod output_bytes;
 mod processor;
 mod program;
 mod races;
@@ -31,8 +33,9 @@ mod types;
 mod value;
 
 pub use error::EvaluationError;
-pub use evaluation::{Evaluation, Mismatch, OutputName};
+pub use evaluation::Evaluation;
 pub use guard::{Guard, Strictness, danger};
+pub use mismatch::{Mismatch, OutputName};
 pub use reference::Reference;
 pub use trace::{Trace, trace};
 

@@ -4,8 +4,9 @@ use std::fmt;
 
 use super::dispatch::Effort;
 use super::error::{EvaluationError, UndefinedBehaviour};
-use super::evaluation::{Evaluation, Mismatch, Written};
+use super::evaluation::{Evaluation, Written};
 use super::execution::{Execution, parse};
+use super::mismatch::Mismatch;
 use super::remarks::Harm;
 use crate::cancel::Cancel;
 use crate::data::{DataError, DataOptions, RunData};

@@ -1,4 +1,4 @@
-//! The JSON that `--run` prints, and reading it back from a run on a driver.
+//! What `--run` prints and exits with, and reading that back from a run on a driver.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,10 @@ use crate::data::Outputs;
 
 /// Raised when a field changes its meaning or goes; new fields may come without that.
 const FORMAT_VERSION: u32 = 1;
+
+pub const ERROR_STATUS: u8 = 1;
+/// The device or the evaluator lacks something that the module needs.
+pub const CANNOT_RUN_STATUS: u8 = 5;
 
 #[derive(Serialize, Deserialize)]
 struct Printout {

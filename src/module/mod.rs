@@ -4,6 +4,7 @@ mod decode;
 pub mod grammar;
 mod index;
 mod instruction;
+mod sampling;
 mod text;
 mod version;
 pub mod view;

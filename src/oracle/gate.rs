@@ -43,11 +43,13 @@ impl ValidatorGate {
         if !validator.has_environment()
             && let Some(vulkan) = validator.for_vulkan(input)
         {
-            match vulkan.ask(input, cancel)? {
+            let answer = vulkan.ask(input, cancel)?;
+            let has_hung = answer.is_hang();
+            match answer {
                 Answer::Valid => return Ok(Self::ready(vulkan, input, None, None)),
                 Answer::Invalid(said) => against_vulkan = Some(said),
                 // It would only hang once more.
-                Answer::Broken(how) if how.starts_with("hangs") => return Ok(Opening::Broken(how)),
+                Answer::Broken(how) if has_hung => return Ok(Opening::Broken(how)),
                 Answer::Broken(_) => {}
             }
         }

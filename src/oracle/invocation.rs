@@ -9,7 +9,8 @@ use crate::engine::Halt;
 use crate::input::TestCase;
 use crate::process::{Executor, Request, Run, UserCommand, Watch};
 
-const MIN_DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Also what a tool gets past the time limit, before any run has been timed.
+pub const MIN_DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_TIMEOUT_IN_FIRST_RUNS: u32 = 10;
 
 /// How the command is run.

@@ -15,7 +15,7 @@ mod tester;
 pub use case_oracle::{CaseOracle, ModuleOracle};
 pub use fingerprint::{Dependencies, Fingerprint};
 pub use gate::{Opening, ValidatorGate};
-pub use invocation::{Invocation, default_timeout};
+pub use invocation::{Invocation, MIN_DEFAULT_TIMEOUT, default_timeout};
 pub use journal::Journal;
 pub use keeper::Keeper;
 pub use ledger::{CaseKey, Ledger, LedgerMark};

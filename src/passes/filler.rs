@@ -1,17 +1,12 @@
 //! The text that takes the place of the user's.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use crate::pattern::pattern;
 
 /// Scrambled text is spelt with these alone. No word is, so it can be told from the input's without a record.
 const FILLER: [u8; 3] = *b"QZJ";
 
-/// What keeps its place in a scrambled format string: conversions, and single punctuation marks or spaces.
-static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)%[-+#0-9.]*(v[0-9]+)?(hh|hl|h|l)?[aAcdeEfFgGiopsuxX]|[[:punct:][:space:]]")
-        .expect("the pattern is valid")
-});
+// What keeps its place in a scrambled format string: conversions, and single punctuation marks or spaces.
+pattern!(bytes SHAPE, r"(?-u)%[-+#0-9.]*(v[0-9]+)?(hh|hl|h|l)?[aAcdeEfFgGiopsuxX]|[[:punct:][:space:]]");
 
 pub fn is_scrambled(text: &[u8]) -> bool {
     let rest = SHAPE.replace_all(text, &b""[..]);

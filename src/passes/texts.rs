@@ -1,14 +1,12 @@
 //! Finding the text in a module.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 use spirv::Op;
 
 use super::filler::is_scrambled;
 use crate::analysis::Analysis;
 use crate::module::view::{OpTypeArray, OpTypeInt};
 use crate::module::{Instruction, InstructionIndex, Role, words};
+use crate::pattern::pattern;
 
 /// Fewer printable bytes in a row are as likely to be a number.
 const SHORTEST_TEXT: usize = 4;
@@ -21,8 +19,7 @@ pub struct FoundText {
 
 /// The stretches of data that read as UTF-8 text in any language.
 pub fn printable(data: &[u8]) -> impl Iterator<Item = regex::bytes::Match<'_>> {
-    static PRINTABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[\t\r\n -~\u{a0}-\u{10ffff}]+").expect("the pattern is valid"));
+    pattern!(bytes PRINTABLE, r"[\t\r\n -~\u{a0}-\u{10ffff}]+");
     PRINTABLE.find_iter(data).filter(|text| text.len() >= SHORTEST_TEXT)
 }
 
@@ -101,10 +98,7 @@ fn byte_array(module: &Analysis, constant: &Instruction) -> Option<Vec<u8>> {
 }
 
 pub fn holds_source_or_path(module: &Analysis) -> bool {
-    static SOURCE_OR_PATH: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)\w[/\\]\w|^[/\\]\w|^[\w -]+\.[A-Za-z]{1,5}$|[;{}]\s|[;}]$|#\s*(version|include|define|line)")
-            .expect("the pattern is valid")
-    });
+    pattern!(bytes SOURCE_OR_PATH, r"(?-u)\w[/\\]\w|^[/\\]\w|^[\w -]+\.[A-Za-z]{1,5}$|[;{}]\s|[;}]$|#\s*(version|include|define|line)");
     texts(module).iter().any(|FoundText { at, bytes: text }| match module[*at].op {
         Op::Source | Op::SourceContinued => !is_scrambled(text),
         Op::String | Op::ModuleProcessed => !is_scrambled(text) && SOURCE_OR_PATH.is_match(text),

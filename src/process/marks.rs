@@ -1,8 +1,6 @@
 //! The marks in a command's words that stand for the paths of a run.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use crate::pattern::pattern;
 
 /// Stands for the candidate's path.
 pub const INPUT_MARK: &str = "{}";
@@ -23,7 +21,7 @@ pub enum WordPart<'a> {
 /// `{2}` also occurs in regular expressions and in a shell's `${2}`. So it is a mark only if there is such a file, and
 /// never after a dollar sign.
 pub fn word_parts(word: &[u8], file_count: usize) -> Vec<WordPart<'_>> {
-    static BRACES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{(out|[0-9]*)\}").expect("a valid pattern"));
+    pattern!(bytes BRACES, r"\{(out|[0-9]*)\}");
     let mut parts = Vec::new();
     let mut done = 0;
     for braces in BRACES.find_iter(word) {

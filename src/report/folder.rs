@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::{FORMAT_NAME, REPORT, is_part_of_bundle};
+use crate::workflow::DRAFT_PREFIX;
 
 /// A place that is free, or holds an earlier bundle and nothing else.
 pub struct BundleFolder {
@@ -57,7 +58,7 @@ impl BundleFolder {
         let context = || cannot_write(&self.path);
         let parent = self.path.parent().with_context(context)?;
         fs::create_dir_all(parent).with_context(context)?;
-        let stage = tempfile::Builder::new().prefix(".spirv-shrink-").tempdir_in(parent).with_context(context)?;
+        let stage = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(parent).with_context(context)?;
         let (new, old) = (stage.path().join("new"), stage.path().join("old"));
         fs::create_dir(&new).with_context(context)?;
         fill(&new).with_context(context)?;

@@ -198,7 +198,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::search::seeded(200))]
+        #![proptest_config(crate::tests::seeded(200))]
 
         #[test]
         fn leaves_exactly_the_edits_that_fail(fails in prop::collection::vec(any::<bool>(), 1..60), prior in 0.0..1.0) {

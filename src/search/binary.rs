@@ -180,7 +180,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::search::seeded(100))]
+        #![proptest_config(crate::tests::seeded(100))]
 
         #[test]
         fn keeps_exactly_what_an_ideal_oracle_wants(

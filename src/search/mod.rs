@@ -27,10 +27,3 @@ pub fn spread_out(count: usize) -> impl Iterator<Item = usize> {
     all.sort_by_key(|number| (*number != count - 1, number.reverse_bits()));
     all.into_iter()
 }
-
-/// Property tests draw the same cases every time, and write no file.
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}

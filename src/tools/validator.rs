@@ -13,6 +13,7 @@ use crate::module::Version;
 use crate::process::{Ending, ToolRunner, shell_line};
 
 const TARGET_ENV: &str = "--target-env";
+const HANGS: &str = "hangs";
 /// What the validator says of a file that is no module, if its options let it get that far.
 const JUNK_COMPLAINT: &str = "magic number";
 
@@ -32,6 +33,12 @@ pub enum Answer {
     Invalid(String),
     /// The validator crashed or hung; the text completes "the validator ...".
     Broken(String),
+}
+
+impl Answer {
+    pub fn is_hang(&self) -> bool {
+        matches!(self, Self::Broken(how) if how.starts_with(HANGS))
+    }
 }
 
 impl Validator {
@@ -113,7 +120,7 @@ impl Validator {
         Ok(match output.ending {
             Ending::Exited(0) => Answer::Valid,
             Ending::Exited(1..=100) => Answer::Invalid(output.printed().trim().to_owned()),
-            Ending::TimedOut => Answer::Broken(format!("hangs (no answer in {} s)", patience.as_secs())),
+            Ending::TimedOut => Answer::Broken(format!("{HANGS} (no answer in {} s)", patience.as_secs())),
             ending => Answer::Broken(format!("crashes (it {ending})")),
         })
     }

@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
@@ -13,7 +12,7 @@ use super::workbench::Workbench;
 use crate::cancel::{Cancel, Cancelled};
 use crate::input::{self, Input, InputFile, Reading, TestCase};
 use crate::module::Version;
-use crate::oracle::default_timeout;
+use crate::oracle::MIN_DEFAULT_TIMEOUT;
 use crate::tools::assembler::BrokenAssembler;
 use crate::tools::validator::{Answer, Validator};
 
@@ -41,7 +40,7 @@ impl<'a> SourceReader<'a> {
             validator: bench.validator.as_ref(),
             version: bench.config.source.version,
             observer: bench.observer,
-            cancel: bench.clock.overtime(default_timeout(Duration::ZERO)),
+            cancel: bench.clock.overtime(MIN_DEFAULT_TIMEOUT),
         }
     }
 

@@ -115,10 +115,7 @@ impl Subject {
 impl DataChoice {
     /// Whether the user's input has a use for each option.
     pub(super) fn check(&self, case: &TestCase) -> Result<()> {
-        let DataOptions { buffers, push_constants, specializations, entry, .. } = &self.options;
-        let names_nothing =
-            buffers.is_empty() && push_constants.is_none() && specializations.is_empty() && entry.is_none();
-        if names_nothing || self.may_be_unused {
+        if !self.options.names_a_target() || self.may_be_unused {
             return Ok(());
         }
         let modules = case.modules().iter().map(|module| Module::parse(module)).collect::<Result<Vec<_>, _>>()?;

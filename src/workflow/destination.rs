@@ -12,7 +12,7 @@ use crate::process::digest;
 
 const STANDARD_STREAM: &str = "-";
 /// Starts the name of a file that is not yet in its place.
-pub(super) const DRAFT_PREFIX: &str = ".spirv-shrink-";
+pub const DRAFT_PREFIX: &str = ".spirv-shrink-";
 
 /// A path that was found fit to write to.
 pub struct Destination {

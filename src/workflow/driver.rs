@@ -5,35 +5,25 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
 
 use super::config::DataChoice;
 use crate::cancel::Cancel;
 use crate::process::{Executor, INPUT_MARK, Request, UserCommand, Watch, excerpt, own_program};
-use crate::vulkan::{self, DeviceChoice};
+use crate::vulkan::{self, DeviceChoice, DeviceDescription};
 
 /// The first argument of a child that describes a device. The number is the version of what it prints.
 pub const DESCRIBE_DEVICE: &str = "__device-1";
 /// A shader that loops for ever would otherwise keep the first run waiting without a word.
 pub const DRIVER_PATIENCE: Duration = Duration::from_secs(120);
 
-/// The device that the runs use.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct DeviceInUse {
-    pub name: String,
-    /// Its name and version.
-    pub driver: String,
-    pub is_gpu: bool,
-}
-
 /// What the child of [`find_device`] prints.
 pub fn describe_device(name: Option<String>) -> Result<String> {
     let found = vulkan::describe_device(&DeviceChoice { name, build_only: true })?;
-    Ok(serde_json::to_string(&DeviceInUse { name: found.name, driver: found.driver, is_gpu: found.is_gpu })? + "\n")
+    Ok(serde_json::to_string(&found)? + "\n")
 }
 
 /// Asks through a run, since under `--launcher` the device is on another machine, and since a driver may crash.
-pub(super) fn find_device(executor: &Executor, choice: &DeviceChoice, cancel: &Cancel) -> Result<DeviceInUse> {
+pub(super) fn find_device(executor: &Executor, choice: &DeviceChoice, cancel: &Cancel) -> Result<DeviceDescription> {
     let mut words = vec![own_program()?.into(), DESCRIBE_DEVICE.into()];
     words.extend(choice.name.iter().map(OsString::from));
     let watch = Watch { output: true, stack: false };

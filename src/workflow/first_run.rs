@@ -12,7 +12,7 @@ use super::workbench::Workbench;
 use crate::cancel::Cancel;
 use crate::failure::{Evidence, Failure, Lack};
 use crate::input::TestCase;
-use crate::oracle::Invocation;
+use crate::oracle::{Invocation, MIN_DEFAULT_TIMEOUT};
 use crate::process::{Run, UserCommand, Watch, excerpt, why_it_cannot_start};
 
 pub struct FirstRun {
@@ -54,7 +54,7 @@ fn try_recipe(bench: &Workbench, case: &TestCase, recipe: &Recipe, default: Opti
     // A run that the time limit ends is no hang.
     let timeout = recipe.checks.hang.or(allowed);
     let invocation = Invocation { executor: &bench.executor, command: recipe.command.clone(), timeout };
-    let cancel = &bench.clock.overtime(timeout.unwrap_or_default() + crate::oracle::default_timeout(Duration::ZERO));
+    let cancel = &bench.clock.overtime(timeout.unwrap_or_default() + MIN_DEFAULT_TIMEOUT);
     let run = invocation.run(case, Watch { output: true, ..recipe.checks.watch() }, cancel)?;
     if run.ending.is_failure_to_start()
         && let Some(cause) = why_it_cannot_start(&recipe.command, bench.executor.folder(), Some(run.ending))

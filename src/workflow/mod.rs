@@ -30,13 +30,14 @@ mod saver;
 mod shrinker;
 mod start;
 mod store;
+mod threads;
 mod trail;
 mod triage;
 mod workbench;
 
 pub use clock::Clock;
 pub use config::{Config, DataChoice, Running, Source, Subject, ValidatorChoice};
-pub use destination::{Destination, print, real_path};
+pub use destination::{DRAFT_PREFIX, Destination, print, real_path};
 pub use driver::{DESCRIBE_DEVICE, describe_device};
 pub use findings::{Findings, LastRun, Validity};
 pub use first_run::scratch_name;

@@ -6,6 +6,7 @@ use std::thread;
 use anyhow::{Result, anyhow};
 
 use super::output::Edition;
+use super::threads::result_of;
 
 pub struct Saver(Sender<Edition>);
 
@@ -25,7 +26,7 @@ impl Saver {
                 anyhow::Ok(())
             });
             let result = work(&Self(sender));
-            saving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            result_of(saving)?;
             result
         })
     }

@@ -6,8 +6,7 @@ use super::clock::unless_cancelled;
 use super::links::links_in;
 use super::output::Comments;
 use super::route::Route;
-use crate::engine::{self, Explanation, Reduced, Removal, Settings, Stop, Verdict};
-use crate::engine::{PassStats, Progress};
+use crate::engine::{self, Explanation, PassStats, Progress, Reduced, Removal, Settings, Stop, Verdict};
 use crate::input::TestCase;
 use crate::oracle::{CaseOracle, ModuleOracle, Reliability};
 

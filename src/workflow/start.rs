@@ -10,6 +10,7 @@ use super::clock::WrapUp;
 use super::config::Source;
 use super::first_run::{self, FirstRun};
 use super::gates::{self, ModuleGates};
+use super::threads::result_of;
 use super::workbench::Workbench;
 use crate::engine;
 use crate::failure::Failure;
@@ -100,7 +101,7 @@ fn run_and_validate(bench: &Workbench, source: &Source) -> Result<(FirstRun, Vec
             validating.cancel();
         }
         bench.observer.step("validating the input");
-        let openings = validation.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let openings = result_of(validation);
         Ok((first?, openings?))
     })
 }

@@ -3,20 +3,20 @@
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
 use super::clock::Clock;
 use super::config::{Config, Subject, ValidatorChoice};
 use super::destination::real_path;
-use super::driver::{self, DeviceInUse};
+use super::driver;
 use super::observer::Observer;
 use crate::cancel::Cancel;
 use crate::failure::{Checks, OutputCheck};
-use crate::oracle::{Dependencies, Keeper, StateFolder, default_timeout};
+use crate::oracle::{Dependencies, Keeper, MIN_DEFAULT_TIMEOUT, StateFolder};
 use crate::process::{Executor, Setup, platform, shell_line};
 use crate::tools::validator::Validator;
+use crate::vulkan::DeviceDescription;
 
 /// A runner's two pipes, a validator's files, and some to spare.
 const OPEN_FILES_PER_JOB: u64 = 10;
@@ -29,7 +29,7 @@ pub struct Workbench<'a> {
     pub observer: &'a dyn Observer,
     pub executor: Executor,
     /// Under `--vulkan`.
-    pub device: Option<DeviceInUse>,
+    pub device: Option<DeviceDescription>,
     pub(super) checks: Checks,
     /// With the user's options for the input and the candidates.
     pub(super) validator: Option<Validator>,
@@ -49,7 +49,7 @@ impl<'a> Workbench<'a> {
         let state = running.state.as_deref().map(|path| make_folder(path, "--state")).transpose()?;
 
         observer.step("asking the validator about its options");
-        let cancel = clock.overtime(default_timeout(Duration::ZERO));
+        let cancel = clock.overtime(MIN_DEFAULT_TIMEOUT);
         let validator = find_validator(&config.validator, &work_dir, &cancel)?;
         let checks = Checks {
             bad_output: output_check(config, validator.as_ref(), &cancel)?,

@@ -1,11 +1,11 @@
 //! What the specification forbids and `spirv-val` lets pass. Whoever gets such a module rightly blames it.
 
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Decoration, ExecutionMode, ImageOperands, Op};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
-use crate::module::grammar::{self, Mask};
+use crate::module::grammar;
 use crate::module::view::{OpDecorate, OpExecutionMode};
-use crate::module::{Id, Instruction, Module, Role};
+use crate::module::{Id, Instruction, Module};
 
 /// Whether `new` breaks these rules more often than `old`, whose own breaches may be the very bug.
 pub fn is_added(old: &Module, new: &Module) -> bool {
@@ -18,18 +18,9 @@ fn breaches(module: &Module) -> usize {
     let values = globals.filter(|each| each.ty.is_some()).filter_map(|value| Some((value.id?, value)));
     let constants = GlobalValues(values.collect());
     let is_breach = |each: &&Instruction| {
-        lacks_level_of_detail(each) || constants.has_empty_size(each) || constants.has_undefined_setting(each)
+        each.lacks_level_of_detail() || constants.has_empty_size(each) || constants.has_undefined_setting(each)
     };
     module.instructions.iter().filter(is_breach).count()
-}
-
-/// Sampling with an explicit level of detail has to say which.
-fn lacks_level_of_detail(instruction: &Instruction) -> bool {
-    let Some(mask) = instruction.operands.iter().find(|operand| operand.role == Role::Mask(Mask::Image)) else {
-        return false;
-    };
-    grammar::name(instruction.op).ends_with("ExplicitLod")
-        && mask.word & (ImageOperands::LOD | ImageOperands::GRAD).bits() == 0
 }
 
 struct GlobalValues<'a>(FxHashMap<Id, &'a Instruction>);

@@ -2,11 +2,3 @@
 
 mod mutation;
 mod ranges;
-
-use proptest::test_runner::{Config, RngSeed};
-
-/// `PROPTEST_CASES` overrides the number of cases.
-fn seeded(cases: u32) -> Config {
-    let usual = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    if std::env::var_os("PROPTEST_CASES").is_some() { usual } else { Config { cases, ..usual } }
-}

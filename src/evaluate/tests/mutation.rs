@@ -9,12 +9,12 @@ use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
 use spirv::Op;
 
-use super::seeded;
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
 use crate::evaluate::dispatch::Effort;
 use crate::evaluate::execution::Execution;
 use crate::module::{Module, Role};
+use crate::tests::seeded;
 
 fn compiled(name: &str) -> Vec<u8> {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/integration/evaluator").join(name);

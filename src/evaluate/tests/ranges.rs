@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 
-use super::seeded;
 use crate::evaluate::format::FloatFormat;
 use crate::evaluate::real::Real;
 use crate::evaluate::value::Value;
+use crate::tests::seeded;
 
 const SINGLE: FloatFormat = FloatFormat { width: 32, is_relaxed: false };
 

@@ -6,9 +6,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::fixtures::{MODULE, TEXT, open, samples};
+use crate::tests::seeded;
 
 /// Pieces that mean something to one of the readers.
 #[rustfmt::skip]
@@ -68,7 +69,7 @@ fn the_search_never_panics() {
     forms.extend([json, escaped, STANDARD.encode(MODULE), format!("```\n{TEXT}```\n{TEXT}")].map(String::into_bytes));
     forms.push([b"head", MODULE, b"size", MODULE].concat());
 
-    let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = seeded(256);
     let (cases, found) = (config.cases, Cell::new(0));
     let damages = prop::collection::vec((TextDamage::any(), any::<Index>()), 1..8);
     let outcome = TestRunner::new(config).run(&(any::<Index>(), damages), |(form, damages)| {

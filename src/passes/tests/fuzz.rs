@@ -12,6 +12,7 @@ use crate::analysis::Analysis;
 use crate::edit::{KeptInterface, Restrictions, Rules, Tidying};
 use crate::module::words::HEADER_BYTES;
 use crate::module::{Instruction, Module};
+use crate::tests::seeded;
 
 /// The smallest first. `SPIRV_SHRINK_CORPUS` names a folder of further `.spv` files.
 static SEEDS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
 
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Rules, Tidying};
@@ -85,11 +84,6 @@ pub static CORPUS: LazyLock<Vec<CorpusModule>> = LazyLock::new(|| {
     let real = files_under(&project_path("bench"), ".spv").into_iter().map(read);
     real.chain(example_inputs().into_iter().map(assembled)).collect()
 });
-
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override it.
-pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
-}
 
 pub fn any_tidying() -> impl Strategy<Value = Tidying> {
     prop_oneof![Just(Tidying::Thorough), Just(Tidying::Sparing)]

@@ -9,7 +9,7 @@ use crate::edit::{Breach, Edit, KeptInterface, Restrictions, Risk, Rules, Tidyin
 use crate::module::Module;
 use crate::module::view::OpConstant;
 use crate::passes::cut::CutStyle;
-use crate::passes::{emptied, locations, renumbered, secret_count, text_bytes, without_location};
+use crate::passes::{as_assembled, emptied, locations, secret_count, text_bytes, without_location};
 
 /// A module with `head` before its types, and `code` as the whole of `%main` after its first label.
 fn shader(head: &str, declarations: &str, code: &str) -> Analysis {
@@ -152,7 +152,7 @@ fn the_used_interface_may_lose_inputs_and_entry_points_but_nothing_changes() {
 fn a_foreign_module_is_judged_by_its_content() {
     let module = pipeline();
     let (all, used) = (keeping(&module, KeptInterface::All), keeping(&module, KeptInterface::Used));
-    let mut other_ids = renumbered(&module.module).unwrap();
+    let mut other_ids = as_assembled(&module.module).unwrap();
     other_ids.map_ids(|id| 1000 - id);
     let without = |class, location| without_location(&module.module, class, location).unwrap();
     assert_eq!(all.check_foreign(&other_ids), Ok(()));

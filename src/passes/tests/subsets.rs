@@ -9,6 +9,7 @@ use proptest::sample::Index;
 use super::helpers::*;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Risk, Rules, Tidying};
+use crate::tests::seeded;
 
 static VALID: LazyLock<Vec<&CorpusModule>> =
     LazyLock::new(|| CORPUS.iter().filter(|each| complaint(&each.bytes).is_none()).collect());

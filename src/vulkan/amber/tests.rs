@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use super::{AmberScript, script};
 use crate::cancel::Cancel;
-use crate::data::samples::compile;
 use crate::data::{Allowed, Binding, DataOptions, Expected, SpecValue};
 use crate::module::Module;
+use crate::tests::compile;
 
 fn with_entry_named(module: &[u8], name: &str) -> Vec<u8> {
     let mut module = Module::parse(module).unwrap();

@@ -7,8 +7,8 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::Blueprint;
 use crate::data::DataOptions;
-use crate::data::samples::compile;
 use crate::module::Module;
+use crate::tests::compile;
 
 /// Each has the kinds of variable that its neighbours can have.
 fn stages() -> Vec<Vec<u8>> {

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 
 use ash::vk;
+use serde::{Deserialize, Serialize};
 
 use crate::vulkan::error::RunError;
 use crate::vulkan::needs::DeviceExtension;
@@ -21,7 +22,7 @@ pub struct DeviceChoice {
     pub build_only: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeviceDescription {
     pub name: String,
     /// The driver's name and version.

@@ -1,7 +1,7 @@
 //! What one stage asks of a device.
 
 use ash::vk::SubgroupFeatureFlags;
-use spirv::{Capability, ExecutionMode, ExecutionModel, ImageOperands, Op};
+use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 
 use super::capabilities::{Enabler, device_extension, enabler};
 use crate::analysis::interface::Interface;
@@ -89,21 +89,8 @@ fn refuse_holes(module: &Module, interface: &Interface) -> Result<(), RunError> 
     if interface.workgroup_size.is_some_and(|size| size.contains(&0)) {
         return lacking("its workgroup has no invocations; give each dimension a size of at least 1");
     }
-    for instruction in &module.instructions {
-        let mask = match instruction.op {
-            Op::ImageSampleExplicitLod | Op::ImageSampleProjExplicitLod | Op::ImageSparseSampleExplicitLod => {
-                instruction.leading().map(|[_image, _coordinate, mask]| mask)
-            }
-            Op::ImageSampleDrefExplicitLod
-            | Op::ImageSampleProjDrefExplicitLod
-            | Op::ImageSparseSampleDrefExplicitLod => {
-                instruction.leading().map(|[_image, _coordinate, _reference, mask]| mask)
-            }
-            _ => continue,
-        };
-        if mask.is_none_or(|mask| mask & (ImageOperands::LOD | ImageOperands::GRAD).bits() == 0) {
-            return lacking("it samples at an explicit level of detail with neither Lod nor Grad; add one of them");
-        }
+    if module.instructions.iter().any(Instruction::lacks_level_of_detail) {
+        return lacking("it samples at an explicit level of detail with neither Lod nor Grad; add one of them");
     }
     Ok(())
 }

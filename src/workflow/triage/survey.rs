@@ -21,6 +21,7 @@ use crate::workflow::clock::unless_cancelled;
 use crate::workflow::destination::real_path;
 use crate::workflow::first_run::try_case;
 use crate::workflow::store;
+use crate::workflow::threads::result_of;
 use crate::workflow::workbench::Workbench;
 
 /// Without `--timeout`, one module that hangs would hold up a worker for ever.
@@ -65,9 +66,7 @@ pub fn survey(bench: &Workbench) -> Result<TriageSummary> {
     thread::scope(|scope| {
         let work = || survey.work_through(&files, &next, &stop).inspect_err(|_| stop.cancel());
         let workers: Vec<_> = (0..bench.jobs.get().min(files.len())).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        workers.into_iter().try_for_each(result_of)
     })?;
     let tally = survey.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
     if tally.groups.is_empty() {

@@ -1,7 +1,14 @@
-//! Modules for the tests of whatever runs one.
+//! What the unit tests of several modules share.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+
+use proptest::test_runner::{Config, RngSeed, contextualize_config};
+
+/// Draws the same cases every time, and writes no file. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override it.
+pub fn seeded(cases: u32) -> Config {
+    contextualize_config(Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })
+}
 
 /// Compiles GLSL, which needs no `#version`, for a stage such as `comp` or `frag`.
 pub fn compile(stage: &str, source: &str) -> Vec<u8> {
