@@ -178,11 +178,11 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             let machine = Arc::clone(machine);
             if self.entered.replace(root) != Some(root) {
                 self.latest = Some(Arc::clone(&machine));
-                for note in machine.notes() {
+                for note in &machine.notes {
                     self.take_note(note, report)?;
                 }
             }
-            let Some(probe) = &machine.probe else { return Ok(Some(Stop::Finished)) };
+            let Some(probe) = machine.probe() else { return Ok(Some(Stop::Finished)) };
             let digest = probe.candidate().digest;
             if let Some(error) = self.failed_tests.remove(&digest) {
                 return Err(error);

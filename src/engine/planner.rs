@@ -93,7 +93,7 @@ impl Planner<'_> {
     fn visit_node(&mut self, id: NodeId, visit: Visit) {
         match self.tree.future(id) {
             Future::Ready(machine) => {
-                if let Some(probe) = &machine.probe {
+                if let Some(probe) = machine.probe() {
                     self.visit_probe(id, probe, visit);
                 }
             }

@@ -14,7 +14,9 @@ use super::planner::{FUTURES_PER_WORKER, Task, plan};
 use super::tree::{Future, Tree};
 use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
+use crate::module::Instruction;
 use crate::passes::{Pass, Stage};
+use crate::tests::compile;
 
 const SHADER: &[u8] = include_bytes!("../../examples/loop-peeling/shader.spv");
 
@@ -130,6 +132,66 @@ fn a_module_made_by_other_means_has_to_pass_the_rules_and_every_gate() {
     assert!(matches!(admission(&strict, &no_gates()), Ok(Admission::Refused(_))));
 }
 
+/// Wants whatever its function does.
+struct Wants(fn(&Analysis) -> bool);
+
+impl Oracle for Wants {
+    type Error = Error;
+
+    fn test(&self, module: &[u8], _: &Cancel) -> Result<Verdict, Halt<Error>> {
+        Ok(if self.0(&Analysis::new(Module::parse(module).unwrap())) { Verdict::Interesting } else { Verdict::Passed })
+    }
+}
+
+fn count(module: &Analysis, op: Op) -> usize {
+    module.instructions().filter(|(_, each)| each.op == op).count()
+}
+
+#[test]
+fn a_nearly_sure_edit_gets_no_run_of_its_own() {
+    let oracle = WantsSum::default();
+    let reduced = reduce_quietly(&Settings::default(), &no_gates(), &oracle).unwrap();
+    let first = &oracle.tested.into_inner().unwrap()[0];
+    assert!(has(SHADER, Op::Name) && !has(first, Op::Name));
+    assert_eq!(reduced.passes.iter().find(|pass| pass.name == "strip-debug").unwrap().runs, 0);
+}
+
+#[test]
+fn a_yes_that_was_wrongly_presumed_never_reaches_the_result() {
+    let wants_names = Wants(|module| count(module, Op::Name) > 0 && count(module, Op::IAdd) > 0);
+    for step_limit in (1..12).map(Some).chain([None]) {
+        let mut accepted = vec![SHADER.to_vec()];
+        let settings = Settings { step_limit, ..Settings::default() };
+        let reduced = reduce(SHADER, &settings, &no_gates(), &wants_names, &Cancel::new(), &mut |progress| {
+            if let Progress::Tested { module, verdict: Verdict::Interesting, .. } = progress {
+                accepted.push(module.to_vec());
+            }
+            Ok(())
+        });
+        let result = reduced.unwrap().module;
+        assert!(accepted.contains(&result));
+        assert!(step_limit.is_some() || result.len() < SHADER.len() / 50, "{} bytes", result.len());
+    }
+}
+
+/// No load can be deleted, so one run for each would be the best that a binary reduction could do.
+#[test]
+fn a_move_that_works_at_hundreds_of_like_sites_takes_few_runs() {
+    const PRODUCTS: usize = 200;
+    let source = format!("shared int a, b; void main() {{ {} }}", "a * b;".repeat(PRODUCTS));
+    let wants_products = Wants(|module| {
+        let of_loads =
+            |each: &Instruction| each.op == Op::IMul && each.used_ids().all(|id| module.op_of(id) == Op::Load);
+        module.instructions().filter(|(_, each)| of_loads(each)).count() == PRODUCTS
+    });
+    let settings = Settings { keep_interface: true, step_limit: Some(60), ..Settings::default() };
+    let input = compile("comp", &source);
+    let reduced = reduce(&input, &settings, &no_gates(), &wants_products, &Cancel::new(), &mut |_| Ok(())).unwrap();
+    let loads = |module: &[u8]| count(&Analysis::new(Module::parse(module).unwrap()), Op::Load);
+    assert_eq!(loads(&input), 2 * PRODUCTS);
+    assert!(loads(&reduced.module) < 20, "{} loads are left", loads(&reduced.module));
+}
+
 #[test]
 fn no_candidate_is_tested_twice() {
     let oracle = WantsSum::default();
@@ -175,7 +237,7 @@ fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
     let gates = StepGates { gates: &no_gates(), memory: &memory, cancel: &cancel, error: Cell::new(None) };
     let mut machine = Machine::new(SHADER, &Settings::default()).unwrap().after(false, &gates).unwrap();
     let mut most_futures = 0;
-    while let Some(probe) = machine.probe.clone() {
+    while let Some(probe) = machine.probe().cloned() {
         let mut tree = Tree::new(machine.clone());
         let mut has_grown = probe.candidate().bytes.len() < 300;
         while std::mem::take(&mut has_grown) {

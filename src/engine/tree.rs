@@ -46,7 +46,7 @@ impl Node {
     /// The candidate on which this state waits for a verdict.
     fn question(&self) -> Option<Digest> {
         let Future::Ready(machine) = &self.future else { return None };
-        Some(machine.probe.as_ref()?.candidate().digest)
+        Some(machine.probe()?.candidate().digest)
     }
 }
 

@@ -43,7 +43,7 @@ pub use filler::is_scrambled;
 pub use functions::emptied;
 pub use locations::{locations, without_location};
 pub use pass::{Pass, Stage};
-pub use renumber::renumbered;
+pub use renumber::as_assembled;
 pub use texts::{holds_source_or_path, secret_count, text_bytes};
 
 use pass::pass;

@@ -15,7 +15,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 }
 
 /// The module with ids in the order of their first mention, unless it has words that may or may not be ids.
-pub fn renumbered(module: &Module) -> Option<Module> {
+fn renumbered(module: &Module) -> Option<Module> {
     if module.instructions.iter().any(Instruction::is_undecoded) {
         return None;
     }
@@ -27,6 +27,13 @@ pub fn renumbered(module: &Module) -> Option<Module> {
         *numbers.entry(id).or_insert(next)
     });
     module.header.bound = numbers.len() as Id;
+    Some(module)
+}
+
+/// The module as the assembler would write it from a text with names for its ids.
+pub fn as_assembled(module: &Module) -> Option<Module> {
+    let mut module = renumbered(module)?;
+    module.header.generator = ASSEMBLER;
     Some(module)
 }
 

@@ -96,6 +96,13 @@ pub struct Tuning {
     /// Or this many in a row, once one has succeeded.
     pub renumbering_trust: u32,
 
+    /// A probe of at least this chance is taken to be interesting without a run, until that is in doubt.
+    pub presumed_chance: f64,
+    /// It is in doubt once the noes since have brought its odds below this.
+    pub doubtful_odds: f64,
+    /// It gets its run before any probe that is less likely than this, which would hardly make it needless.
+    pub settling_chance: f64,
+
     /// Most candidates have even chances, so this many noes in a row are worth a run to see whether ids matter.
     pub suspicious_noes: u32,
     /// A module of this size has too little left to lose for that.
@@ -152,6 +159,9 @@ pub const TUNING: Tuning = Tuning {
     tiny_bytes: 400,
     sure_chance: 0.9,
     short_polish: 16,
+    presumed_chance: 0.8,
+    doubtful_odds: 1.0,
+    settling_chance: 0.3,
     missed_by_ids: 0.04,
     suspicious_noes: 11,
     small_bytes: 1000,

@@ -9,7 +9,8 @@ use super::probe::{Admitted, Note};
 use crate::analysis::Analysis;
 use crate::edit::Edit;
 use crate::engine::api::PassIndex;
-use crate::module::Serial;
+use crate::module::{Module, Serial};
+use crate::passes::as_assembled;
 use crate::passes::cut::operation_of;
 use crate::search::{Prospect, corrected};
 
@@ -18,6 +19,7 @@ pub struct Base {
     pub analysis: Analysis,
     early_proposals: OnceLock<Arc<Proposals>>,
     all_proposals: OnceLock<Arc<Proposals>>,
+    is_renumbered: OnceLock<bool>,
 }
 
 /// Which passes are asked for their edits.
@@ -46,7 +48,20 @@ pub struct Proposal {
 
 impl Base {
     pub fn new(admitted: Admitted, analysis: Analysis) -> Self {
-        Self { admitted, analysis, early_proposals: OnceLock::new(), all_proposals: OnceLock::new() }
+        Self {
+            admitted,
+            analysis,
+            early_proposals: OnceLock::new(),
+            all_proposals: OnceLock::new(),
+            is_renumbered: OnceLock::new(),
+        }
+    }
+
+    /// Whether its ids and header are as the assembler would write them. The failure then does not mind that, and the
+    /// candidates are written so too: no success needs a further run for it, and no edit is asked with two sets of ids.
+    pub fn is_renumbered(&self) -> bool {
+        let is_same = |module: Module| module.to_bytes() == self.admitted.candidate.bytes;
+        *self.is_renumbered.get_or_init(|| as_assembled(&self.analysis.module).is_some_and(is_same))
     }
 
     /// The proposals, which all futures of this module share. The first to ask has to `collect` them.

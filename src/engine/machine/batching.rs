@@ -12,8 +12,7 @@ use super::workshop::Workshop;
 use crate::edit::{Risk, Tidying};
 use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::error::Error;
-use crate::module::{ASSEMBLER, Module};
-use crate::passes::{Stage, renumbered};
+use crate::passes::Stage;
 use crate::search::{Queue, Rated, TUNING};
 
 /// What a phase of batches is for.
@@ -109,23 +108,11 @@ impl Batching {
 
     /// A likely probe takes the renumbering along, which then needs no run of its own if this is the last success.
     fn renumbered(&self, probe: &Probe, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
-        let is_worthwhile = matches!(self.aim, Aim::Polish | Aim::Plans)
-            && probe.chance >= TUNING.renumbers_along
-            && probe.candidate().bytes.len() < TUNING.large_bytes;
-        let Some(pass) = probe.pass else { return Ok(None) };
-        if !is_worthwhile || shop.renumbering_credit == 0 {
-            return Ok(None);
+        let is_worth_a_try = probe.chance >= TUNING.renumbers_along && shop.renumbering_credit > 0;
+        if matches!(self.aim, Aim::Polish | Aim::Plans) && (is_worth_a_try || shop.base.is_renumbered()) {
+            return shop.renumbered(probe, gates);
         }
-        let as_assembled = |mut module: Module| {
-            module.header.generator = ASSEMBLER;
-            renumbered(&module)
-        };
-        Ok(match shop.with_other_ids(&probe.admitted, as_assembled, gates)? {
-            Some(admitted) if admitted.is_smaller_than(&shop.base.admitted) => {
-                Some(shop.probe(admitted, probe.chance, pass, probe.description.clone()))
-            }
-            Some(_) | None => None,
-        })
+        Ok(None)
     }
 
     /// Takes groups of edits from `waiting` while the batch has room. A group that the gates refuse is halved until
@@ -193,7 +180,7 @@ impl Batching {
         }
         if self.is_renumbered {
             shop.renumbering_credit =
-                if is_interesting { TUNING.renumbering_trust } else { shop.renumbering_credit - 1 };
+                if is_interesting { TUNING.renumbering_trust } else { shop.renumbering_credit.saturating_sub(1) };
         }
         // A bold cut need not make the module smaller, so each gets one turn.
         if is_interesting && self.aim == Aim::Bold {

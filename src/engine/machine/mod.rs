@@ -13,10 +13,11 @@ mod lessons;
 mod loss;
 mod omissions;
 mod phases;
+mod presuming;
 mod probe;
 mod shuffling;
 mod sweeping;
 mod workshop;
 
-pub use phases::Machine;
+pub use presuming::Machine;
 pub use probe::{Note, Probe};

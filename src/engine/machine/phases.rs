@@ -31,7 +31,7 @@ enum Phase {
 }
 
 #[derive(Clone)]
-pub struct Machine {
+pub struct Phases {
     /// `None` at the end.
     pub probe: Option<Probe>,
     phase: Phase,
@@ -41,7 +41,7 @@ pub struct Machine {
     round_start: Admitted,
 }
 
-impl Machine {
+impl Phases {
     /// The state before the first, which has no probe yet: any verdict leads on from it.
     pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
         let shop = Workshop::new(input, settings)?;
@@ -61,6 +61,20 @@ impl Machine {
     /// What happened on the way from the previous state.
     pub fn notes(&self) -> &[Note] {
         &self.shop.notes
+    }
+
+    /// Whether a yes to the present probe may be taken for granted.
+    pub fn may_presume(&self) -> bool {
+        let suits_phase = match &self.phase {
+            // Text has to go at the first step, so that a reduction which is cut short is safe.
+            Phase::Batches(batching) => batching.aim != Aim::Anonymize,
+            Phase::Cut(_) | Phase::Crowds(_) => true,
+            // What is left for these mostly fails, whatever its chance.
+            Phase::Sweep(_) | Phase::EmptyShader { .. } | Phase::Done => false,
+        };
+        let is_dear_to_hold_twice = self.shop.base.admitted.candidate.bytes.len() >= TUNING.large_bytes;
+        let seems_last_round = self.round_start.candidate.bytes.len() <= TUNING.small_bytes;
+        suits_phase && !is_dear_to_hold_twice && !seems_last_round
     }
 
     /// The state that follows if the probe gets this verdict.

@@ -65,7 +65,10 @@ impl Single {
         }
         let mut batch = Batch::new(Criterion::Smaller, self.tidying);
         let joining = batch.extend(&[self.edit], shop, gates)?;
-        let probe = batch.probe(self.edit.chance, shop);
+        let mut probe = batch.probe(self.edit.chance, shop);
+        if let Some(plain) = probe.as_ref().filter(|_| shop.base.is_renumbered()) {
+            probe = shop.renumbered(plain, gates)?.or(probe);
+        }
         let clearance = match joining {
             Joining::Joined => probe.as_ref().map(|probe| Clearance::Admitted(probe.candidate().digest)),
             Joining::Invalid => Some(Clearance::Invalid),

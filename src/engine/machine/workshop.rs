@@ -17,7 +17,7 @@ use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::engine::oracle::{Admission, Halt};
 use crate::error::Error;
 use crate::module::{Module, Serial};
-use crate::passes::Stage;
+use crate::passes::{Stage, as_assembled};
 use crate::search::{Batches, Prospect, TUNING};
 
 #[derive(Clone)]
@@ -227,6 +227,20 @@ impl Workshop {
         let module = admitted.candidate.read(&mut self.next_serial).map_err(Halt::Failed)?;
         let Some(candidate) = change(module).and_then(|changed| self.within_rules(&changed)) else { return Ok(None) };
         Ok(self.admit(candidate, Provenance { pass, is_sole_author: true, risk: Risk::Safe }, gates)?.ok())
+    }
+
+    /// The same probe with its ids in order and the assembler's header, if that may be asked and is smaller than the base.
+    pub fn renumbered(&mut self, probe: &Probe, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+        let Some(pass) = probe.pass else { return Ok(None) };
+        if probe.candidate().bytes.len() >= TUNING.large_bytes {
+            return Ok(None);
+        }
+        Ok(match self.with_other_ids(&probe.admitted, |module| as_assembled(&module), gates)? {
+            Some(admitted) if admitted.is_smaller_than(&self.base.admitted) => {
+                Some(self.probe(admitted, probe.chance, pass, probe.description.clone()))
+            }
+            Some(_) | None => None,
+        })
     }
 
     pub fn probe(&self, admitted: Admitted, chance: f64, pass: PassIndex, description: String) -> Probe {

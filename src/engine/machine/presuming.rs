@@ -1,0 +1,96 @@
+//! The machine as a whole: the phases, and a yes that is taken for granted.
+//!
+//! A probe that will nearly surely be interesting tells little. So the phases go on as if it had been, and the next
+//! smaller module that is interesting makes the question needless. Only if noes come instead is it asked after all.
+
+use std::sync::Arc;
+
+use super::phases::Phases;
+use super::probe::{Note, Probe};
+use crate::engine::api::{Explanation, Settings};
+use crate::engine::candidate::Digest;
+use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use crate::engine::oracle::Verdict;
+use crate::error::Error;
+use crate::search::TUNING;
+
+#[derive(Clone)]
+pub struct Machine {
+    phases: Arc<Phases>,
+    presumption: Option<Presumption>,
+    /// What happened on the way from the previous state.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone)]
+struct Presumption {
+    /// The phases as they were when they wanted the verdict.
+    asker: Arc<Phases>,
+    /// That it is a yes, given the verdicts since.
+    odds: f64,
+}
+
+impl Machine {
+    /// The state before the first, which has no probe yet: any verdict leads on from it.
+    pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
+        Ok(Self { phases: Arc::new(Phases::new(input, settings)?), presumption: None, notes: Vec::new() })
+    }
+
+    /// `None` at the end.
+    pub fn probe(&self) -> Option<&Probe> {
+        self.doubted().map_or(&self.phases, |presumption| &presumption.asker).probe.as_ref()
+    }
+
+    /// What the latest sweep has found out about the instructions of `module`, if it was a sweep of that.
+    pub fn explanations(&self, module: &[u8], verdict_on: impl Fn(&Digest) -> Option<Verdict>) -> Vec<Explanation> {
+        self.phases.explanations(module, verdict_on)
+    }
+
+    /// The state that follows if the probe gets this verdict.
+    pub fn after(&self, is_interesting: bool, gates: &dyn Gatekeeper) -> Stepped<Self> {
+        let mut next = Self { phases: Arc::clone(&self.phases), presumption: None, notes: Vec::new() };
+        match self.doubted() {
+            Some(_) if is_interesting => {}
+            Some(refuted) => next.go_to(refuted.asker.after(false, gates)?),
+            None => {
+                next.presumption = self.presumption_after(is_interesting);
+                next.go_to(self.phases.after(is_interesting, gates)?);
+            }
+        }
+        if next.presumption.is_none() {
+            next.presume(gates)?;
+        }
+        Ok(next)
+    }
+
+    fn go_to(&mut self, phases: Phases) {
+        self.notes.extend_from_slice(phases.notes());
+        self.phases = Arc::new(phases);
+    }
+
+    /// The presumption, if its turn has come: it is in doubt, or the next probe is too unlikely to settle it.
+    fn doubted(&self) -> Option<&Presumption> {
+        let may_settle_it = self.phases.probe.as_ref().is_some_and(|probe| probe.chance >= TUNING.settling_chance);
+        self.presumption.as_ref().filter(|presumption| presumption.odds < TUNING.doubtful_odds || !may_settle_it)
+    }
+
+    /// Until a smaller module is interesting, the phases take one for their best that the oracle has never seen.
+    fn presumption_after(&self, is_interesting: bool) -> Option<Presumption> {
+        let (presumption, probe) = (self.presumption.clone()?, self.phases.probe.as_ref()?);
+        match (is_interesting, probe.improves) {
+            (true, true) => None,
+            (true, false) => Some(presumption),
+            (false, _) => Some(Presumption { odds: presumption.odds * (1.0 - probe.chance), ..presumption }),
+        }
+    }
+
+    fn presume(&mut self, gates: &dyn Gatekeeper) -> Stepped<()> {
+        let Some(probe) = &self.phases.probe else { return Ok(()) };
+        if probe.improves && probe.chance >= TUNING.presumed_chance && self.phases.may_presume() {
+            let (asker, odds) = (Arc::clone(&self.phases), probe.chance / (1.0 - probe.chance));
+            self.go_to(asker.after(true, gates)?);
+            self.presumption = Some(Presumption { asker, odds });
+        }
+        Ok(())
+    }
+}
