@@ -8,6 +8,7 @@ use std::process::Stdio;
 
 use crate::common::{Outcome, SHADER, Workspace, assemble, project_file, succeed, wait_until};
 use regex::RegexBuilder;
+use rustix::process::{Pid, Signal, kill_process};
 
 fn sample(name: &str) -> PathBuf {
     project_file("tests/inputs").join(name)
@@ -153,7 +154,7 @@ fn ctrl_c_ends_the_wait_for_a_pipe_or_for_the_assembler() {
         // Opening a pipe to write waits until it has a reader.
         let _writer = (input == "pipe").then(|| File::create(workspace.path("pipe")).unwrap());
         wait_until("it waits", || input == "pipe" || !workspace.log("started").is_empty());
-        succeed(workspace.command("kill").args(["-INT", &child.id().to_string()]));
+        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
         wait_until("it has ended", || child.try_wait().unwrap().is_some());
         assert!(!child.wait().unwrap().success() && !workspace.path("out.spv").exists());
     }
