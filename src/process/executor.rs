@@ -237,7 +237,7 @@ impl Executor {
             is_traced: request.watch.stack,
             timeout: request.timeout,
             memory_limit: self.memory_limit,
-            grace: None,
+            launches: None,
         })
     }
 

@@ -23,8 +23,8 @@ pub struct Job {
     pub is_traced: bool,
     pub timeout: Option<Duration>,
     pub memory_limit: Option<u64>,
-    /// How long the command may take to end by itself, once asked to, before it is killed.
-    pub grace: Option<Duration>,
+    /// If the command is a launcher, the mailbox of the job that it starts on a node.
+    pub launches: Option<OsString>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -5,14 +5,10 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::Duration;
 
 use super::job::Job;
 use super::mailbox::Mailbox;
 use super::runner;
-
-/// `srun` needs a moment to take its step down; killed at once, it leaves the step running.
-const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Launcher {
     pub program: OsString,
@@ -28,7 +24,7 @@ impl Launcher {
             args: self.args.iter().cloned().chain(runner).collect(),
             folder: folder.into(),
             logs: Some([mailbox.launcher_log().into(), mailbox.launcher_log().into()]),
-            grace: Some(GRACE),
+            launches: Some(mailbox.folder().into()),
             ..Job::default()
         }
     }

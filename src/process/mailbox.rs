@@ -27,6 +27,11 @@ impl Mailbox {
         Ok(fs::write(self.job_file(), serde_json::to_vec(job)?)?)
     }
 
+    /// Ends the job on its node, or keeps it from starting.
+    pub fn withdraw(&self) {
+        let _ = fs::remove_file(self.job_file());
+    }
+
     pub fn holds_job(&self) -> bool {
         self.job_file().try_exists().unwrap_or(true)
     }

@@ -31,6 +31,8 @@ pub(super) const ONCE: &str = "once";
 const SIGNAL_LAG: Duration = Duration::from_millis(50);
 /// How often the files of a running job are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+/// `srun` needs a moment to take its step down; killed at once, it leaves the step running.
+const LAUNCHER_GRACE: Duration = Duration::from_secs(10);
 
 enum RunnerEvent {
     Order(Order),
@@ -99,7 +101,7 @@ impl Runner {
 
     fn once(mut self, mailbox: Mailbox) -> Result<()> {
         let job = mailbox.accept()?;
-        // Not every launcher passes a signal on, but a cancelled run always loses its sandbox.
+        // Not every launcher passes a signal on, but a cancelled job always leaves its mailbox.
         let (watched, withdrawn) = (mailbox.clone(), self.sender.clone());
         thread::spawn(move || {
             while watched.holds_job() {
@@ -124,7 +126,7 @@ impl Runner {
         let event = self.watch(job, started);
         let elapsed = started.elapsed();
         if !matches!(event, Some(RunnerEvent::Ended(_))) {
-            self.stop(leader, job.grace);
+            self.stop(leader, job);
         }
         if let Some(tracer) = tracer {
             let _ = tracer.join();
@@ -172,10 +174,12 @@ impl Runner {
         }
     }
 
-    fn stop(&mut self, leader: u32, grace: Option<Duration>) {
-        if grace.is_some() {
+    fn stop(&mut self, leader: u32, job: &Job) {
+        if let Some(mailbox) = &job.launches {
             platform::ask_group_to_end(leader);
-            if self.await_end(grace) {
+            // `srun` can lose a signal that comes while it starts its step, and then waits for the step to end.
+            Mailbox::at(Path::new(mailbox)).withdraw();
+            if self.await_end(Some(LAUNCHER_GRACE)) {
                 return;
             }
         }

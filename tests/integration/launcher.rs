@@ -89,3 +89,15 @@ fn the_launcher_is_asked_to_end_before_it_is_killed_even_if_we_are() {
         assert_eq!(survivors(&workspace), [""; 0]);
     }
 }
+
+#[test]
+fn a_launcher_that_loses_the_signal_sees_its_step_end_and_is_not_killed() {
+    let workspace = Workspace::new();
+    workspace.script("launch", r#"trap '' TERM; setsid "$@"; echo >>"$OUTSIDE/step-released""#);
+    workspace.script("stuck.sh", r#"echo $$ >>"$OUTSIDE/pids"; exec sleep 300"#);
+    let child = start(&mut workspace.shrink_command("in.spv -o out.spv --launcher ./launch ./stuck.sh"));
+    wait_until("the run is stuck", || !workspace.log("pids").is_empty());
+    stop(child, Signal::INT).exits(130);
+    assert_eq!(workspace.log("step-released").len(), 1);
+    assert_eq!(survivors(&workspace), [""; 0]);
+}
