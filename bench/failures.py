@@ -20,7 +20,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
+CASES = Path(__file__).resolve().parent / "cases"
 FILES = "{} -o {out}"
 CHECKS = {
     "canonicalize-recursive-type": f"--crash -- spirv-opt --skip-validation --canonicalize-ids {FILES}",
@@ -57,7 +57,7 @@ def write_first_module(case: Path, folder: str) -> None:
 def same_bug(program: Path, names: list[str], options: list[str]) -> bool:
     accepted = 0
     for name in names:
-        case = BENCH / name
+        case = CASES / name
         with tempfile.TemporaryDirectory() as folder:
             write_first_module(case, folder)
             result = Path(folder) / "small.spv"
@@ -89,7 +89,7 @@ def cost(program: Path, options: list[str]) -> Cost:
     check = ["--retries", str(RUNS - 1), "--grep", "never printed", *shlex.split(CHECKS[TIMED_CASE])]
     with tempfile.TemporaryDirectory() as folder:
         wall, processor = time.perf_counter(), processor_seconds()
-        command = [program, BENCH / TIMED_CASE / "input.spv", "-o", "small.spv", *options, *check]
+        command = [program, CASES / TIMED_CASE / "input.spv", "-o", "small.spv", *options, *check]
         said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
         assert "killed by SIGSEGV" in said, said
         return Cost(1000 * (time.perf_counter() - wall) / RUNS, 1000 * (processor_seconds() - processor) / RUNS)

@@ -14,9 +14,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from reducing import BENCH, spirv_shrink
+from reducing import CASES, spirv_shrink
 
-TABLE = BENCH.parent / "src/search/corrections.rs"
+TABLE = CASES.parent.parent / "src/search/corrections.rs"
 VERDICT = re.compile(r"^(?P<pass>[a-z-]+): (?P<edits>.+) \(chance (?P<chance>[0-9.]+)\): \d+ bytes, (?P<verdict>.*)$")
 # These get their chances in other ways.
 OTHER_PASSES = {"binary-reduction", "renumber"}

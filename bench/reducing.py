@@ -14,7 +14,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
+CASES = Path(__file__).resolve().parent / "cases"
 POLL_SECONDS = 0.02
 
 
@@ -122,7 +122,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def checked_cases(given: list[Path]) -> list[Path]:
-    cases = [case.resolve() for case in given] or sorted(script.parent for script in BENCH.glob("*/test.sh"))
+    cases = [case.resolve() for case in given] or sorted(script.parent for script in CASES.glob("*/test.sh"))
     for case in cases:
         if not os.access(case / "test.sh", os.X_OK) or not succeeds(case / "test.sh", case / "input.spv"):
             sys.exit(f"{case}/test.sh does not accept input.spv; check the folder and the releases of its tools")

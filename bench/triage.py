@@ -20,7 +20,7 @@ SOURCE_EXTENSION = 4 << 16 | 4
 
 def fill(folder: Path, count: int) -> None:
     """The modules differ in their generator word. Three carry the mark, right after the header."""
-    module = (PROJECT / "bench/unroll-duplicate-decoration/input.spv").read_bytes()
+    module = (PROJECT / "bench/cases/unroll-duplicate-decoration/input.spv").read_bytes()
     mark = struct.pack("<I12s", SOURCE_EXTENSION, MARK.encode())
     for number in range(count):
         header = module[:8] + struct.pack("<I", number) + module[12:20]

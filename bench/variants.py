@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from reducing import BENCH
+from reducing import CASES
 
 CASES_PER_SHADER = 3
 # Nearly every module has these, so wanting one would be no test.
@@ -168,7 +168,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     rng = random.Random(options.seed)
-    shaders = [shader for shader in sorted(BENCH.glob("*/input.spv")) if optimized(shader, "--strip-reflect")]
+    shaders = [shader for shader in sorted(CASES.glob("*/input.spv")) if optimized(shader, "--strip-reflect")]
     for number, shader in enumerate(shaders):
         half = options.out / ("held-out" if number % 2 else "tuning")
         written = 0

@@ -2,31 +2,13 @@
 
 mod common;
 
-mod anonymize;
-mod checks;
-mod commands;
-mod damage;
 mod drivers;
 mod evaluator;
-mod examples;
-mod find_pass;
-mod inputs;
-mod launcher;
+mod failures;
+mod input;
 mod library;
-mod limits;
-mod manual;
-mod messages;
-mod processes;
-mod reading;
-mod reduction;
+mod project;
+mod reducing;
 mod report;
-mod resume;
-mod rules;
-mod sandbox;
-mod several;
-mod sites;
-mod structure;
-mod triage;
-mod usage;
-mod validity;
-mod verdicts;
+mod running;
+mod stored;

@@ -81,7 +81,7 @@ pub struct CorpusModule {
 pub static CORPUS: LazyLock<Vec<CorpusModule>> = LazyLock::new(|| {
     let read = |path: PathBuf| CorpusModule { bytes: std::fs::read(&path).unwrap(), path };
     let assembled = |path: PathBuf| CorpusModule { bytes: assemble(&std::fs::read_to_string(&path).unwrap()), path };
-    let real = files_under(&project_path("bench"), ".spv").into_iter().map(read);
+    let real = files_under(&project_path("bench/cases"), ".spv").into_iter().map(read);
     real.chain(example_inputs().into_iter().map(assembled)).collect()
 });
 

@@ -1,5 +1,6 @@
 //! The bundle of `--report`: it runs anywhere, and keeps text as text.
 
+mod anonymize;
 mod anonymous;
 mod receiving;
 
@@ -19,7 +20,7 @@ const HOSTILE: &str = "a b'\"`touch $OUTSIDE/ran`$(touch $OUTSIDE/ran);\n```\n~~
 fn a_crash_is_reported_and_shows_after_a_move() {
     let workspace = Workspace::new();
     workspace.plant_optimizer_bugs();
-    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
     let command = "in.spv -o out.spv --step-limit=12 --report bundle --crash -- spirv-opt --loop-peeling {} -o {out}";
     workspace.shrink(command).exits(0).never_says("does not show");
     assert_eq!(names_in(&workspace.path("bundle")), ["reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]);
@@ -114,7 +115,7 @@ fn repro_retries_a_flaky_failure() {
 fn the_report_has_the_short_command_after_find_pass() {
     let workspace = Workspace::new();
     workspace.plant_optimizer_bugs();
-    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
     let command = "--find-pass --crash -- spirv-opt --unify-const --loop-peeling --strip-debug {} -o {out}";
     workspace.shrink(&format!("{QUICK} {command}")).exits(0);
     assert!(workspace.text("bundle/report.md").contains("\nspirv-opt --loop-peeling reduced.spv -o out.spv\n"));

@@ -101,7 +101,7 @@ fn what_the_command_itself_writes_is_no_change() {
 #[test]
 fn the_first_format_keeps_its_names_and_its_records() {
     let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../../bench/ccp-insert-into-null/input.spv"));
+    workspace.write("in.spv", include_bytes!("../../../bench/cases/ccp-insert-into-null/input.spv"));
     for (setup, fingerprint) in [
         ("'exit 0'", "42e267a99f8e8c3080036f73c2ab29d5"),
         ("--crash -- 'kill -SEGV $$'", "beaa40c32e22fb85381852f5ec12af8f"),
@@ -128,7 +128,7 @@ fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
     let name = names_in(&released).into_iter().find(|name| name.ends_with(".verdicts")).unwrap();
     let verdicts = std::fs::read_to_string(released.join(&name)).unwrap();
     let result = std::fs::read(released.join("out.spv")).unwrap();
-    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
     workspace.write("out.spv", &result);
     workspace.write(format!("state/{name}"), &verdicts);
 
@@ -144,7 +144,7 @@ fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
 #[test]
 fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
     let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../../examples/loop-peeling/shader.spv"));
+    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
     Outcome::of(workspace.command("cp").arg("-R").arg(project_file("tests/released/state-2")).arg("state")).exits(0);
     let with_error = format!("({WANTS_IMPORT}) || exit 0; echo error: bad id 7; exit 3");
     for (check, line) in [("", WANTS_IMPORT), ("--same-error", &with_error)] {

@@ -18,7 +18,7 @@ fn with_tool(flags: &str, parts: &[&str]) -> Workspace {
     let source = workspace.write(workspace.outside("tool.c"), parts.join("\n"));
     let compiler = which::which("cc").expect("cc is not on PATH; run `apt-get install gcc`");
     let mut command = Command::new(compiler);
-    command.args(["-w", "-pthread", "-include"]).arg(project_file("tests/integration/sites.h"));
+    command.args(["-w", "-pthread", "-include"]).arg(project_file("tests/integration/failures/sites.h"));
     succeed(command.args(flags.split_whitespace()).arg(source).arg("-o").arg(workspace.path("tool")));
     workspace
 }

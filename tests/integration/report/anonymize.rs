@@ -3,7 +3,7 @@
 use crate::common::shaders::lighting;
 use crate::common::{HAS_FDIV, SHADER, Workspace, assemble};
 
-const SOURCE: &str = include_str!("../shaders/lighting.frag");
+const SOURCE: &str = include_str!("../../shaders/lighting.frag");
 
 fn holds(module: &[u8], text: &str) -> bool {
     module.windows(text.len()).any(|window| window == text.as_bytes())

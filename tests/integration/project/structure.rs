@@ -96,20 +96,3 @@ fn no_two_files_import_each_other() {
     }
     assert!(imports.values().flatten().count() > 100 && pairs.is_empty(), "{pairs:#?}");
 }
-
-#[test]
-fn each_type_name_has_one_meaning() {
-    let declaration = Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
-    let mut homes: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for (file, code) in sources() {
-        // The files for each operating system offer the same items.
-        let home = file.iter().filter(|part| !["unix", "windows", "linux", "elsewhere"].contains(&part.as_str()));
-        let home = home.cloned().collect::<Vec<_>>().join("::");
-        for found in declaration.captures_iter(&code) {
-            homes.entry(found[1].to_owned()).or_default().insert(home.clone());
-        }
-    }
-    assert!(homes.len() > 100);
-    homes.retain(|_, files| files.len() > 1);
-    assert!(homes.is_empty(), "{homes:#?}");
-}

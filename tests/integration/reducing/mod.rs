@@ -1,0 +1,6 @@
+//! Whole reductions, and the rules that they obey.
+
+mod reading;
+mod reduction;
+mod rules;
+mod validity;

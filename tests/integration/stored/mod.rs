@@ -1,0 +1,4 @@
+//! What is kept from one start to the next.
+
+mod resume;
+mod triage;
