@@ -81,12 +81,12 @@ impl Filler<'_> {
         self.steps_left = self.steps_left.checked_sub(1)?;
         match layout.shape {
             Shape::Scalar(scalar) => self.put(offset, scalar),
-            Shape::Vector { scalar, count } => {
+            Shape::Vector { scalar, count, .. } => {
                 for index in 0..u64::from(count) {
                     self.put(offset + index * scalar.bytes() as u64, scalar);
                 }
             }
-            Shape::Matrix { scalar, columns, rows } => {
+            Shape::Matrix { scalar, columns, rows, .. } => {
                 for column in 0..columns {
                     for row in 0..rows {
                         self.put(offset + matrix.offset(scalar, column, row), scalar);
@@ -107,7 +107,7 @@ impl Filler<'_> {
                     self.visit(&member.layout, offset + u64::from(member.offset), member.matrix)?;
                 }
             }
-            Shape::Address => {}
+            _ => {}
         }
         Some(())
     }

@@ -36,7 +36,7 @@ pub fn request(script: &mut ScriptSections, blueprint: &Blueprint) {
 }
 
 fn feature(script: &mut ScriptSections, name: &str) {
-    let prefix = match DeviceExtension::with_feature(name).map(|extension| extension.name) {
+    let prefix = match DeviceExtension::with_feature(name).next().map(|extension| extension.name) {
         None => "",
         Some("VK_EXT_shader_long_vector") => "ShaderLongVectorFeaturesEXT.",
         Some("VK_KHR_16bit_storage") => "Storage16BitFeatures.",

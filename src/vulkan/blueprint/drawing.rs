@@ -138,6 +138,6 @@ fn vector_length(layout: &TypeLayout) -> usize {
     match &layout.shape {
         Shape::Vector { count, .. } | Shape::Matrix { rows: count, .. } => *count as usize,
         Shape::Array { element, .. } => vector_length(element),
-        Shape::Scalar(_) | Shape::Struct { .. } | Shape::Address => 1,
+        _ => 1,
     }
 }

@@ -53,9 +53,11 @@ struct Selection<'a> {
     adapter: &'a Adapter,
     supported_core: FeatureStructure,
     core: FeatureStructure,
-    /// By the name of the extension.
-    further: BTreeMap<&'static str, FeatureStructure>,
+    /// By the type of the structure, which an extension shares with its successor.
+    further: BTreeMap<i32, FeatureStructure>,
     extensions: BTreeSet<String>,
+    /// The extensions that the modules ask for by name.
+    named: BTreeSet<&'a str>,
 }
 
 impl Selection<'_> {
@@ -78,7 +80,7 @@ impl Selection<'_> {
                         *value = vk::FALSE;
                     }
                 }
-                self.further.insert(extension.name, features);
+                self.further.insert(extension.structure, features);
             }
         }
         true
@@ -90,9 +92,12 @@ impl Selection<'_> {
             self.core.values[index] = self.supported_core.values[index];
             return self.core.values[index] != vk::FALSE;
         }
-        let Some(extension) = DeviceExtension::with_feature(name) else { return false };
+        // Two extensions with one feature may exclude each other, so one that the module names is preferred.
+        let owner = DeviceExtension::with_feature(name).min_by_key(|owner| !self.named.contains(owner.name));
+        let Some(extension) = owner else { return false };
         self.add_extension(extension.name)
-            && position(extension.features).is_some_and(|index| self.further[extension.name].values[index] != vk::FALSE)
+            && position(extension.features)
+                .is_some_and(|index| self.further[&extension.structure].values[index] != vk::FALSE)
     }
 
     /// Names what the device lacks, if it cannot meet the need.
@@ -163,8 +168,10 @@ fn has_float_control(adapter: &Adapter, mode: ExecutionMode, bits: u32) -> bool 
 
 /// Opens the device with one queue of the given family.
 pub fn open(adapter: &Adapter, stages: &[ShaderStage], queue_family: u32) -> Result<ash::Device, RunError> {
+    let needs = stages.iter().flat_map(|stage| &stage.demands).map(|demand| &demand.need);
     let mut selection = Selection {
         adapter,
+        named: needs.filter_map(|need| if let Need::Extension(name) = need { Some(&name[..]) } else { None }).collect(),
         supported_core: FeatureStructure::supported(adapter, None),
         core: FeatureStructure::new(vk::StructureType::PHYSICAL_DEVICE_FEATURES_2),
         further: BTreeMap::new(),

@@ -3,7 +3,8 @@
 use ash::vk::SubgroupFeatureFlags;
 use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 
-use super::capabilities::{Enabler, device_extension, enabler};
+use super::entries::Enabler;
+use super::tables::{enabler, renamed_extension};
 use crate::analysis::interface::Interface;
 use crate::analysis::with_implied;
 use crate::module::{Instruction, Module, Version};
@@ -53,8 +54,8 @@ pub fn declared_demands(module: &Module) -> Result<Vec<Demand>, RunError> {
         demands.push(Demand { need, cause: format!("the capability {name}") });
     }
     for name in with_op(Op::Extension).map(Instruction::first_text) {
-        demands
-            .push(Demand { need: Need::Extension(device_extension(&name)), cause: format!("the extension {name:?}") });
+        let extension = renamed_extension(&name).map_or_else(|| name.replacen("SPV_", "VK_", 1), str::to_owned);
+        demands.push(Demand { need: Need::Extension(extension), cause: format!("the extension {name:?}") });
     }
     Ok(demands)
 }

@@ -1,8 +1,9 @@
 //! The counterparts of a neighbour's inputs and outputs, and the code that writes and reads them.
 
-use spirv::{Capability, Decoration, Op, StorageClass};
+use rspirv::dr::Operand;
+use spirv::{Capability, Decoration, StorageClass};
 
-use super::writer::{FLOAT, ModuleWriter, UINT};
+use super::builder::{Built, FLOAT, StageBuilder, UINT};
 use crate::analysis::interface::{ScalarKind, ScalarType, Shape, StageVariable, TypeLayout};
 use crate::data::RunData;
 use crate::module::Id;
@@ -17,132 +18,139 @@ pub struct VertexArray {
 }
 
 /// Gives each of the next stage's inputs its generated value.
-pub fn produce(writer: &mut ModuleWriter, inputs: &[StageVariable], array: Option<VertexArray>, data: &RunData) {
+pub fn produce(code: &mut StageBuilder, inputs: &[StageVariable], array: Option<VertexArray>, data: &RunData) -> Built {
     for input in linked(inputs) {
-        let pointers = declare(writer, input, StorageClass::Output, array, false);
+        let pointers = declare(code, input, StorageClass::Output, array, false)?;
         for (slot, pointer) in input.slots.iter().zip(pointers) {
             // The capability for 16-bit inputs and outputs allows conversions, but no constants.
             let wide = ScalarType { bits: slot.scalar.bits.max(32), ..slot.scalar };
-            let constant = writer.constant(wide, number(slot.scalar, data.input(slot).unwrap_or(0)));
-            let value = resize(writer, constant, wide, slot.scalar);
-            writer.statement(Op::Store, &[pointer, value]);
+            let constant = code.constant(wide, number(slot.scalar, data.input(slot).unwrap_or(0)));
+            let value = resize(code, constant, wide, slot.scalar)?;
+            code.store(pointer, value, None, [])?;
         }
     }
+    Ok(())
 }
 
 /// Gives a float that depends on all outputs of the stage before.
-pub fn consume(writer: &mut ModuleWriter, outputs: &[StageVariable], array: Option<VertexArray>, flat: bool) -> Id {
-    let float = writer.scalar_type(FLOAT);
-    let mut sum = writer.constant(FLOAT, 0.0);
+pub fn consume(
+    code: &mut StageBuilder,
+    outputs: &[StageVariable],
+    array: Option<VertexArray>,
+    flat: bool,
+) -> Built<Id> {
+    let float = code.scalar_type(FLOAT);
+    let mut sum = code.constant(FLOAT, 0.0);
     for output in linked(outputs) {
-        let pointers = declare(writer, output, StorageClass::Input, array, flat);
+        let pointers = declare(code, output, StorageClass::Input, array, flat)?;
         for (slot, pointer) in output.slots.iter().zip(pointers) {
-            let ty = writer.scalar_type(slot.scalar);
-            let loaded = writer.value(Op::Load, ty, &[pointer]);
-            let mut term = resize(writer, loaded, slot.scalar, ScalarType { bits: 32, ..slot.scalar });
+            let ty = code.scalar_type(slot.scalar);
+            let loaded = code.load(ty, None, pointer, None, [])?;
+            let mut term = resize(code, loaded, slot.scalar, ScalarType { bits: 32, ..slot.scalar })?;
             if slot.scalar.kind != ScalarKind::Float {
-                term = writer.value(Op::ConvertSToF, float, &[term]);
+                term = code.convert_s_to_f(float, None, term)?;
             }
-            sum = writer.value(Op::FAdd, float, &[sum, term]);
+            sum = code.f_add(float, None, sum, term)?;
         }
     }
-    sum
+    Ok(sum)
 }
 
 fn linked(variables: &[StageVariable]) -> impl Iterator<Item = &StageVariable> {
     variables.iter().filter(|variable| !variable.is_built_in() && !variable.slots.is_empty())
 }
 
-fn resize(writer: &mut ModuleWriter, value: Id, from: ScalarType, to: ScalarType) -> Id {
-    let op = match to.kind {
-        _ if from == to => return value,
-        ScalarKind::Float | ScalarKind::OtherFloat => Op::FConvert,
-        ScalarKind::Signed => Op::SConvert,
-        ScalarKind::Unsigned | ScalarKind::Bool => Op::UConvert,
-    };
-    let ty = writer.scalar_type(to);
-    writer.value(op, ty, &[value])
+fn resize(code: &mut StageBuilder, value: Id, from: ScalarType, to: ScalarType) -> Built<Id> {
+    let ty = code.scalar_type(to);
+    match to.kind {
+        _ if from == to => Ok(value),
+        ScalarKind::Float | ScalarKind::OtherFloat => code.f_convert(ty, None, value),
+        ScalarKind::Signed => code.s_convert(ty, None, value),
+        ScalarKind::Unsigned | ScalarKind::Bool => code.u_convert(ty, None, value),
+    }
 }
 
 /// Declares a variable that matches the neighbour's, and gives a pointer to each of its scalars.
 fn declare(
-    writer: &mut ModuleWriter,
+    code: &mut StageBuilder,
     neighbour: &StageVariable,
     class: StorageClass,
     array: Option<VertexArray>,
     flat: bool,
-) -> Vec<Id> {
-    let mut ty = copy_type(writer, &neighbour.layout);
+) -> Built<Vec<Id>> {
+    let mut ty = copy_type(code, &neighbour.layout);
     let mut indices = Vec::new();
     if let Some(array) = array
         && !neighbour.patch
     {
-        ty = writer.array_type(ty, array.length);
+        ty = code.array_type(ty, array.length);
         indices.push(array.index);
     }
-    let variable = writer.variable(class, ty);
-    place(writer, variable, None, neighbour.location, neighbour.component);
+    let variable = code.global(class, ty)?;
+    place(code, variable, None, neighbour.location, neighbour.component);
     if neighbour.patch {
-        writer.decorate(variable, None, Decoration::Patch, &[]);
+        code.decorate(variable, Decoration::Patch, []);
     }
     if neighbour.per_primitive {
-        writer.capabilities.insert(Capability::MeshShadingEXT);
-        writer.extensions.insert("SPV_EXT_mesh_shader");
-        writer.decorate(variable, None, Decoration::PerPrimitiveEXT, &[]);
+        code.capabilities.insert(Capability::MeshShadingEXT);
+        code.decorate(variable, Decoration::PerPrimitiveEXT, []);
     }
     if flat {
-        writer.decorate(variable, None, Decoration::Flat, &[]);
+        code.decorate(variable, Decoration::Flat, []);
     }
     let mut paths = Vec::new();
-    list_scalars(writer, &neighbour.layout, &mut indices, &mut paths);
+    list_scalars(code, &neighbour.layout, &mut indices, &mut paths);
     let pointers = paths.iter().zip(&neighbour.slots).map(|(path, slot)| {
-        let ty = writer.scalar_type(slot.scalar);
-        writer.part(class, variable, path, ty)
+        let ty = code.scalar_type(slot.scalar);
+        code.part(class, variable, path, ty)
     });
     pointers.collect()
 }
 
-fn place(writer: &mut ModuleWriter, target: Id, member: Option<u32>, location: Option<u32>, component: Option<u32>) {
-    if let Some(location) = location {
-        writer.decorate(target, member, Decoration::Location, &[location]);
-    }
-    if let Some(component) = component {
-        writer.decorate(target, member, Decoration::Component, &[component]);
+fn place(code: &mut StageBuilder, target: Id, member: Option<u32>, location: Option<u32>, component: Option<u32>) {
+    for (decoration, number) in [(Decoration::Location, location), (Decoration::Component, component)] {
+        match (member, number.map(Operand::LiteralBit32)) {
+            (_, None) => {}
+            (None, operand) => code.decorate(target, decoration, operand),
+            (Some(member), operand) => code.member_decorate(target, member, decoration, operand),
+        }
     }
 }
 
 /// The interface has bounded the number of parts, and has refused addresses and runtime arrays.
-fn copy_type(writer: &mut ModuleWriter, layout: &TypeLayout) -> Id {
+fn copy_type(code: &mut StageBuilder, layout: &TypeLayout) -> Id {
     match layout.shape {
-        Shape::Scalar(scalar) => writer.scalar_type(scalar),
-        Shape::Vector { scalar, count } => writer.vector_type(scalar, count),
-        Shape::Matrix { scalar, columns, rows } => {
-            let column = writer.vector_type(scalar, rows);
-            writer.shared_type(Op::TypeMatrix, &[column, columns])
+        Shape::Scalar(scalar) => code.scalar_type(scalar),
+        Shape::Vector { scalar, count, .. } => code.vector_type(scalar, count),
+        Shape::Matrix { scalar, columns, rows, .. } => {
+            let column = code.vector_type(scalar, rows);
+            code.type_matrix(column, columns)
         }
         Shape::Array { ref element, length: Some(length @ 1..), .. } => {
-            let element = copy_type(writer, element);
-            writer.array_type(element, length)
+            let element = copy_type(code, element);
+            code.array_type(element, length)
         }
         Shape::Struct { ref members, is_block, .. } => {
-            let types: Vec<Id> = members.iter().map(|member| copy_type(writer, &member.layout)).collect();
-            let id = writer.distinct_type(Op::TypeStruct, &types);
+            let types: Vec<Id> = members.iter().map(|member| copy_type(code, &member.layout)).collect();
+            // A struct has decorations of its own, so it is never shared.
+            let id = code.id();
+            code.type_struct_id(Some(id), types);
             if is_block {
-                writer.decorate(id, None, Decoration::Block, &[]);
+                code.decorate(id, Decoration::Block, []);
             }
             for (index, member) in (0..).zip(members) {
-                place(writer, id, Some(index), member.location, member.component);
+                place(code, id, Some(index), member.location, member.component);
             }
             id
         }
-        Shape::Array { .. } | Shape::Address => writer.scalar_type(UINT),
+        _ => code.scalar_type(UINT),
     }
 }
 
 /// Adds the indices of each scalar to `paths`, in the order of the slots.
-fn list_scalars(writer: &mut ModuleWriter, layout: &TypeLayout, indices: &mut Vec<Id>, paths: &mut Vec<Vec<Id>>) {
+fn list_scalars(code: &mut StageBuilder, layout: &TypeLayout, indices: &mut Vec<Id>, paths: &mut Vec<Vec<Id>>) {
     let mut path_to = |steps: &[u32]| {
-        let steps = steps.iter().map(|step| writer.constant(UINT, (*step).into()));
+        let steps = steps.iter().map(|step| code.constant(UINT, (*step).into()));
         paths.push(indices.iter().copied().chain(steps).collect());
     };
     let parts: Vec<&TypeLayout> = match layout.shape {
@@ -153,11 +161,11 @@ fn list_scalars(writer: &mut ModuleWriter, layout: &TypeLayout, indices: &mut Ve
         }
         Shape::Array { ref element, length, .. } => vec![element; length.unwrap_or(0) as usize],
         Shape::Struct { ref members, .. } => members.iter().map(|member| &*member.layout).collect(),
-        Shape::Address => return,
+        _ => return,
     };
     for (index, part) in (0..).zip(parts) {
-        indices.push(writer.constant(UINT, index.into()));
-        list_scalars(writer, part, indices, paths);
+        indices.push(code.constant(UINT, index.into()));
+        list_scalars(code, part, indices, paths);
         indices.pop();
     }
 }

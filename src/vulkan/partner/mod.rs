@@ -3,8 +3,8 @@
 //! A partner writes every input of the stage after it, and reads every output of the stage before it, since a driver
 //! deletes the code behind an output that nothing reads.
 
+mod builder;
 mod linkage;
 mod stages;
-mod writer;
 
 pub use stages::{MAX_PATCH_VERTICES, PATCH_VERTICES, Partner};

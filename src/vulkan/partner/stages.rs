@@ -1,21 +1,19 @@
 //! The code of each kind of partner.
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use rspirv::dr::Operand;
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
+use super::builder::{Built, FLOAT, StageBuilder, UINT, build};
 use super::linkage::{VertexArray, consume, produce};
-use super::writer::{FLOAT, ModuleWriter, UINT};
 use crate::analysis::interface::{Interface, StageVariable};
 use crate::data::{FIRST_PIXEL, RunData};
-use crate::module::{Id, Version};
+use crate::module::Id;
 
 /// The vertices of a patch, unless a shader asks for more: enough for a bicubic surface.
 pub const PATCH_VERTICES: u32 = 16;
 
 /// What every device allows, and so the length that compilers give to the inputs of tessellation stages.
 pub const MAX_PATCH_VERTICES: u32 = 32;
-
-/// Mesh and ray stages need it.
-const SPIRV_1_4: Version = Version::new(1, 4);
 
 /// A stage to generate, with its neighbours where those are the user's.
 pub struct Partner<'a> {
@@ -27,22 +25,17 @@ pub struct Partner<'a> {
 
 impl Partner<'_> {
     pub fn module(&self) -> Vec<u8> {
-        let mut writer = ModuleWriter::default();
-        writer.capabilities.insert(Capability::Shader);
-        match self.stage {
-            ExecutionModel::Vertex => self.vertex(&mut writer),
-            ExecutionModel::TessellationControl => self.control(&mut writer),
-            ExecutionModel::TessellationEvaluation => self.evaluation(&mut writer),
-            ExecutionModel::Fragment => self.fragment(&mut writer),
-            ExecutionModel::MeshEXT => self.mesh(&mut writer),
+        build(self.stage, |code| match self.stage {
+            ExecutionModel::Vertex => self.vertex(code),
+            ExecutionModel::TessellationControl => self.control(code),
+            ExecutionModel::TessellationEvaluation => self.evaluation(code),
+            ExecutionModel::Fragment => self.fragment(code),
+            ExecutionModel::MeshEXT => self.mesh(code),
             _ => {
-                writer.capabilities.insert(Capability::RayTracingKHR);
-                writer.extensions.insert("SPV_KHR_ray_tracing");
+                code.capabilities.insert(Capability::RayTracingKHR);
+                Ok(())
             }
-        }
-        let is_recent =
-            [Capability::MeshShadingEXT, Capability::RayTracingKHR].iter().any(|c| writer.capabilities.contains(c));
-        writer.finish(self.stage, if is_recent { SPIRV_1_4 } else { Version::OLDEST })
+        })
     }
 
     fn to_read(&self) -> &[StageVariable] {
@@ -54,91 +47,88 @@ impl Partner<'_> {
     }
 
     /// Each three vertices make a triangle that faces the front and covers the framebuffer.
-    fn vertex(&self, writer: &mut ModuleWriter) {
-        let (uint, float) = (writer.scalar_type(UINT), writer.scalar_type(FLOAT));
-        let index = load_built_in(writer, BuiltIn::VertexIndex, uint);
-        let [two, three] = [2.0, 3.0].map(|value| writer.constant(UINT, value));
-        let corner = writer.value(Op::UMod, uint, &[index, three]);
-        let [x, y] = [Op::UDiv, Op::UMod].map(|op| {
-            let side = writer.value(op, uint, &[corner, two]);
-            writer.value(Op::ConvertUToF, float, &[side])
-        });
-        store_position(writer, x, y);
-        let point_size = built_in(writer, StorageClass::Output, BuiltIn::PointSize, float);
-        let one = writer.constant(FLOAT, 1.0);
-        writer.statement(Op::Store, &[point_size, one]);
-        produce(writer, self.to_write(), None, self.data);
+    fn vertex(&self, code: &mut StageBuilder) -> Built {
+        let (uint, float) = (code.scalar_type(UINT), code.scalar_type(FLOAT));
+        let index = code.read_built_in(BuiltIn::VertexIndex, uint)?;
+        let [two, three] = [2.0, 3.0].map(|value| code.constant(UINT, value));
+        let corner = code.u_mod(uint, None, index, three)?;
+        let (column, row) = (code.u_div(uint, None, corner, two)?, code.u_mod(uint, None, corner, two)?);
+        let (x, y) = (code.convert_u_to_f(float, None, column)?, code.convert_u_to_f(float, None, row)?);
+        store_position(code, x, y)?;
+        let point_size = code.built_in(StorageClass::Output, BuiltIn::PointSize, float)?;
+        let one = code.constant(FLOAT, 1.0);
+        code.store(point_size, one, None, [])?;
+        produce(code, self.to_write(), None, self.data)
     }
 
-    fn control(&self, writer: &mut ModuleWriter) {
-        writer.capabilities.insert(Capability::Tessellation);
+    fn control(&self, code: &mut StageBuilder) -> Built {
+        code.capabilities.insert(Capability::Tessellation);
         let asked = self.after.and_then(|after| after.mode_operand(ExecutionMode::OutputVertices));
         let vertices = asked.unwrap_or(PATCH_VERTICES);
-        writer.mode(ExecutionMode::OutputVertices, &[vertices]);
-        complete_tessellation_modes(writer, self.after);
+        code.mode(ExecutionMode::OutputVertices, &[vertices]);
+        complete_tessellation_modes(code, self.after);
 
-        let (uint, float, vec4) = (writer.scalar_type(UINT), writer.scalar_type(FLOAT), writer.vector_type(FLOAT, 4));
-        let index = load_built_in(writer, BuiltIn::InvocationId, uint);
+        let (uint, float, vec4) = (code.scalar_type(UINT), code.scalar_type(FLOAT), code.vector_type(FLOAT, 4));
+        let index = code.read_built_in(BuiltIn::InvocationId, uint)?;
         let [given, passed] =
             [(StorageClass::Input, MAX_PATCH_VERTICES), (StorageClass::Output, vertices)].map(|(class, length)| {
-                let array = writer.array_type(vec4, length);
-                let positions = built_in(writer, class, BuiltIn::Position, array);
-                writer.part(class, positions, &[index], vec4)
+                let array = code.array_type(vec4, length);
+                let positions = code.built_in(class, BuiltIn::Position, array)?;
+                code.part(class, positions, &[index], vec4)
             });
-        let position = writer.value(Op::Load, vec4, &[given]);
-        writer.statement(Op::Store, &[passed, position]);
+        let position = code.load(vec4, None, given?, None, [])?;
+        code.store(passed?, position, None, [])?;
 
-        let sum = consume(writer, self.to_read(), Some(VertexArray { length: MAX_PATCH_VERTICES, index }), false);
-        let one = writer.constant(FLOAT, 1.0);
-        let level = depend_on(writer, one, sum);
+        let sum = consume(code, self.to_read(), Some(VertexArray { length: MAX_PATCH_VERTICES, index }), false)?;
+        let one = code.constant(FLOAT, 1.0);
+        let level = depend_on(code, one, sum)?;
         for (levels, length) in [(BuiltIn::TessLevelOuter, 4), (BuiltIn::TessLevelInner, 2)] {
-            let array = writer.array_type(float, length);
-            let variable = built_in(writer, StorageClass::Output, levels, array);
-            writer.decorate(variable, None, Decoration::Patch, &[]);
-            let value = writer.value(Op::CompositeConstruct, array, &vec![level; length as usize]);
-            writer.statement(Op::Store, &[variable, value]);
+            let array = code.array_type(float, length);
+            let variable = code.built_in(StorageClass::Output, levels, array)?;
+            code.decorate(variable, Decoration::Patch, []);
+            let value = code.composite_construct(array, None, vec![level; length as usize])?;
+            code.store(variable, value, None, [])?;
         }
-        produce(writer, self.to_write(), Some(VertexArray { length: vertices, index }), self.data);
+        produce(code, self.to_write(), Some(VertexArray { length: vertices, index }), self.data)
     }
 
-    fn evaluation(&self, writer: &mut ModuleWriter) {
-        writer.capabilities.insert(Capability::Tessellation);
-        complete_tessellation_modes(writer, self.before);
-        let (float, vec3) = (writer.scalar_type(FLOAT), writer.vector_type(FLOAT, 3));
-        let index = writer.constant(UINT, 0.0);
-        let sum = consume(writer, self.to_read(), Some(VertexArray { length: MAX_PATCH_VERTICES, index }), false);
-        let coordinate = load_built_in(writer, BuiltIn::TessCoord, vec3);
-        let [x, y] = [0, 1].map(|axis| writer.value(Op::CompositeExtract, float, &[coordinate, axis]));
-        let x = depend_on(writer, x, sum);
-        store_position(writer, x, y);
-        produce(writer, self.to_write(), None, self.data);
+    fn evaluation(&self, code: &mut StageBuilder) -> Built {
+        code.capabilities.insert(Capability::Tessellation);
+        complete_tessellation_modes(code, self.before);
+        let (float, vec3) = (code.scalar_type(FLOAT), code.vector_type(FLOAT, 3));
+        let index = code.constant(UINT, 0.0);
+        let sum = consume(code, self.to_read(), Some(VertexArray { length: MAX_PATCH_VERTICES, index }), false)?;
+        let coordinate = code.read_built_in(BuiltIn::TessCoord, vec3)?;
+        let [x, y] = [0, 1].map(|axis| code.composite_extract(float, None, coordinate, [axis]));
+        let x = depend_on(code, x?, sum)?;
+        store_position(code, x, y?)?;
+        produce(code, self.to_write(), None, self.data)
     }
 
-    fn fragment(&self, writer: &mut ModuleWriter) {
-        writer.mode(ExecutionMode::OriginUpperLeft, &[]);
-        let sum = consume(writer, self.to_read(), None, true);
-        let vec4 = writer.vector_type(FLOAT, 4);
-        let colour = writer.variable(StorageClass::Output, vec4);
-        writer.decorate(colour, None, Decoration::Location, &[0]);
-        let value = writer.value(Op::CompositeConstruct, vec4, &[sum; 4]);
-        writer.statement(Op::Store, &[colour, value]);
+    fn fragment(&self, code: &mut StageBuilder) -> Built {
+        code.mode(ExecutionMode::OriginUpperLeft, &[]);
+        let sum = consume(code, self.to_read(), None, true)?;
+        let vec4 = code.vector_type(FLOAT, 4);
+        let colour = code.global(StorageClass::Output, vec4)?;
+        code.decorate(colour, Decoration::Location, [Operand::LiteralBit32(0)]);
+        let value = code.composite_construct(vec4, None, [sum; 4])?;
+        code.store(colour, value, None, [])
     }
 
     /// It emits nothing.
-    fn mesh(&self, writer: &mut ModuleWriter) {
-        writer.capabilities.insert(Capability::MeshShadingEXT);
-        writer.extensions.insert("SPV_EXT_mesh_shader");
-        writer.mode(ExecutionMode::LocalSize, &[1, 1, 1]);
-        writer.mode(ExecutionMode::OutputVertices, &[3]);
-        writer.mode(ExecutionMode::OutputPrimitivesEXT, &[1]);
-        writer.mode(ExecutionMode::OutputTrianglesEXT, &[]);
-        let zero = writer.constant(UINT, 0.0);
-        writer.statement(Op::SetMeshOutputsEXT, &[zero, zero]);
+    fn mesh(&self, code: &mut StageBuilder) -> Built {
+        code.capabilities.insert(Capability::MeshShadingEXT);
+        code.mode(ExecutionMode::LocalSize, &[1, 1, 1]);
+        code.mode(ExecutionMode::OutputVertices, &[3]);
+        code.mode(ExecutionMode::OutputPrimitivesEXT, &[1]);
+        code.mode(ExecutionMode::OutputTrianglesEXT, &[]);
+        let zero = code.constant(UINT, 0.0);
+        code.set_mesh_outputs_ext(zero, zero)
     }
 }
 
 /// The two tessellation stages must have one mode of each group between them.
-fn complete_tessellation_modes(writer: &mut ModuleWriter, other: Option<&Interface>) {
+fn complete_tessellation_modes(code: &mut StageBuilder, other: Option<&Interface>) {
     use ExecutionMode::*;
     let groups: [&[ExecutionMode]; 3] = [
         &[Triangles, Quads, Isolines],
@@ -147,39 +137,28 @@ fn complete_tessellation_modes(writer: &mut ModuleWriter, other: Option<&Interfa
     ];
     for group in groups {
         let chosen = group.iter().find(|mode| other.is_some_and(|other| other.modes.contains_key(mode)));
-        writer.mode(*chosen.unwrap_or(&group[0]), &[]);
+        code.mode(*chosen.unwrap_or(&group[0]), &[]);
     }
 }
 
-fn built_in(writer: &mut ModuleWriter, class: StorageClass, built_in: BuiltIn, ty: Id) -> Id {
-    let variable = writer.variable(class, ty);
-    writer.decorate(variable, None, Decoration::BuiltIn, &[built_in as u32]);
-    variable
-}
-
-fn load_built_in(writer: &mut ModuleWriter, input: BuiltIn, ty: Id) -> Id {
-    let variable = built_in(writer, StorageClass::Input, input, ty);
-    writer.value(Op::Load, ty, &[variable])
-}
-
 /// Stretches the range from 0 to 1 over twice the framebuffer.
-fn store_position(writer: &mut ModuleWriter, x: Id, y: Id) {
-    let (float, vec4) = (writer.scalar_type(FLOAT), writer.vector_type(FLOAT, 4));
+fn store_position(code: &mut StageBuilder, x: Id, y: Id) -> Built {
+    let (float, vec4) = (code.scalar_type(FLOAT), code.vector_type(FLOAT, 4));
     let [_, _, depth, _] = FIRST_PIXEL;
-    let [four, one, z] = [4.0, 1.0, depth.into()].map(|value| writer.constant(FLOAT, value));
+    let [four, one, z] = [4.0, 1.0, depth.into()].map(|value| code.constant(FLOAT, value));
     let [x, y] = [x, y].map(|axis| {
-        let stretched = writer.value(Op::FMul, float, &[axis, four]);
-        writer.value(Op::FSub, float, &[stretched, one])
+        let stretched = code.f_mul(float, None, axis, four)?;
+        code.f_sub(float, None, stretched, one)
     });
-    let position = built_in(writer, StorageClass::Output, BuiltIn::Position, vec4);
-    let value = writer.value(Op::CompositeConstruct, vec4, &[x, y, z, one]);
-    writer.statement(Op::Store, &[position, value]);
+    let position = code.built_in(StorageClass::Output, BuiltIn::Position, vec4)?;
+    let value = code.composite_construct(vec4, None, [x?, y?, z, one])?;
+    code.store(position, value, None, [])
 }
 
 /// In practice `value`, but a compiler has to compute `other` to know that.
-fn depend_on(writer: &mut ModuleWriter, value: Id, other: Id) -> Id {
-    let (boolean, float) = (writer.shared_type(Op::TypeBool, &[]), writer.scalar_type(FLOAT));
-    let unlikely = writer.constant(FLOAT, -12345.0);
-    let is_unlikely = writer.value(Op::FOrdEqual, boolean, &[other, unlikely]);
-    writer.value(Op::Select, float, &[is_unlikely, other, value])
+fn depend_on(code: &mut StageBuilder, value: Id, other: Id) -> Built<Id> {
+    let (boolean, float) = (code.type_bool(), code.scalar_type(FLOAT));
+    let unlikely = code.constant(FLOAT, -12345.0);
+    let is_unlikely = code.f_ord_equal(boolean, None, other, unlikely)?;
+    code.select(float, None, is_unlikely, other, value)
 }
