@@ -43,7 +43,9 @@ impl DerefMut for StageBuilder {
 
 /// The module whose entry point has the code that `body` adds.
 pub fn build(stage: ExecutionModel, body: impl FnOnce(&mut StageBuilder) -> Built) -> Vec<u8> {
-    StageBuilder::default().finish(stage, body).expect("all code goes into the one open block")
+    // A default `Builder` would start its ids at 0.
+    let empty = StageBuilder { builder: Builder::new(), ..StageBuilder::default() };
+    empty.finish(stage, body).expect("all code goes into the one open block")
 }
 
 impl StageBuilder {
