@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 
 use serde::{Deserialize, Serialize};
 
-use super::platform;
+use super::{platform, trace::TraceResult};
 
 /// A shell reports a death by a signal as this much more than the signal's number.
 const SHELL_SIGNAL_BASE: i32 = 128;
@@ -17,7 +17,18 @@ pub enum Ending {
     TimedOut,
 }
 
+/// What is known of a command that has ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Exit {
+    pub ending: Ending,
+    pub trace: TraceResult,
+}
+
 impl Ending {
+    pub(super) fn untraced(self) -> Exit {
+        Exit { ending: self, trace: TraceResult::Nothing }
+    }
+
     pub(super) fn of(status: ExitStatus) -> Self {
         match platform::fatal_signal(status) {
             Some(signal) => Self::Signalled(signal),

@@ -10,19 +10,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::command::UserCommand;
-use super::diagnosis::why_it_cannot_start;
-use super::ending::Ending;
-use super::folder::UserFolder;
-use super::job::{Aftermath, Job, JobStatus, TraceResult};
-use super::launcher::Launcher;
-use super::mailbox::Mailbox;
-use super::nap::nap;
+use super::command::{UserCommand, diagnosis::why_it_cannot_start};
+use super::ending::{Ending, Exit};
+use super::launcher::{Launcher, mailbox::Mailbox};
+use super::platform;
 use super::run::{Run, read_log};
-use super::runner_link::RunnerLink;
-use super::sandbox::{GivenFile, Sandbox, SandboxPlan};
-use super::snapshot::Snapshot;
-use super::{own_program, platform};
+use super::runner::job::{Job, JobStatus};
+use super::runner::link::{RunnerLink, poll_interval};
+use super::runner::own_program;
+use super::sandbox::{GivenFile, Sandbox, SandboxPlan, folder::UserFolder, snapshot::Snapshot};
+use super::trace::TraceResult;
 use crate::cancel::{Cancel, Cancelled};
 
 /// Until one run has worked, a lost one most likely means a wrong setup, which should be told soon.
@@ -145,9 +142,9 @@ impl Executor {
                 None => self.attempt_here(&mut worker, job, cancel),
             };
             let trouble = match attempt {
-                Attempt::Answered(JobStatus::Ended { aftermath, elapsed }) => {
-                    let was_disturbed = matches!(aftermath.trace, TraceResult::Disturbed);
-                    let run = collect(&worker.sandbox, request, aftermath, elapsed);
+                Attempt::Answered(JobStatus::Ended { exit, elapsed }) => {
+                    let was_disturbed = matches!(exit.trace, TraceResult::Disturbed);
+                    let run = collect(&worker.sandbox, request, exit, elapsed);
                     self.has_worked.store(true, Relaxed);
                     self.release(worker);
                     if request.watch.stack && (was_disturbed || run.stderr.contains(LEAK_CHECK_DISTURBED)) {
@@ -191,7 +188,7 @@ impl Executor {
         *attempts += 1;
         ensure!(*attempts < if self.has_worked.load(Relaxed) { ATTEMPTS } else { ATTEMPTS_AT_FIRST }, "{why}");
         while started.elapsed() < pause && !cancel.is_cancelled() {
-            thread::sleep(nap(pause));
+            thread::sleep(poll_interval(pause));
         }
         Ok(())
     }
@@ -256,7 +253,7 @@ impl Executor {
             Some(JobStatus::CannotStart(error)) => {
                 bail!("cannot start the launcher {}: {error}; check --launcher", launcher.program.display())
             }
-            Some(JobStatus::Ended { aftermath, .. }) => Some(aftermath.ending),
+            Some(JobStatus::Ended { exit, .. }) => Some(exit.ending),
             Some(JobStatus::Cancelled) | None => None,
         };
         let status =
@@ -271,7 +268,7 @@ impl Executor {
                 ending.map_or("was stopped".into(), |ending| ending.to_string()),
                 executable.display(),
                 self.work_dir.display(),
-                mailbox.launcher_output().lines().take(20).collect::<Vec<_>>().join("\n"),
+                read_log(&mailbox.launcher_log()).lines().take(20).collect::<Vec<_>>().join("\n"),
             )),
         })
     }
@@ -281,7 +278,7 @@ fn no_room(work_dir: &Path) -> String {
     format!("cannot fill a sandbox in {}; name another place with --work-dir", work_dir.display())
 }
 
-fn collect(sandbox: &Sandbox, request: Request, Aftermath { ending, trace }: Aftermath, elapsed: Duration) -> Run {
+fn collect(sandbox: &Sandbox, request: Request, Exit { ending, trace }: Exit, elapsed: Duration) -> Run {
     let stack = match trace {
         TraceResult::Crash(stack) => Some(stack),
         TraceResult::Nothing | TraceResult::Disturbed => None,

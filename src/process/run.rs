@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::ending::Ending;
 use super::platform;
-use super::stack::CallStack;
+use super::trace::CallStack;
 
 /// Of a longer stream, this much of the start and as much of the end are read.
 const LOG_PART_BYTES: u64 = 32 << 20;

@@ -13,23 +13,22 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::ending::Ending;
-use super::job::{Job, JobStatus};
 use super::run::read_log;
-use super::runner_link::RunnerLink;
-use super::sandbox::create_root;
-use super::tree::overwrite;
+use super::runner::job::{Job, JobStatus};
+use super::runner::link::RunnerLink;
+use super::sandbox::{create_root, tree::overwrite};
 use crate::cancel::{Cancel, Cancelled};
 
 /// Runs tools, from many threads at once.
 #[derive(Debug)]
 pub struct ToolRunner {
     folder: PathBuf,
-    idle: Mutex<Vec<ToolBench>>,
+    idle: Mutex<Vec<ToolWorker>>,
 }
 
 /// A runner and the files for its tools. They are used again and again, since making them costs as much as a run.
 #[derive(Debug)]
-struct ToolBench {
+struct ToolWorker {
     runner: RunnerLink,
     input: PathBuf,
     stdout: PathBuf,
@@ -68,29 +67,29 @@ impl ToolRunner {
     ) -> Result<ToolOutput> {
         cancel.check()?;
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let mut bench = match idle {
-            Some(bench) => bench,
-            None => self.new_bench()?,
+        let mut worker = match idle {
+            Some(worker) => worker,
+            None => self.new_worker()?,
         };
-        bench.prepare(input).with_context(|| self.no_room())?;
-        let job = bench.job(command, input.is_some(), timeout);
+        worker.prepare(input).with_context(|| self.no_room())?;
+        let job = worker.job(command, input.is_some(), timeout);
         let name = command.get_program().display();
-        let output = match bench.runner.run(job, cancel) {
-            Some(JobStatus::Ended { aftermath, .. }) => bench.output(aftermath.ending),
+        let output = match worker.runner.run(job, cancel) {
+            Some(JobStatus::Ended { exit, .. }) => worker.output(exit.ending),
             Some(JobStatus::CannotStart(error)) => bail!("cannot run {name}: {error}"),
             _ if cancel.is_cancelled() => Err(Cancelled.into()),
             _ => bail!("the process that watches over {name} was killed; start again"),
         };
-        if bench.runner.is_alive() {
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(bench);
+        if worker.runner.is_alive() {
+            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
         }
         output
     }
 
-    fn new_bench(&self) -> Result<ToolBench> {
+    fn new_worker(&self) -> Result<ToolWorker> {
         let root = create_root(&self.folder).with_context(|| self.no_room())?;
         let [input, stdout, stderr] = ["module.spv", "stdout", "stderr"].map(|name| root.join(name));
-        Ok(ToolBench { runner: RunnerLink::start(&root)?, input, stdout, stderr })
+        Ok(ToolWorker { runner: RunnerLink::start(&root)?, input, stdout, stderr })
     }
 
     fn no_room(&self) -> String {
@@ -98,7 +97,7 @@ impl ToolRunner {
     }
 }
 
-impl ToolBench {
+impl ToolWorker {
     fn prepare(&self, input: Option<&[u8]>) -> io::Result<()> {
         for log in [&self.stdout, &self.stderr] {
             if !log.metadata().is_ok_and(|metadata| metadata.len() == 0) {

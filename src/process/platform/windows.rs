@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, Metadata, Permissions};
 use std::ops::Range;
 use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
-use std::os::windows::process::{CommandExt, ExitStatusExt};
+use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
@@ -14,9 +14,12 @@ use std::{io, thread};
 
 use signal_hook::consts::{SIGABRT, SIGFPE, SIGILL, SIGINT, SIGSEGV};
 
+use crate::process::ending::{Ending, Exit};
+
 /// Shell lines are POSIX everywhere; Git for Windows and MSYS2 bring this shell.
 pub const SHELL: &str = "sh";
 pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
+pub const CAN_TRACE: bool = false;
 pub const CAN_LIMIT_MEMORY: bool = false;
 
 pub fn prepare_to_spawn() {}
@@ -37,14 +40,14 @@ pub fn on_termination(mut handle: impl FnMut(i32) + Send + 'static) -> io::Resul
     Ok(())
 }
 
-pub fn adopt_orphans() {}
+pub fn running_image() -> Option<&'static Path> {
+    None
+}
 
 pub fn start_own_group(command: &mut Command) {
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
-
-pub fn limit_memory(_command: &mut Command, _bytes: u64) {}
 
 pub fn is_unknown_format(error: &io::Error) -> bool {
     const ERROR_BAD_EXE_FORMAT: i32 = 193;
@@ -62,19 +65,30 @@ pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
     }
 }
 
-pub fn wait_and_reap_orphans(mut child: Child) -> ExitStatus {
-    child.wait().unwrap_or(ExitStatus::from_raw(u32::MAX))
+pub fn wait(mut leader: Child, _is_traced: bool) -> Exit {
+    leader.wait().map_or(Ending::Exited(-1), Ending::of).untraced()
 }
 
-pub fn ask_group_to_end(leader: u32) {
-    kill_group(leader);
-}
+pub struct ProcessTree(u32);
 
-pub fn kill_group(leader: u32) {
-    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &leader.to_string()]).output();
-}
+impl ProcessTree {
+    pub fn prepare() {}
 
-pub fn kill_leftovers(_leader: u32) {}
+    pub fn spawn(mut command: Command, _memory_limit: Option<u64>, _is_traced: bool) -> io::Result<(Self, Child)> {
+        start_own_group(&mut command);
+        command.spawn().map(|child| (Self(child.id()), child))
+    }
+
+    pub fn ask_to_end(&self) {
+        self.kill();
+    }
+
+    pub fn kill(&self) {
+        let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &self.0.to_string()]).output();
+    }
+
+    pub fn kill_leftovers(self) {}
+}
 
 pub fn os_string(bytes: Vec<u8>) -> OsString {
     String::from_utf8_lossy(&bytes).into_owned().into()

@@ -11,18 +11,18 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::job::Job;
-use super::text::text_head;
-use super::{platform, trace};
+use crate::process::platform::{self, ProcessTree};
+use crate::process::text::text_head;
 
 /// A script that was just copied may still be open in a child that the reducer is starting, and cannot run until then.
 const BUSY_RETRIES: u32 = 200;
 const BUSY_PAUSE: Duration = Duration::from_millis(5);
 
-pub fn start(job: &Job) -> io::Result<Child> {
+pub fn start(job: &Job) -> io::Result<(ProcessTree, Child)> {
     let mut retries = 0;
     loop {
-        let error = match command(job, &[])?.spawn() {
-            Ok(child) => return Ok(child),
+        let error = match spawn(job, &[]) {
+            Ok(started) => return Ok(started),
             Err(error) => error,
         };
         if error.kind() == ErrorKind::ExecutableFileBusy && retries < BUSY_RETRIES {
@@ -31,7 +31,7 @@ pub fn start(job: &Job) -> io::Result<Child> {
             continue;
         }
         return match interpreter(job.program.as_ref(), &error) {
-            Some(words) => command(job, &words)?.spawn(),
+            Some(words) => spawn(job, &words),
             None => Err(error),
         };
     }
@@ -53,7 +53,7 @@ fn interpreter(script: &Path, error: &io::Error) -> Option<Vec<OsString>> {
     Some(words.map(|word| platform::os_string(word.trim_ascii().to_vec())).collect())
 }
 
-fn command(job: &Job, interpreter: &[OsString]) -> io::Result<Command> {
+fn spawn(job: &Job, interpreter: &[OsString]) -> io::Result<(ProcessTree, Child)> {
     let mut words = interpreter.iter().chain([&job.program]).chain(&job.args);
     let mut command = Command::new(words.next().unwrap_or(&job.program));
     command.args(words).current_dir(&job.folder).envs(job.env.iter().cloned());
@@ -64,12 +64,5 @@ fn command(job: &Job, interpreter: &[OsString]) -> io::Result<Command> {
         Some([stdout, stderr]) => command.stdout(append(stdout)?).stderr(append(stderr)?),
         None => command.stdout(Stdio::null()).stderr(Stdio::null()),
     };
-    platform::start_own_group(&mut command);
-    if let Some(bytes) = job.memory_limit {
-        platform::limit_memory(&mut command, bytes);
-    }
-    if job.is_traced {
-        trace::hold_at_start(&mut command);
-    }
-    Ok(command)
+    ProcessTree::spawn(command, job.memory_limit, job.is_traced)
 }

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::job::{Job, JobStatus};
-use super::run::read_log;
+use crate::process::runner::job::{Job, JobStatus};
 
 /// A folder on shared storage.
 #[derive(Clone)]
@@ -69,10 +68,6 @@ impl Mailbox {
             let _ = fs::read_dir(&self.0);
         }
         None
-    }
-
-    pub fn launcher_output(&self) -> String {
-        read_log(&self.launcher_log())
     }
 
     fn job_file(&self) -> PathBuf {

@@ -3,12 +3,13 @@
 //! The launcher's own exit status mixes its failures with the command's, so only the status file
 //! that the runner writes on the node counts.
 
+pub mod mailbox;
+
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::job::Job;
-use super::mailbox::Mailbox;
-use super::runner;
+use self::mailbox::Mailbox;
+use super::runner::job::{Job, ONCE, SUBCOMMAND};
 
 pub struct Launcher {
     pub program: OsString,
@@ -18,7 +19,7 @@ pub struct Launcher {
 impl Launcher {
     /// The job on this machine, started in `folder`, that has `executable` do the job in `mailbox` on a node.
     pub fn job(&self, executable: &Path, mailbox: &Mailbox, folder: &Path) -> Job {
-        let runner = [executable.into(), runner::SUBCOMMAND.into(), runner::ONCE.into(), mailbox.folder().into()];
+        let runner = [executable.into(), SUBCOMMAND.into(), ONCE.into(), mailbox.folder().into()];
         Job {
             program: self.program.clone(),
             args: self.args.iter().cloned().chain(runner).collect(),

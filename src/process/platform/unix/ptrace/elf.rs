@@ -14,7 +14,7 @@ use memmap2::Mmap;
 use object::read::elf::NativeElfFile;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind};
 
-use crate::process::stack::FunctionName;
+use crate::process::trace::FunctionName;
 
 /// All addresses here are the file's own, as if it were loaded where its headers say.
 pub struct ElfBinary {

@@ -2,7 +2,7 @@
 
 use framehop::UnwindRegsNative;
 
-use super::ptrace::{self, ThreadId};
+use super::calls::{self, ThreadId};
 
 /// How far a thread has got.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl Registers {
     pub const SAVED_STACK_POINTER: u64 = 160;
 
     pub fn of(thread: ThreadId) -> Option<Self> {
-        let raw = ptrace::registers(thread)?;
+        let raw = calls::registers(thread)?;
         Some(Self { instruction: raw.rip, unwinding: UnwindRegsNative::new(raw.rip, raw.rsp, raw.rbp) })
     }
 
@@ -49,7 +49,7 @@ impl Registers {
     pub const SAVED_STACK_POINTER: u64 = 560;
 
     pub fn of(thread: ThreadId) -> Option<Self> {
-        let raw = ptrace::registers(thread)?;
+        let raw = calls::registers(thread)?;
         // Addresses have 48 bits. Those above may hold a signature.
         let mask = framehop::aarch64::PtrAuthMask::from_max_known_address((1 << 48) - 1);
         let unwinding = UnwindRegsNative::new_with_ptr_auth_mask(mask, raw.regs[30], raw.sp, raw.regs[29]);

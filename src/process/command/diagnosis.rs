@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::command::{UserCommand, shell_line};
-use super::ending::Ending;
-use super::folder::UserFolder;
-use super::platform;
-use super::text::text_head;
+use super::{UserCommand, shell_line};
+use crate::process::sandbox::folder::UserFolder;
+use crate::process::{ending::Ending, platform, text::text_head};
 
 /// Names the cause and the cure, if the command's program has a visible flaw.
 ///

@@ -1,17 +1,26 @@
-//! Following every process and thread of a run, and disturbing them as little as possible.
+//! Finding the stack of a crash among the processes of a run on Linux, with no debugger and no symbols.
+//!
+//! This file follows every process and thread, disturbing them as little as possible, and `crashes` picks the death that
+//! ended the run. `unwind` walks a stack, with what `tracee` reads from the process and `elf` from its files.
+
+mod calls;
+mod crashes;
+mod elf;
+mod registers;
+mod tracee;
+mod unwind;
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
-use super::crashes::Crashes;
-use super::ptrace::{self, Control, Notice, ThreadId};
-use super::tracee;
-use crate::process::ending::Ending;
-use crate::process::job::{Aftermath, TraceResult};
+use self::calls::{Control, Notice, ThreadId};
+use self::crashes::Crashes;
+use crate::process::ending::{Ending, Exit};
+use crate::process::trace::TraceResult;
 
-pub const IS_AVAILABLE: bool = true;
+pub const CAN_TRACE: bool = true;
 
 const OPTIONS: i32 = libc::PTRACE_O_TRACEFORK
     | libc::PTRACE_O_TRACEVFORK
@@ -25,7 +34,7 @@ const TRACERS: [&str; 7] = ["gdb", "gdbserver", "lldb", "lldb-server", "strace",
 /// Makes the command stop before its first instruction. Where tracing is forbidden, it simply runs.
 pub fn hold_at_start(command: &mut Command) {
     let ask_to_be_traced = || {
-        ptrace::control(0, Control::TraceMe);
+        calls::control(0, Control::TraceMe);
         Ok(())
     };
     // SAFETY: the closure makes one system call and allocates nothing.
@@ -35,8 +44,8 @@ pub fn hold_at_start(command: &mut Command) {
 /// Waits for a child that was held at its start, and takes the status of every other child too.
 ///
 /// Call it on the thread that started the child, and then end that thread: this kills whatever is still traced.
-pub fn follow(child: Child) -> Aftermath {
-    let mut tracer = ProcessTracer { crashes: Crashes::default(), has_disturbed: false };
+pub fn follow(child: Child) -> Exit {
+    let mut tracer = Tracer { crashes: Crashes::default(), has_disturbed: false };
     let ending = tracer.follow(child.id() as ThreadId).map_or(Ending::Exited(-1), ending);
     let stack = ending.signal().and_then(|signal| tracer.crashes.stack_for(signal));
     let trace = if tracer.has_disturbed {
@@ -44,34 +53,34 @@ pub fn follow(child: Child) -> Aftermath {
     } else {
         stack.map_or(TraceResult::Nothing, TraceResult::Crash)
     };
-    Aftermath { ending, trace }
+    Exit { ending, trace }
 }
 
-struct ProcessTracer {
+struct Tracer {
     crashes: Crashes,
     has_disturbed: bool,
 }
 
-impl ProcessTracer {
+impl Tracer {
     /// Gives the status with which `leader` ends.
     fn follow(&mut self, leader: ThreadId) -> Option<i32> {
-        let mut notice = ptrace::wait(Some(leader), 0)?;
+        let mut notice = calls::wait(Some(leader), 0)?;
         if libc::WIFSTOPPED(notice.status) {
             self.has_disturbed = cannot_work_when_traced(leader);
             // Only a thread that was seized can be stopped and continued by signals as usual. So it is let go in a
             // stopped state, and seized.
-            ptrace::control(leader, Control::Detach { signal: libc::SIGSTOP });
-            notice = ptrace::wait(Some(leader), libc::WUNTRACED)?;
+            calls::control(leader, Control::Detach { signal: libc::SIGSTOP });
+            notice = calls::wait(Some(leader), libc::WUNTRACED)?;
         }
         if !libc::WIFSTOPPED(notice.status) {
             return Some(notice.status);
         }
-        ptrace::control(leader, Control::Seize { options: OPTIONS });
-        ptrace::send_signal(leader, libc::SIGCONT);
+        calls::control(leader, Control::Seize { options: OPTIONS });
+        calls::send_signal(leader, libc::SIGCONT);
         loop {
-            let notice = ptrace::wait(None, 0)?;
+            let notice = calls::wait(None, 0)?;
             if libc::WIFSTOPPED(notice.status) {
-                ptrace::control(notice.thread, self.answer_stop(notice));
+                calls::control(notice.thread, self.answer_stop(notice));
             } else if notice.thread == leader {
                 return Some(notice.status);
             }
@@ -90,7 +99,7 @@ impl ProcessTracer {
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return Control::Listen,
             libc::PTRACE_EVENT_EXEC => self.has_disturbed |= cannot_work_when_traced(thread),
             libc::PTRACE_EVENT_EXIT => {
-                let signal = ptrace::exit_status(thread).and_then(|status| ending(status).signal());
+                let signal = calls::exit_status(thread).and_then(|status| ending(status).signal());
                 self.crashes.note_exit(thread, signal);
             }
             _ => {}

@@ -7,10 +7,10 @@ use std::sync::{Mutex, PoisonError};
 
 use framehop::FrameAddress;
 
-use super::binary::ElfBinary;
+use super::elf::ElfBinary;
 use super::registers::Registers;
 use super::tracee::{Mapping, Tracee};
-use crate::process::stack::{CallStack, CrashCause, StackFrame};
+use crate::process::trace::{CallStack, CrashCause, StackFrame};
 
 /// Enough to see a long cycle of calls several times, in a stack that has overflowed.
 const MAX_FRAMES: usize = 256;

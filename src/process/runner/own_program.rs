@@ -5,8 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 
-/// On Linux this names the program of whichever process opens it, whether or not its file still has a name.
-const RUNNING_IMAGE: &str = "/proc/self/exe";
+use crate::process::platform;
 
 /// The path that this program had when it was first asked for.
 ///
@@ -18,17 +17,18 @@ pub fn own_program() -> Result<&'static Path> {
 }
 
 /// The path by which this process, or a runner of its own, starts this program now.
-pub(super) fn on_this_machine() -> Result<&'static Path> {
-    let image = Path::new(RUNNING_IMAGE);
+pub fn on_this_machine() -> Result<&'static Path> {
     // The usual path is better while it holds, since it gives the process its usual name.
-    if image.exists() && !same_file::is_same_file(own_program()?, image).unwrap_or(false) {
+    if let Some(image) = platform::running_image()
+        && !same_file::is_same_file(own_program()?, image).unwrap_or(false)
+    {
         return Ok(image);
     }
     on_any_machine()
 }
 
 /// The path by which a node of a cluster starts this program.
-pub(super) fn on_any_machine() -> Result<&'static Path> {
+pub fn on_any_machine() -> Result<&'static Path> {
     let path = own_program()?;
     if !path.exists() {
         bail!("our own executable {} was removed, and each run needs it; put it back and start again", path.display());

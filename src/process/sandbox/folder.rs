@@ -92,7 +92,7 @@ impl UserFolder {
 
     /// Plans a copy that lacks the `excluded` paths. The smallest entries are copied first: were all
     /// linked, every run would write through the link to a stale output file of the user's script.
-    pub(super) fn mirror(&self, excluded: &[PathBuf]) -> Result<Mirror> {
+    pub fn mirror(&self, excluded: &[PathBuf]) -> Result<Mirror> {
         let listing = fs::read_dir(&self.path).with_context(|| {
             format!("cannot list {} to copy it; start in another folder, or use --no-sandbox", self.path.display())
         })?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::ptrace::ThreadId;
+use super::calls::ThreadId;
 
 /// The address space of a stopped thread.
 pub struct Tracee {

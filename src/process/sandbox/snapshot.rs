@@ -7,8 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use filetime::FileTime;
 
-use super::platform;
-use super::text::text_head;
+use crate::process::{platform, text::text_head};
 
 /// Holds all the files one after another, in a file without a name: that needs no memory, and no cleaning up.
 pub struct Snapshot(Arc<Mutex<File>>);

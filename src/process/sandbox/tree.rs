@@ -9,8 +9,8 @@ use std::time::SystemTime;
 
 use filetime::FileTime;
 
-use super::platform;
 use super::snapshot::{SavedFile, Snapshot};
+use crate::process::platform;
 
 pub type Entries = BTreeMap<OsString, FileNode>;
 

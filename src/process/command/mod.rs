@@ -1,13 +1,16 @@
 //! The user's command: what its words name, and where the paths of a run go.
 
+pub mod diagnosis;
+pub mod marks;
+
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path};
 
 use bstr::ByteSlice;
 
-use super::folder::UserFolder;
-use super::marks::{INPUT_MARK, OUTPUT_MARK, WordPart, file_mark, word_parts};
+use self::marks::{INPUT_MARK, OUTPUT_MARK, WordPart, file_mark, word_parts};
 use super::platform;
+use super::sandbox::folder::UserFolder;
 
 /// Either way, `{}` stands somewhere in the command: it is added at the end if the user gave none.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::job::{Job, JobStatus, Order};
-use super::nap::nap;
-use super::{own_program, platform, runner, sandbox};
+use super::job::{Job, JobStatus, Order, SERVE, SUBCOMMAND};
+use super::own_program;
 use crate::cancel::Cancel;
+use crate::process::{platform, sandbox};
 
 /// A runner that stays for many jobs, since starting one costs more than all else we do for a run.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl RunnerLink {
             statuses.try_for_each(|status| sender.send(status))
         })?;
         let mut command = Command::new(executable);
-        command.args([runner::SUBCOMMAND, runner::SERVE]).arg(root).stdin(Stdio::piped()).stdout(writer);
+        command.args([SUBCOMMAND, SERVE]).arg(root).stdin(Stdio::piped()).stdout(writer);
         // Out of our group, it survives whatever kills that group, and cleans up.
         platform::start_own_group(&mut command);
         Ok(Self { root: root.to_owned(), process: command.spawn()?, answers })
@@ -50,7 +50,7 @@ impl RunnerLink {
         self.send(&Order::Run(Box::new(job)))?;
         let started = Instant::now();
         while !cancel.is_cancelled() {
-            match self.answers.recv_timeout(nap(started.elapsed())) {
+            match self.answers.recv_timeout(poll_interval(started.elapsed())) {
                 Err(RecvTimeoutError::Timeout) => {}
                 answer => return answer.ok(),
             }
@@ -76,4 +76,10 @@ impl Drop for RunnerLink {
         // A runner that was killed has left it.
         sandbox::discard(&self.root);
     }
+}
+
+/// How long to block before looking at a cancel flag again. It grows with the wait, so that a
+/// long run costs few wake-ups and a cancelled one wastes only a small share of its time.
+pub fn poll_interval(waited: Duration) -> Duration {
+    (waited / 16).clamp(Duration::from_millis(15), Duration::from_millis(100))
 }

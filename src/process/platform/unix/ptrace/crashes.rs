@@ -6,11 +6,11 @@
 use std::collections::HashMap;
 use std::iter;
 
-use super::ptrace::{self, ThreadId};
+use super::calls::{self, ThreadId};
 use super::registers::Registers;
 use super::tracee::{self, Tracee};
 use super::unwind::{self, CrashSignal, SignalSource};
-use crate::process::stack::{CallStack, CrashCause};
+use crate::process::trace::{CallStack, CrashCause};
 
 const CRASH_SIGNALS: [i32; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGABRT, libc::SIGSYS];
@@ -101,7 +101,7 @@ impl Crashes {
 
 /// Gives `None` for a signal from another process, which finds a thread at any place.
 fn signal_source(thread: ThreadId) -> Option<SignalSource> {
-    let info = ptrace::signal_info(thread)?;
+    let info = calls::signal_info(thread)?;
     // SAFETY: these read integers of a struct that is fully initialised.
     let (address, sender) = unsafe { (info.si_addr().addr() as u64, info.si_pid()) };
     if info.si_code > 0 {

@@ -5,8 +5,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::ending::Ending;
-use super::stack::CallStack;
+use crate::process::ending::Exit;
+
+/// The first argument of a runner. The number is the version of the messages and files it exchanges.
+pub const SUBCOMMAND: &str = "__runner-2";
+/// Takes jobs from standard input until that closes, then removes the sandbox named next.
+pub const SERVE: &str = "serve";
+/// Does the one job in the mailbox named next.
+pub const ONCE: &str = "once";
 
 /// One command to run. Paths are `OsString`s, since serde refuses a `PathBuf` that is not UTF-8.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,29 +43,7 @@ pub enum Order {
 /// The answer to one job.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum JobStatus {
-    Ended { aftermath: Aftermath, elapsed: Duration },
+    Ended { exit: Exit, elapsed: Duration },
     Cancelled,
     CannotStart(String),
-}
-
-/// What is known of a command that has ended.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Aftermath {
-    pub ending: Ending,
-    pub trace: TraceResult,
-}
-
-/// What tracing a job gave.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum TraceResult {
-    Nothing,
-    Crash(CallStack),
-    /// One of its programs cannot work when it is traced, so its ending says nothing.
-    Disturbed,
-}
-
-impl Aftermath {
-    pub fn untraced(ending: Ending) -> Self {
-        Self { ending, trace: TraceResult::Nothing }
-    }
 }

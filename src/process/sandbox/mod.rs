@@ -1,11 +1,15 @@
 //! The private folders of one worker, put right again before each run.
 
+pub mod folder;
+pub mod snapshot;
+pub mod tree;
+
 use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::folder::Mirror;
-use super::tree::{self, Entries, FileNode, Placed};
+use self::folder::Mirror;
+use self::tree::{Entries, FileNode, Placed};
 
 const NAME_PREFIX: &str = "spirv-shrink-";
 const MIRROR: &str = "folder";
