@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::declarations::Decorations;
 use crate::module::{Id, InstructionIndex};
 
 #[derive(Default)]
 pub struct Caches {
+    pub decorations: OnceLock<Decorations>,
     pub orphans: OnceLock<FxHashSet<Id>>,
     pub undominated: OnceLock<FxHashSet<Id>>,
     pub stand_in_types: OnceLock<FxHashMap<Id, StandIns>>,

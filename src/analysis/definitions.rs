@@ -1,6 +1,7 @@
-//! Where each id is defined.
+//! Where each id is defined, and by which words.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::module::{Id, Instruction, InstructionIndex, indexed};
 
@@ -28,4 +29,9 @@ impl Definitions {
     pub fn index_of(&self, id: Id) -> Option<InstructionIndex> {
         self.low.get(id as usize).or_else(|| self.high.get(&id)).copied().filter(|at| *at != UNDEFINED)
     }
+}
+
+/// The operands, for matching with a slice pattern.
+pub fn words_of(instruction: &Instruction) -> SmallVec<[u32; 8]> {
+    instruction.operand_words().collect()
 }

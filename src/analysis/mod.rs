@@ -4,6 +4,7 @@
 
 mod block;
 mod caches;
+pub mod declarations;
 mod definitions;
 mod dominators;
 mod function;

@@ -7,6 +7,7 @@ use spirv::{Decoration, Op};
 
 use super::block::Block;
 use super::caches::Caches;
+use super::declarations::Decorations;
 use super::definitions::Definitions;
 use super::function::{Function, FunctionBlock, function_ranges};
 use super::uses::Uses;
@@ -172,8 +173,9 @@ impl Analysis {
         all.filter(move |(_, found)| found.is(kind))
     }
 
+    /// Directly or through a group.
     pub fn is_decorated(&self, id: Id, kind: Decoration) -> bool {
-        self.decorations_of_kind(id, kind).next().is_some()
+        self.caches.decorations.get_or_init(|| Decorations::of(&self.module.instructions)).has(id, kind)
     }
 
     pub fn has_capability(&self, capability: spirv::Capability) -> bool {

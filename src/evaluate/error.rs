@@ -5,8 +5,8 @@ use std::fmt;
 use rspirv::grammar::GLSL_STD_450_INSTRUCTION_TABLE;
 use spirv::Op;
 
-use super::remarks::{Harm, Offence};
-use super::value::{InstructionNumber, UndefinedKind};
+use super::machine::diagnostics::{Effect, Violation};
+use super::number::value::{InstructionNumber, UndefinedKind};
 use crate::cancel::Cancelled;
 use crate::data::DataError;
 use crate::module::{Form, Module, grammar};
@@ -29,14 +29,14 @@ impl From<DataError> for EvaluationError {
 }
 
 impl EvaluationError {
-    /// An offence that may be the evaluator's own doing is no verdict on the module.
-    pub(super) fn of(offence: Offence, module: &Module) -> Self {
-        let undefined = UndefinedBehaviour::of(offence, module);
-        match offence.excuse {
+    /// A violation that may be the evaluator's own doing is no verdict on the module.
+    pub(super) fn of(violation: Violation, module: &Module) -> Self {
+        let undefined = UndefinedBehaviour::of(violation, module);
+        match violation.unmodelled_cause {
             None => Self::Undefined(undefined),
-            Some(excuse) => Self::Unsupported(format!(
+            Some(unmodelled_cause) => Self::Unsupported(format!(
                 "the effect of {} is not modelled, and with a guess for it, {undefined}",
-                name_instruction(module, excuse)
+                name_instruction(module, unmodelled_cause)
             )),
         }
     }
@@ -50,11 +50,11 @@ pub struct UndefinedBehaviour {
 }
 
 impl UndefinedBehaviour {
-    pub(super) fn of(offence: Offence, module: &Module) -> Self {
-        let Offence { origin, harm, harmed, .. } = offence;
+    pub(super) fn of(violation: Violation, module: &Module) -> Self {
+        let Violation { origin, effect, effect_at, .. } = violation;
         let source = name_instruction(module, origin.at);
-        let what = match (origin.kind, harm) {
-            (UndefinedKind::OutOfBounds, Harm::Immediate) => format!("an access out of bounds by {source}"),
+        let what = match (origin.kind, effect) {
+            (UndefinedKind::OutOfBounds, Effect::Immediate) => format!("an access out of bounds by {source}"),
             (UndefinedKind::OutOfBounds, _) => format!("an index out of bounds in {source}"),
             (UndefinedKind::Unset, _) => format!("an undefined or unset value from {source}"),
             (UndefinedKind::Domain, _) => format!("the result of an operand outside the domain of {source}"),
@@ -63,12 +63,12 @@ impl UndefinedBehaviour {
             (UndefinedKind::Unreachable, _) => format!("{source} is reached"),
             (UndefinedKind::Endless, _) => format!("a loop does not end within the limit of steps, at {source}"),
         };
-        let user = name_instruction(module, harmed);
-        let mut description = match harm {
-            Harm::Immediate | Harm::NotYet => what,
-            Harm::Output => format!("{what} reaches an output, at {user}"),
-            Harm::Branch => format!("{what} reaches a branch, at {user}"),
-            Harm::Address => format!("{what} reaches an address, at {user}"),
+        let user = name_instruction(module, effect_at);
+        let mut description = match effect {
+            Effect::Immediate | Effect::UnusedPointer => what,
+            Effect::Output => format!("{what} reaches an output, at {user}"),
+            Effect::Branch => format!("{what} reaches a branch, at {user}"),
+            Effect::Address => format!("{what} reaches an address, at {user}"),
         };
         if !origin.is_certain {
             description += ", in one of the runs that the specification allows";

@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spirv::ExecutionModel;
 
-use super::dispatch::{Dispatch, Effort};
 use super::error::{EvaluationError, name_instruction};
-use super::evaluation::{Evaluation, Written};
-use super::format::FloatFormat;
 use super::lower::lower;
-use super::memory::{Region, RegionKind};
-use super::mismatch::OutputName;
-use super::output_bytes::{Inexact, OutputBytes};
-use super::processor::{Processor, Sightings};
-use super::program::{Program, Watched};
-use super::real::Real;
-use super::remarks::Remarks;
-use super::value::{Doubt, Value};
+use super::machine::diagnostics::Diagnostics;
+use super::machine::dispatch::{Dispatch, Limits};
+use super::machine::memory::{Region, RegionKind};
+use super::machine::processor::{Observed, Processor};
+use super::machine::program::{Program, Watched};
+use super::number::format::FloatFormat;
+use super::number::real::Real;
+use super::number::value::{Doubt, Value};
+use super::outputs::bytes::{Inexact, OutputBytes};
+use super::outputs::evaluation::{Evaluation, Written};
+use super::outputs::mismatch::OutputName;
 use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
 use crate::cancel::Cancel;
 use crate::data::{DataError, DataOptions, RunData};
@@ -26,11 +26,11 @@ use crate::module::Module;
 const BUFFER_LIMIT_MIB: usize = 64;
 
 pub struct Execution {
-    /// Not to be trusted if the remarks hold an offence.
+    /// Not to be trusted if the diagnostics hold a violation.
     pub evaluation: Evaluation,
-    pub remarks: Remarks,
+    pub diagnostics: Diagnostics,
     /// Empty unless the run was traced.
-    pub sightings: Vec<(Watched, Sightings)>,
+    pub observed: Vec<(Watched, Observed)>,
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Module, EvaluationError> {
@@ -41,20 +41,20 @@ impl Execution {
     pub fn of(
         module: &Module,
         options: &DataOptions,
-        effort: Effort,
+        limits: Limits,
         is_traced: bool,
         cancel: &Cancel,
     ) -> Result<Self, EvaluationError> {
         let interface = options.interface(module).map_err(DataError::from)?;
         let data = RunData::new(&[&interface], options)?;
-        Self::on_data(module, &interface, &data, effort, is_traced, cancel)
+        Self::on_data(module, &interface, &data, limits, is_traced, cancel)
     }
 
     pub fn on_data(
         module: &Module,
         interface: &Interface,
         data: &RunData,
-        effort: Effort,
+        limits: Limits,
         is_traced: bool,
         cancel: &Cancel,
     ) -> Result<Self, EvaluationError> {
@@ -63,16 +63,18 @@ impl Execution {
             return Err(EvaluationError::Unsupported(format!("its buffers pass the limit of {BUFFER_LIMIT_MIB} MiB")));
         }
         let program = lower(module, interface, data, is_traced, cancel)?;
-        let mut dispatch = Dispatch::new(&program, interface, data, effort, cancel);
+        let mut dispatch = Dispatch::new(&program, interface, data, limits, cancel);
         dispatch.run()?;
-        if dispatch.processor.remarks.first_signal.is_some() && !dispatch.processor.memory.contentions.is_empty() {
+        if dispatch.processor.diagnostics.first_atomic_result.is_some()
+            && !dispatch.processor.memory.contentions.is_empty()
+        {
             let contentions = std::mem::take(&mut dispatch.processor.memory.contentions);
-            dispatch = Dispatch::new(&program, interface, data, effort, cancel);
+            dispatch = Dispatch::new(&program, interface, data, limits, cancel);
             dispatch.processor.memory.contentions = contentions;
             dispatch.run()?;
         }
         let (mut processor, steps) = (dispatch.processor, dispatch.steps);
-        let first_guess = processor.remarks.first_guess.map(|at| name_instruction(module, at));
+        let first_guess = processor.diagnostics.first_guess.map(|at| name_instruction(module, at));
         let mut evaluation = Evaluation {
             contents: BTreeMap::new(),
             written: BTreeSet::new(),
@@ -82,14 +84,14 @@ impl Execution {
         };
         collect_buffers(&mut evaluation, &program, interface, &processor);
         collect_outputs(&mut evaluation, &program, interface, &mut processor);
-        let sightings = program.watched.into_iter().zip(processor.sightings).collect();
-        Ok(Self { evaluation, remarks: processor.remarks, sightings })
+        let observed = program.watched.into_iter().zip(processor.observed).collect();
+        Ok(Self { evaluation, diagnostics: processor.diagnostics, observed })
     }
 
     /// Fails if the run was not defined.
     pub fn defined(self, module: &Module) -> Result<Self, EvaluationError> {
-        match self.remarks.first_offence() {
-            Some(offence) => Err(EvaluationError::of(offence, module)),
+        match self.diagnostics.first_violation() {
+            Some(violation) => Err(EvaluationError::of(violation, module)),
             None => Ok(self),
         }
     }
@@ -142,7 +144,7 @@ fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &I
             let value = value.unwrap_or(unwritten);
             let is_written = !matches!(value.doubt, Doubt::Undefined(origin) if origin.at == variable.at);
             if is_written {
-                processor.remarks.publish(value.doubt, variable.at);
+                processor.diagnostics.note_output(value.doubt, variable.at);
                 evaluation.written.insert(match slot.place {
                     SlotPlace::Location { location, component } => Written::Location { location, component },
                     SlotPlace::BuiltIn { built_in, index } => Written::BuiltIn { built_in, index },

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::dispatch::Effort;
 use super::error::{EvaluationError, UndefinedBehaviour};
-use super::evaluation::Written;
 use super::execution::{Execution, parse};
-use super::remarks::{Harm, Offence};
-use super::value::UndefinedKind;
+use super::machine::diagnostics::{Effect, Violation};
+use super::machine::dispatch::Limits;
+use super::number::value::UndefinedKind;
+use super::outputs::evaluation::Written;
 use crate::cancel::{Cancel, Cancelled};
 use crate::data::DataOptions;
 use crate::module::Module;
@@ -42,10 +42,10 @@ pub enum Refusal {
 
 /// What the input does on one set of data.
 #[derive(Clone, Debug)]
-struct Precedent {
+struct InputRun {
     options: DataOptions,
-    effort: Effort,
-    offences: Vec<Offence>,
+    limits: Limits,
+    violations: Vec<Violation>,
     written: BTreeSet<Written>,
     is_determinate: bool,
 }
@@ -53,7 +53,7 @@ struct Precedent {
 #[derive(Clone, Debug)]
 pub struct Guard {
     strictness: Strictness,
-    precedents: Vec<Precedent>,
+    input_runs: Vec<InputRun>,
 }
 
 impl Guard {
@@ -66,33 +66,33 @@ impl Guard {
         cancel: &Cancel,
     ) -> Result<Self, EvaluationError> {
         let module = parse(input)?;
-        let on_seed = |seed| Precedent::new(&module, DataOptions { seed, ..options.clone() }, strictness, cancel);
+        let on_seed = |seed| InputRun::new(&module, DataOptions { seed, ..options.clone() }, strictness, cancel);
         if is_seed_fixed {
-            return Ok(Self { strictness, precedents: vec![on_seed(options.seed)?] });
+            return Ok(Self { strictness, input_runs: vec![on_seed(options.seed)?] });
         }
-        let (mut precedents, mut errors) = (Vec::new(), Vec::new());
+        let (mut input_runs, mut errors) = (Vec::new(), Vec::new());
         for seed in USUAL_SEEDS.into_iter().chain(FURTHER_SEEDS) {
-            if FURTHER_SEEDS.contains(&seed) && !precedents.is_empty() {
+            if FURTHER_SEEDS.contains(&seed) && !input_runs.is_empty() {
                 break;
             }
             match on_seed(seed) {
-                Ok(precedent) => precedents.push(precedent),
+                Ok(input_run) => input_runs.push(input_run),
                 Err(error) => errors.push(error),
             }
             cancel.check()?;
         }
-        if precedents.is_empty() { Err(errors.swap_remove(0)) } else { Ok(Self { strictness, precedents }) }
+        if input_runs.is_empty() { Err(errors.swap_remove(0)) } else { Ok(Self { strictness, input_runs }) }
     }
 
     /// The first data on which candidates are judged.
     pub fn options(&self) -> &DataOptions {
-        &self.precedents[0].options
+        &self.input_runs[0].options
     }
 
     /// Gives the reason if the candidate is refused.
     pub fn refusal(&self, candidate: &[u8], cancel: &Cancel) -> Result<Option<Refusal>, Cancelled> {
         let judged = parse(candidate).map_err(Refusal::from).and_then(|module| {
-            self.precedents.iter().try_for_each(|precedent| precedent.judge(&module, self.strictness, cancel))
+            self.input_runs.iter().try_for_each(|input_run| input_run.judge(&module, self.strictness, cancel))
         });
         match judged {
             Err(Refusal::Evaluation(EvaluationError::Cancelled(cancelled))) => Err(cancelled),
@@ -104,7 +104,7 @@ impl Guard {
     }
 }
 
-impl Precedent {
+impl InputRun {
     fn new(
         input: &Module,
         options: DataOptions,
@@ -114,39 +114,39 @@ impl Precedent {
         if strictness == Strictness::SafeToRun {
             return Ok(Self::of_any_input(input, options, cancel)?);
         }
-        let Execution { evaluation, remarks, .. } =
-            Execution::of(input, &options, Effort::FULL, false, cancel)?.defined(input)?;
-        let (effort, is_determinate) = (Effort::compared_to(evaluation.steps), evaluation.is_determinate());
-        Ok(Self { options, effort, offences: remarks.offences, written: evaluation.written, is_determinate })
+        let Execution { evaluation, diagnostics, .. } =
+            Execution::of(input, &options, Limits::FULL, false, cancel)?.defined(input)?;
+        let (limits, is_determinate) = (Limits::compared_to(evaluation.steps), evaluation.is_determinate());
+        Ok(Self { options, limits, violations: diagnostics.violations, written: evaluation.written, is_determinate })
     }
 
     /// The input may be undefined, and even where it cannot be evaluated, a candidate may be.
     fn of_any_input(input: &Module, options: DataOptions, cancel: &Cancel) -> Result<Self, Cancelled> {
-        let (mut steps, mut offences) = (ASSUMED_STEPS, Vec::new());
-        if let Ok(execution) = Execution::of(input, &options, Effort::FULL.tolerant(), false, cancel) {
-            offences = execution.remarks.offences;
+        let (mut steps, mut violations) = (ASSUMED_STEPS, Vec::new());
+        if let Ok(execution) = Execution::of(input, &options, Limits::FULL.tolerant(), false, cancel) {
+            violations = execution.diagnostics.violations;
             // Where the input is endless too, a short look for what is out of bounds is all that is left to do.
-            let is_endless = offences.iter().any(|offence| offence.origin.kind == UndefinedKind::Endless);
+            let is_endless = violations.iter().any(|violation| violation.origin.kind == UndefinedKind::Endless);
             steps = if is_endless { 0 } else { execution.evaluation.steps };
         }
         cancel.check()?;
-        let effort = Effort::compared_to(steps).tolerant();
-        Ok(Self { options, effort, offences, written: BTreeSet::new(), is_determinate: false })
+        let limits = Limits::compared_to(steps).tolerant();
+        Ok(Self { options, limits, violations, written: BTreeSet::new(), is_determinate: false })
     }
 
     fn judge(&self, candidate: &Module, strictness: Strictness, cancel: &Cancel) -> Result<(), Refusal> {
-        let Execution { evaluation, remarks, .. } =
-            Execution::of(candidate, &self.options, self.effort, false, cancel)?;
-        let is_new = |offence: &&Offence| match strictness {
+        let Execution { evaluation, diagnostics, .. } =
+            Execution::of(candidate, &self.options, self.limits, false, cancel)?;
+        let is_new = |violation: &&Violation| match strictness {
             Strictness::SafeToRun => {
-                is_dangerous(offence)
-                    && !self.offences.iter().any(|old| is_dangerous(old) && old.origin.kind == offence.origin.kind)
+                is_dangerous(violation)
+                    && !self.violations.iter().any(|old| is_dangerous(old) && old.origin.kind == violation.origin.kind)
             }
             // An index out of bounds that is never used is defined, but a reader of the result would stumble over it.
-            _ => offence.harm != Harm::NotYet || self.offences.is_empty(),
+            _ => violation.effect != Effect::UnusedPointer || self.violations.is_empty(),
         };
-        if let Some(&offence) = remarks.offences.iter().find(is_new) {
-            return Err(EvaluationError::Undefined(UndefinedBehaviour::of(offence, candidate)).into());
+        if let Some(&violation) = diagnostics.violations.iter().find(is_new) {
+            return Err(EvaluationError::Undefined(UndefinedBehaviour::of(violation, candidate)).into());
         }
         if strictness == Strictness::KeepsOutputs {
             if let Some(&lost) = self.written.difference(&evaluation.written).next() {
@@ -163,16 +163,16 @@ impl Precedent {
 /// Says why the module should not run on a device with this data, if the evaluator finds it endless or out of bounds.
 pub fn danger(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Option<String> {
     let module = parse(module).ok()?;
-    let execution = Execution::of(&module, options, Effort::FULL.tolerant(), false, cancel).ok()?;
-    let offence = execution.remarks.offences.into_iter().find(is_dangerous)?;
-    Some(UndefinedBehaviour::of(offence, &module).to_string())
+    let execution = Execution::of(&module, options, Limits::FULL.tolerant(), false, cancel).ok()?;
+    let violation = execution.diagnostics.violations.into_iter().find(is_dangerous)?;
+    Some(UndefinedBehaviour::of(violation, &module).to_string())
 }
 
 /// Whether it could hang a device, or make it touch memory that is not the shader's.
-fn is_dangerous(offence: &Offence) -> bool {
-    match offence.origin.kind {
+fn is_dangerous(violation: &Violation) -> bool {
+    match violation.origin.kind {
         UndefinedKind::Endless => true,
-        UndefinedKind::OutOfBounds => matches!(offence.harm, Harm::Immediate | Harm::Address),
+        UndefinedKind::OutOfBounds => matches!(violation.effect, Effect::Immediate | Effect::Address),
         _ => false,
     }
 }

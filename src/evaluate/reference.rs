@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::dispatch::Effort;
 use super::error::{EvaluationError, UndefinedBehaviour};
-use super::evaluation::{Evaluation, Written};
 use super::execution::{Execution, parse};
-use super::mismatch::Mismatch;
-use super::remarks::Harm;
+use super::machine::diagnostics::Effect;
+use super::machine::dispatch::Limits;
+use super::outputs::evaluation::{Evaluation, Written};
+use super::outputs::mismatch::Mismatch;
 use crate::cancel::Cancel;
 use crate::data::{DataError, DataOptions, RunData};
 
@@ -47,8 +47,8 @@ impl Reference {
         let module = parse(module)?;
         let interface = options.interface(&module).map_err(DataError::from)?;
         let data = RunData::new(&[&interface], options)?;
-        let effort = input_steps.map_or(Effort::FULL, Effort::compared_to);
-        let execution = Execution::on_data(&module, &interface, &data, effort, false, cancel)?.defined(&module)?;
+        let limits = input_steps.map_or(Limits::FULL, Limits::compared_to);
+        let execution = Execution::on_data(&module, &interface, &data, limits, false, cancel)?.defined(&module)?;
         Ok(Self { evaluation: execution.evaluation, options: options.clone(), data })
     }
 
@@ -63,16 +63,19 @@ impl Reference {
         if !self.data.push_constants.is_empty() {
             data.push_constants = self.data.push_constants.clone();
         }
-        let effort = Effort::compared_to(4 * self.evaluation.steps).tolerant();
-        let Execution { evaluation, remarks, .. } =
-            Execution::on_data(&module, &interface, &data, effort, false, cancel)?;
+        let limits = Limits::compared_to(4 * self.evaluation.steps).tolerant();
+        let Execution { evaluation, diagnostics, .. } =
+            Execution::on_data(&module, &interface, &data, limits, false, cancel)?;
 
         // An undefined output is wrong only where the original has a value, and the comparison finds those.
-        if let Some(&offence) = remarks.offences.iter().find(|each| !matches!(each.harm, Harm::Output | Harm::NotYet)) {
+        if let Some(&violation) =
+            diagnostics.violations.iter().find(|each| !matches!(each.effect, Effect::Output | Effect::UnusedPointer))
+        {
             // After a guess, the original may be just as undefined on a path that the evaluator did not take.
-            let is_certain =
-                offence.origin.is_certain && offence.excuse.is_none() && self.evaluation.first_guess.is_none();
-            return Ok(is_certain.then(|| Miscompile::Undefined(UndefinedBehaviour::of(offence, &module))));
+            let is_certain = violation.origin.is_certain
+                && violation.unmodelled_cause.is_none()
+                && self.evaluation.first_guess.is_none();
+            return Ok(is_certain.then(|| Miscompile::Undefined(UndefinedBehaviour::of(violation, &module))));
         }
         if let Some(mismatch) = self.evaluation.first_difference(&evaluation) {
             return Ok(Some(Miscompile::Value(mismatch)));

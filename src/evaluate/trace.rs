@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dispatch::Effort;
 use super::error::EvaluationError;
 use super::execution::Execution;
-use super::processor::Sightings;
-use super::program::Watched;
+use super::machine::dispatch::Limits;
+use super::machine::processor::Observed;
+use super::machine::program::Watched;
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
 use crate::module::{Id, Module};
@@ -21,14 +21,14 @@ pub struct Trace {
 
 /// Fails unless the module is defined on this data.
 pub fn trace(module: &Module, options: &DataOptions, cancel: &Cancel) -> Result<Trace, EvaluationError> {
-    let execution = Execution::of(module, options, Effort::FULL, true, cancel)?.defined(module)?;
+    let execution = Execution::of(module, options, Limits::FULL, true, cancel)?.defined(module)?;
     let mut trace = Trace::default();
-    for (subject, sightings) in execution.sightings {
-        match (subject, sightings) {
-            (Watched::Block(label), Sightings::Always(_)) => {
+    for (subject, observed) in execution.observed {
+        match (subject, observed) {
+            (Watched::Block(label), Observed::Always(_)) => {
                 trace.blocks.insert(label);
             }
-            (Watched::Value(id), Sightings::Always(bits)) => {
+            (Watched::Value(id), Observed::Always(bits)) => {
                 trace.constants.insert(id, bits);
             }
             _ => {}

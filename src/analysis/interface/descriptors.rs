@@ -4,14 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
+use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
-use super::constants::Constants;
 use super::error::InterfaceError;
-use super::globals::{GlobalVariable, Globals, words_of};
-use super::layout::{Layouts, TypeLayout};
-use super::scalar::ScalarType;
+use super::globals::{GlobalVariable, Globals};
 use super::static_use::StaticUse;
+use crate::analysis::declarations::{ImageShape, ScalarType, Shape, TypeLayout};
 use crate::module::Id;
 
 /// The descriptors in an array that the module gives no length.
@@ -100,16 +98,11 @@ pub struct PushConstants {
     pub used: bool,
 }
 
-pub fn list(
-    globals: &Globals,
-    constants: &Constants,
-    layouts: &Layouts,
-    static_use: &StaticUse,
-) -> Result<Vec<Descriptor>, InterfaceError> {
+pub fn list(globals: &Globals, static_use: &StaticUse) -> Result<Vec<Descriptor>, InterfaceError> {
     use StorageClass::{StorageBuffer, Uniform, UniformConstant};
     let mut descriptors = Vec::new();
     for variable in globals.variables().filter(|v| matches!(v.class, Uniform | UniformConstant | StorageBuffer)) {
-        match describe(globals, constants, layouts, static_use, variable) {
+        match describe(globals, static_use, variable) {
             Ok(descriptor) => descriptors.push(descriptor),
             Err(error) if static_use.used.contains(&variable.id) => return Err(error),
             Err(_) => {}
@@ -119,44 +112,32 @@ pub fn list(
 }
 
 /// The block that the entry point uses, or else the first.
-pub fn push_constants(
-    globals: &Globals,
-    layouts: &Layouts,
-    static_use: &StaticUse,
-) -> Result<Option<PushConstants>, InterfaceError> {
+pub fn push_constants(globals: &Globals, static_use: &StaticUse) -> Result<Option<PushConstants>, InterfaceError> {
     let blocks = globals.variables().filter(|variable| variable.class == StorageClass::PushConstant);
     let Some(block) = blocks.min_by_key(|block| !static_use.used.contains(&block.id)) else { return Ok(None) };
     let used = static_use.used.contains(&block.id);
-    match layouts.require(block.content, "the push constants") {
+    match globals.require_layout(block.content, "the push constants") {
         Ok(layout) => Ok(Some(PushConstants { layout, used })),
         Err(error) if used => Err(error),
         Err(_) => Ok(None),
     }
 }
 
-fn describe(
-    globals: &Globals,
-    constants: &Constants,
-    layouts: &Layouts,
-    static_use: &StaticUse,
-    variable: GlobalVariable,
-) -> Result<Descriptor, InterfaceError> {
+fn describe(globals: &Globals, static_use: &StaticUse, variable: GlobalVariable) -> Result<Descriptor, InterfaceError> {
     const UNKNOWN: InterfaceError = InterfaceError::UnknownLayout("a descriptor");
     let decoration = |decoration| globals.decoration(variable.id, decoration).ok_or(InterfaceError::Unbound);
     let binding = Binding { set: decoration(Decoration::DescriptorSet)?, binding: decoration(Decoration::Binding)? };
-    let content = variable.content.ok_or(UNKNOWN)?;
-    let declaration = globals.definition(content).ok_or(UNKNOWN)?;
-    let (element, count) = match (declaration.op, &words_of(declaration)[..]) {
-        (Op::TypeArray, &[element, length]) => (element, constants.number(length).ok_or(UNKNOWN)?),
-        (Op::TypeRuntimeArray, &[element]) => (element, UNSIZED_COUNT),
+    let content = variable.content.and_then(|content| globals.declarations.ty(content)).ok_or(UNKNOWN)?;
+    let (element, count) = match &content.shape {
+        Shape::Array { element, length, .. } => (element, length.unwrap_or(UNSIZED_COUNT)),
         _ => (content, 1),
     };
     let resource = match variable.class {
         StorageClass::UniformConstant => opaque_resource(globals, variable.id, element).ok_or(UNKNOWN)?,
-        StorageClass::Uniform if globals.decoration(element, Decoration::BufferBlock).is_none() => {
-            Resource::UniformBuffer(layouts.require(Some(element), "a uniform buffer")?)
+        StorageClass::Uniform if globals.decoration(element.id, Decoration::BufferBlock).is_none() => {
+            Resource::UniformBuffer(globals.require_layout(Some(element.id), "a uniform buffer")?)
         }
-        _ => Resource::StorageBuffer(layouts.require(Some(element), "a storage buffer")?),
+        _ => Resource::StorageBuffer(globals.require_layout(Some(element.id), "a storage buffer")?),
     };
     Ok(Descriptor {
         variable: variable.id,
@@ -169,31 +150,22 @@ fn describe(
     })
 }
 
-fn opaque_resource(globals: &Globals, variable: Id, ty: Id) -> Option<Resource> {
-    let declaration = globals.definition(ty)?;
-    Some(match (declaration.op, &words_of(declaration)[..]) {
-        (Op::TypeSampler, _) => Resource::Sampler,
-        (Op::TypeAccelerationStructureKHR, _) => Resource::AccelerationStructure,
-        (Op::TypeSampledImage, &[image]) => Resource::CombinedImageSampler(image_type(globals, variable, image)?),
-        _ => Resource::Image(image_type(globals, variable, ty)?),
-    })
-}
-
-fn image_type(globals: &Globals, variable: Id, ty: Id) -> Option<ImageType> {
-    let declaration = globals.definition(ty)?;
-    let (Op::TypeImage, &[scalar, dim, _depth, arrayed, multisampled, sampled, format, ..]) =
-        (declaration.op, &words_of(declaration)[..])
-    else {
-        return None;
-    };
-    let dim = Dim::from_u32(dim)?;
-    Some(ImageType {
-        scalar: ScalarType::declared_by(globals.definition(scalar)?)?,
+fn opaque_resource(globals: &Globals, variable: Id, ty: &TypeLayout) -> Option<Resource> {
+    let attachment_index = globals.decoration(variable, Decoration::InputAttachmentIndex);
+    let image_type = |ImageShape { scalar, dim, layered, multisampled, storage, format }| ImageType {
+        scalar,
         dim,
-        layered: arrayed != 0,
-        multisampled: multisampled != 0,
-        storage: sampled == 2 && dim != Dim::DimSubpassData,
-        format: ImageFormat::from_u32(format)?,
-        attachment_index: globals.decoration(variable, Decoration::InputAttachmentIndex),
+        layered,
+        multisampled,
+        storage,
+        format,
+        attachment_index,
+    };
+    Some(match ty.shape {
+        Shape::Sampler => Resource::Sampler,
+        Shape::AccelerationStructure => Resource::AccelerationStructure,
+        Shape::SampledImage(image) => Resource::CombinedImageSampler(image_type(image)),
+        Shape::Image(image) => Resource::Image(image_type(image)),
+        _ => return None,
     })
 }

@@ -1,16 +1,15 @@
 //! An index of what stands before the first function.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use spirv::{Decoration, ExecutionModel, Op, StorageClass};
 
 use super::error::InterfaceError;
+use crate::analysis::declarations::{Declarations, SpecValue, TypeLayout};
+use crate::analysis::definitions::words_of;
 use crate::module::{Id, Instruction, Module};
-
-/// For matching with a slice pattern.
-pub fn words_of(instruction: &Instruction) -> SmallVec<[u32; 8]> {
-    instruction.operand_words().collect()
-}
 
 pub struct EntryDeclaration {
     pub name: String,
@@ -27,61 +26,19 @@ pub struct GlobalVariable {
     pub content: Option<Id>,
 }
 
-/// An id, or a member of it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Decorated {
-    id: Id,
-    member: Option<u32>,
-}
-
 pub struct Globals<'a> {
     pub instructions: &'a [Instruction],
+    pub declarations: Declarations,
     definitions: FxHashMap<Id, &'a Instruction>,
-    /// The first operand of each decoration, or 0 for one that has none.
-    decorations: FxHashMap<(Decorated, u32), u32>,
-    groups: FxHashMap<Decorated, SmallVec<[Id; 2]>>,
 }
 
 impl<'a> Globals<'a> {
-    pub fn new(module: &'a Module) -> Self {
+    pub fn new(module: &'a Module, specializations: &BTreeMap<u32, SpecValue>) -> Self {
         let count = module.instructions.iter().take_while(|instruction| instruction.op != Op::Function).count();
-        let mut globals = Self {
-            instructions: &module.instructions[..count],
-            definitions: FxHashMap::default(),
-            decorations: FxHashMap::default(),
-            groups: FxHashMap::default(),
-        };
-        for instruction in globals.instructions {
-            if let Some(id) = instruction.id {
-                globals.definitions.entry(id).or_insert(instruction);
-            }
-            globals.note_decorations(instruction);
-        }
-        globals
-    }
-
-    fn note_decorations(&mut self, instruction: &Instruction) {
-        match (instruction.op, &words_of(instruction)[..]) {
-            (Op::Decorate, &[id, decoration, ref rest @ ..]) => {
-                let target = Decorated { id, member: None };
-                self.decorations.insert((target, decoration), rest.first().copied().unwrap_or(0));
-            }
-            (Op::MemberDecorate, &[id, member, decoration, ref rest @ ..]) => {
-                let target = Decorated { id, member: Some(member) };
-                self.decorations.insert((target, decoration), rest.first().copied().unwrap_or(0));
-            }
-            (Op::GroupDecorate, &[group, ref targets @ ..]) => {
-                for &id in targets {
-                    self.groups.entry(Decorated { id, member: None }).or_default().push(group);
-                }
-            }
-            (Op::GroupMemberDecorate, &[group, ref targets @ ..]) => {
-                for &[id, member] in targets.as_chunks().0 {
-                    self.groups.entry(Decorated { id, member: Some(member) }).or_default().push(group);
-                }
-            }
-            _ => {}
-        }
+        let instructions = &module.instructions[..count];
+        // Of two definitions, the first counts.
+        let definitions = instructions.iter().rev().filter_map(|each| Some((each.id?, each))).collect();
+        Self { instructions, declarations: Declarations::new(instructions, specializations), definitions }
     }
 
     pub fn definition(&self, id: Id) -> Option<&'a Instruction> {
@@ -90,17 +47,17 @@ impl<'a> Globals<'a> {
 
     /// The first operand of a decoration, or 0 if it takes none.
     pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        self.find(Decorated { id, member: None }, decoration)
+        self.declarations.decorations.parameter(id, decoration)
     }
 
-    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
-        self.find(Decorated { id, member: Some(member) }, decoration)
+    /// The layout of a type that can hold data.
+    pub fn layout(&self, ty: Option<Id>) -> Option<&Arc<TypeLayout>> {
+        self.declarations.ty(ty?).filter(|layout| layout.is_data)
     }
 
-    fn find(&self, target: Decorated, decoration: Decoration) -> Option<u32> {
-        let direct = |target| self.decorations.get(&(target, decoration as u32)).copied();
-        direct(target)
-            .or_else(|| self.groups.get(&target)?.iter().find_map(|&id| direct(Decorated { id, member: None })))
+    /// `what` names the type's user for the error.
+    pub fn require_layout(&self, ty: Option<Id>, what: &'static str) -> Result<Arc<TypeLayout>, InterfaceError> {
+        self.layout(ty).cloned().ok_or(InterfaceError::UnknownLayout(what))
     }
 
     pub fn entry_point(&self, wanted: Option<&str>) -> Result<EntryDeclaration, InterfaceError> {
@@ -131,25 +88,9 @@ impl<'a> Globals<'a> {
         }
         let [class, ref rest @ ..] = words_of(instruction)[..] else { return None };
         let content = match instruction.op {
-            Op::Variable => self.pointee(instruction.ty?),
+            Op::Variable => self.declarations.pointee(self.declarations.ty(instruction.ty?)?).map(|pointee| pointee.id),
             _ => rest.first().copied(),
         };
         Some(GlobalVariable { id: instruction.id?, class: StorageClass::from_u32(class)?, content })
-    }
-
-    fn pointee(&self, pointer: Id) -> Option<Id> {
-        let pointer = self.definition(pointer)?;
-        match (pointer.op, &words_of(pointer)[..]) {
-            (Op::TypePointer, &[_class, pointee]) => Some(pointee),
-            _ => None,
-        }
-    }
-
-    /// Whether a type is a pointer that holds a buffer device address.
-    pub fn is_address(&self, ty: Id) -> bool {
-        self.definition(ty).is_some_and(|ty| {
-            matches!(ty.op, Op::TypePointer | Op::TypeUntypedPointerKHR)
-                && words_of(ty).first() == Some(&(StorageClass::PhysicalStorageBuffer as u32))
-        })
     }
 }

@@ -1,29 +1,25 @@
 //! A shader as a pipeline sees it: stages, descriptors, inputs and outputs.
 
-mod constants;
 mod descriptors;
 mod error;
 mod globals;
-mod layout;
-mod scalar;
 mod stage_variables;
 mod static_use;
 
-pub use constants::SpecConstant;
+pub use super::declarations::{MatrixLayout, ScalarKind, ScalarType, Shape, SpecConstant, SpecValue, TypeLayout};
 pub use descriptors::{Binding, Descriptor, ImageType, PushConstants, Resource};
 pub use error::InterfaceError;
-pub use layout::{MatrixLayout, Shape, TypeLayout};
-pub use scalar::{ScalarKind, ScalarType, SpecValue};
 pub use stage_variables::{Slot, SlotPlace, StageVariable};
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
+use super::declarations::Declarations;
+use crate::analysis::definitions::words_of;
 use crate::module::{Id, Module};
-use constants::Constants;
-use globals::{Globals, words_of};
-use layout::Layouts;
+use globals::Globals;
 use static_use::StaticUse;
 
 /// One entry point, with its specialization constants applied.
@@ -47,6 +43,7 @@ pub struct Interface {
     pub outputs: Vec<StageVariable>,
     /// Whether the code handles buffer device addresses, for which no data can be made up.
     pub uses_addresses: bool,
+    pub declarations: Arc<Declarations>,
 }
 
 impl Interface {
@@ -56,24 +53,23 @@ impl Interface {
         entry: Option<&str>,
         specializations: &BTreeMap<u32, SpecValue>,
     ) -> Result<Self, InterfaceError> {
-        let globals = Globals::new(module);
+        let globals = Globals::new(module, specializations);
         let entry_point = globals.entry_point(entry)?;
-        let constants = Constants::new(&globals, specializations);
-        let layouts = Layouts::new(&globals, &constants);
         let static_use = StaticUse::new(module, &globals, entry_point.function);
-        let modes = execution_modes(&globals, &constants, entry_point.function);
-        let stage_variables = |class| stage_variables::list(&globals, &layouts, &static_use, &entry_point, class);
+        let modes = execution_modes(&globals, entry_point.function);
+        let stage_variables = |class| stage_variables::list(&globals, &static_use, &entry_point, class);
         Ok(Self {
-            workgroup_size: constants.workgroup_size(&globals).or_else(|| local_size(&modes)),
+            workgroup_size: built_in_workgroup_size(&globals).or_else(|| local_size(&modes)),
             modes,
-            largest_value_bytes: largest_value_bytes(module, &layouts),
-            shared_bytes: shared_bytes(&globals, &layouts, &static_use),
-            descriptors: descriptors::list(&globals, &constants, &layouts, &static_use)?,
-            push_constants: descriptors::push_constants(&globals, &layouts, &static_use)?,
+            largest_value_bytes: largest_value_bytes(module, &globals),
+            shared_bytes: shared_bytes(&globals, &static_use),
+            descriptors: descriptors::list(&globals, &static_use)?,
+            push_constants: descriptors::push_constants(&globals, &static_use)?,
             inputs: stage_variables(StorageClass::Input)?,
             outputs: stage_variables(StorageClass::Output)?,
             uses_addresses: static_use.uses_addresses,
-            spec_constants: constants.specializable,
+            spec_constants: globals.declarations.spec_constants.clone(),
+            declarations: Arc::new(globals.declarations),
             name: entry_point.name,
             function: entry_point.function,
             stage: entry_point.stage,
@@ -90,7 +86,7 @@ impl Interface {
     }
 }
 
-fn execution_modes(globals: &Globals, constants: &Constants, function: Id) -> BTreeMap<ExecutionMode, Vec<u32>> {
+fn execution_modes(globals: &Globals, function: Id) -> BTreeMap<ExecutionMode, Vec<u32>> {
     let mut modes = BTreeMap::new();
     for instruction in globals.instructions.iter().filter(|instruction| instruction.is_mode()) {
         let [target, mode, ref operands @ ..] = words_of(instruction)[..] else { continue };
@@ -99,7 +95,7 @@ fn execution_modes(globals: &Globals, constants: &Constants, function: Id) -> BT
             continue;
         }
         let values = match instruction.op {
-            Op::ExecutionModeId => operands.iter().filter_map(|id| constants.number(*id)).collect(),
+            Op::ExecutionModeId => operands.iter().filter_map(|id| globals.declarations.number(*id)).collect(),
             _ => operands.to_vec(),
         };
         modes.insert(mode, values);
@@ -107,15 +103,24 @@ fn execution_modes(globals: &Globals, constants: &Constants, function: Id) -> BT
     modes
 }
 
+/// The constant that is decorated as the workgroup size, which overrides the execution mode.
+fn built_in_workgroup_size(globals: &Globals) -> Option<[u32; 3]> {
+    let is_size = |id: &Id| globals.decoration(*id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+    let sizes = globals.instructions.iter().filter_map(|each| each.id).filter(is_size);
+    let size = sizes.filter_map(|id| globals.declarations.constant(id)).next()?;
+    let along = |axis| size.part(axis)?.bits()?.try_into().ok();
+    Some([along(0)?, along(1)?, along(2)?])
+}
+
 fn local_size(modes: &BTreeMap<ExecutionMode, Vec<u32>>) -> Option<[u32; 3]> {
     let size = modes.get(&ExecutionMode::LocalSize).or_else(|| modes.get(&ExecutionMode::LocalSizeId))?;
     size[..].try_into().ok()
 }
 
-fn shared_bytes(globals: &Globals, layouts: &Layouts, static_use: &StaticUse) -> u64 {
+fn shared_bytes(globals: &Globals, static_use: &StaticUse) -> u64 {
     let mut bytes: u64 = 0;
     for variable in globals.variables().filter(|variable| variable.class == StorageClass::Workgroup) {
-        if let Some(layout) = variable.content.and_then(|content| layouts.get(content))
+        if let Some(layout) = globals.layout(variable.content)
             && static_use.used.contains(&variable.id)
         {
             bytes = match layout.shape {
@@ -128,12 +133,12 @@ fn shared_bytes(globals: &Globals, layouts: &Layouts, static_use: &StaticUse) ->
     bytes
 }
 
-fn largest_value_bytes(module: &Module, layouts: &Layouts) -> u64 {
+fn largest_value_bytes(module: &Module, globals: &Globals) -> u64 {
     let is_private =
         |class| matches!(StorageClass::from_u32(class), Some(StorageClass::Function | StorageClass::Private));
     let types = module.instructions.iter().filter_map(|instruction| match (instruction.op, instruction.leading()) {
         (Op::TypePointer, Some([class, pointee])) if is_private(class) => Some(pointee),
         _ => instruction.ty,
     });
-    types.filter_map(|ty| layouts.get(ty)).map(|layout| layout.packed_size).max().unwrap_or(0)
+    types.filter_map(|ty| globals.layout(Some(ty))).map(|layout| layout.packed_size).max().unwrap_or(0)
 }

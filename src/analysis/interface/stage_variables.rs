@@ -7,9 +7,8 @@ use spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
 use super::error::InterfaceError;
 use super::globals::{EntryDeclaration, GlobalVariable, Globals};
-use super::layout::{Layouts, Shape, TypeLayout};
-use super::scalar::ScalarType;
 use super::static_use::StaticUse;
+use crate::analysis::declarations::{ScalarType, Shape, TypeLayout};
 use crate::module::Id;
 
 /// The most parts that one variable may have. Devices offer about 128 components in all.
@@ -53,7 +52,6 @@ impl StageVariable {
 
 pub fn list(
     globals: &Globals,
-    layouts: &Layouts,
     static_use: &StaticUse,
     entry: &EntryDeclaration,
     class: StorageClass,
@@ -66,7 +64,7 @@ pub fn list(
             && seen.insert(*id)
         {
             let used = static_use.used.contains(id);
-            variables.push(describe(globals, layouts, entry.stage, variable, used)?);
+            variables.push(describe(globals, entry.stage, variable, used)?);
         }
     }
     Ok(variables)
@@ -74,13 +72,12 @@ pub fn list(
 
 fn describe(
     globals: &Globals,
-    layouts: &Layouts,
     stage: ExecutionModel,
     variable: GlobalVariable,
     used: bool,
 ) -> Result<StageVariable, InterfaceError> {
     let decoration = |decoration| globals.decoration(variable.id, decoration);
-    let mut layout = layouts.require(variable.content, "an input or output")?;
+    let mut layout = globals.require_layout(variable.content, "an input or output")?;
     let built_in = decoration(Decoration::BuiltIn).and_then(BuiltIn::from_u32);
     let patch = decoration(Decoration::Patch).is_some()
         || matches!(built_in, Some(BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter))
@@ -140,8 +137,8 @@ impl SlotAssignment {
         }
         match layout.shape {
             Shape::Scalar(scalar) => self.vector(scalar, 1, component, built_in),
-            Shape::Vector { scalar, count } => self.vector(scalar, count, component, built_in),
-            Shape::Matrix { scalar, columns, rows } => {
+            Shape::Vector { scalar, count, .. } => self.vector(scalar, count, component, built_in),
+            Shape::Matrix { scalar, columns, rows, .. } => {
                 (0..columns).try_for_each(|_| self.vector(scalar, rows, 0, built_in))
             }
             Shape::Array { ref element, length: Some(length), .. } => {
@@ -152,9 +149,7 @@ impl SlotAssignment {
                 self.next_index = 0;
                 self.visit(&member.layout, member.component.unwrap_or(0), member.built_in)
             }),
-            Shape::Array { length: None, .. } | Shape::Address => {
-                Err(InterfaceError::UnknownLayout("an input or output"))
-            }
+            _ => Err(InterfaceError::UnknownLayout("an input or output")),
         }
     }
 

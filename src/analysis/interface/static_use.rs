@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
-use super::globals::{Globals, words_of};
+use super::globals::Globals;
+use crate::analysis::definitions::words_of;
 use crate::module::{Id, Instruction, Module};
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl StaticUse {
                 _ => continue,
             };
             for instruction in instructions {
-                found.uses_addresses |= instruction.ty.is_some_and(|ty| globals.is_address(ty));
+                found.uses_addresses |= globals.layout(instruction.ty).is_some_and(|ty| ty.is_address());
                 flow.note(instruction, &functions);
                 for mentioned in instruction.mentions() {
                     let is_global = functions.contains_key(&mentioned) || globals.definition(mentioned).is_some();

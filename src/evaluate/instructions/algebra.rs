@@ -5,11 +5,11 @@ use std::ops::Range;
 use smallvec::smallvec;
 use spirv::{GlslStd450Op, Op};
 
-use crate::evaluate::builder::{Lowered, OrInvalid, Register, require};
-use crate::evaluate::functions::{inverse_sqrt, sqrt};
-use crate::evaluate::operation::{Operation, Reals};
-use crate::evaluate::real::Real;
-use crate::evaluate::value::{Value, first_undefined};
+use crate::evaluate::lower::builder::{Lowered, OrInvalid, Register, require};
+use crate::evaluate::lower::operation::{Operation, Reals};
+use crate::evaluate::number::functions::{inverse_sqrt, sqrt};
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{Value, first_undefined};
 
 /// Vulkan gives no bound for determinants and inverses. This allows for other ways than the expansion by cofactors.
 const DETERMINANT_ULPS: f64 = 16.0;

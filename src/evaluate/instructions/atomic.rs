@@ -2,13 +2,14 @@
 
 use spirv::{MemorySemantics, Op};
 
-use crate::evaluate::builder::{Lowered, Obstacle, OrInvalid, require};
-use crate::evaluate::format::FloatFormat;
-use crate::evaluate::memory::Address;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::races::Access;
-use crate::evaluate::real::Real;
-use crate::evaluate::value::{Doubt, InstructionNumber, Int, Value, first_undefined, joint_doubt, low_bits};
+use crate::evaluate::lower::arrangement::number_of;
+use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::machine::memory::Address;
+use crate::evaluate::machine::races::Access;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Int, Value, first_undefined, joint_doubt, low_bits};
 
 /// What an operation leaves in memory.
 #[derive(Clone, Copy)]
@@ -86,13 +87,13 @@ fn atomic(it: &mut Operation, update: Update) -> Lowered {
             (it.pointer(pointer)?, operands)
         }
         (_, &[pointer, _scope, _semantics, ref operands @ ..]) => (it.pointer(pointer)?, operands),
-        _ => return Err(Obstacle::Invalid),
+        _ => return Err(LowerError::Invalid),
     };
     if !pointer.is_shared() || pointer.pointee.scalars != 1 {
-        return Err(Obstacle::Unmodelled);
+        return Err(LowerError::Unmodelled);
     }
-    let number = pointer.pointee.number().or_invalid()?;
-    require(number.is_float || !matches!(update, Update::Float(_)))?;
+    let number = number_of(&pointer.pointee).or_invalid()?;
+    require(number.is_float() || !matches!(update, Update::Float(_)))?;
     let mut registers = [None; 2];
     for (register, &operand) in registers.iter_mut().zip(operands) {
         *register = Some(it.value(operand)?.single()?);
@@ -112,7 +113,7 @@ fn atomic(it: &mut Operation, update: Update) -> Lowered {
             } else {
                 let [operand, comparator] =
                     registers.map(|register| register.map_or(Value::known(0), |place| processor.registers[place]));
-                let mut new = update.apply([old, operand, comparator], number.width, at);
+                let mut new = update.apply([old, operand, comparator], number.width(), at);
                 if processor.memory.depends_on_order(address, family) {
                     new = new.depending_on(Doubt::Unknown);
                 }
@@ -124,7 +125,7 @@ fn atomic(it: &mut Operation, update: Update) -> Lowered {
         if let Some(result) = result {
             processor.registers[result] = found.unwrap_or_else(|undefined| undefined);
             if processor.memory.has_several_invocations {
-                processor.remarks.first_signal.get_or_insert(at);
+                processor.diagnostics.first_atomic_result.get_or_insert(at);
             }
         }
     });

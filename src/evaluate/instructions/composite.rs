@@ -2,18 +2,17 @@
 
 use spirv::Op;
 
-use crate::evaluate::builder::{Lowered, OrInvalid, Register, require};
-use crate::evaluate::operation::Operation;
-use crate::evaluate::types::Arrangement;
-use crate::evaluate::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value, low_bits};
+use crate::evaluate::lower::arrangement::Arrangement;
+use crate::evaluate::lower::builder::{Lowered, OrInvalid, Register, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value, low_bits};
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     use Op::*;
     Some(match op {
         Undef => fill(it, Value::unset(it.at)),
-        ConstantNull | ConstantFalse | SpecConstantFalse => fill(it, Value::known(0)),
-        ConstantTrue | SpecConstantTrue => fill(it, Value::known(1)),
-        Constant | SpecConstant => literal(it),
+        ConstantNull => fill(it, Value::known(0)),
+        Constant | SpecConstant | ConstantTrue | SpecConstantTrue | ConstantFalse | SpecConstantFalse => literal(it),
         ConstantComposite | SpecConstantComposite | CompositeConstruct => construct(it),
         ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT | CompositeConstructReplicateEXT => {
             replicate(it)
@@ -36,8 +35,8 @@ fn fill(it: &mut Operation, value: Value) -> Lowered {
 }
 
 fn literal(it: &mut Operation) -> Lowered {
-    let bits = it.words.iter().take(2).rev().fold(0, |high, word| high << 32 | u64::from(*word));
-    let mask = low_bits(it.result()?.number()?.width);
+    let bits = it.builder.constant(it.id.or_invalid()?).or_invalid()?;
+    let mask = low_bits(it.result()?.number()?.width());
     fill(it, Value::known(bits & mask))
 }
 
@@ -81,12 +80,12 @@ fn copy(it: &mut Operation) -> Lowered {
 /// The part of `whole` that literal indexes lead to.
 fn part_of(mut whole: Register, indexes: &[u32]) -> Lowered<Register> {
     for &index in indexes {
-        let (piece, times) = match whole.ty.count() {
-            Some(count) if index < count => (whole.ty.element(Arrangement::REGISTERS), index as usize),
-            _ => (whole.ty.field(Arrangement::REGISTERS, index as usize), 1),
+        let (part, times) = match whole.ty.count() {
+            Some(count) if index < count => (Arrangement::REGISTERS.element(&whole.ty), index as usize),
+            _ => (Arrangement::REGISTERS.member(&whole.ty, index as usize), 1),
         };
-        let piece = piece.or_invalid()?;
-        whole = Register { start: whole.start + piece.distance as usize * times, ty: piece.ty.clone() };
+        let part = part.or_invalid()?;
+        whole = Register { start: whole.start + part.distance as usize * times, ty: part.ty.clone() };
     }
     Ok(whole)
 }

@@ -2,13 +2,13 @@
 
 use spirv::Op;
 
-use crate::evaluate::builder::{Lowered, Obstacle, require};
-use crate::evaluate::format::{FloatFormat, power_of_two};
-use crate::evaluate::functions::trunc;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::real::Real;
-use crate::evaluate::types::Number;
-use crate::evaluate::value::{Doubt, Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
+use crate::analysis::declarations::ScalarType;
+use crate::evaluate::lower::builder::{LowerError, Lowered, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::format::{FloatFormat, power_of_two};
+use crate::evaluate::number::functions::trunc;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{Doubt, Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {
@@ -26,7 +26,7 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
 
 fn to_float(it: &mut Operation, read: fn(Int) -> i128) -> Lowered {
     let (arguments, result) = (it.arguments::<1>()?, it.result()?);
-    let (width, format, at) = (arguments[0].number()?.width, it.format(&result)?, it.at);
+    let (width, format, at) = (arguments[0].number()?.width(), it.format(&result)?, it.at);
     it.componentwise(&arguments, &result, move |[value]| {
         let whole = read(Int { bits: value.bits, width });
         let lost = (whole as f64 as i128 - whole).abs() as f64;
@@ -36,7 +36,7 @@ fn to_float(it: &mut Operation, read: fn(Int) -> i128) -> Lowered {
 
 fn to_integer(it: &mut Operation, is_signed: bool) -> Lowered {
     let (arguments, result) = (it.arguments()?, it.result()?);
-    let (width, at) = (result.number()?.width, it.at);
+    let (width, at) = (result.number()?.width(), it.at);
     let end = power_of_two(width as i32 - i32::from(is_signed));
     let start = if is_signed { -end } else { 0.0 };
     it.reading_floats(&arguments, &result, move |[x]| {
@@ -58,21 +58,21 @@ fn between_floats(it: &mut Operation) -> Lowered {
 /// Gives the same bits another type. A range survives where the widths are the same, to be read as a float again.
 pub fn reinterpret(it: &mut Operation) -> Lowered {
     let (arguments, result) = (it.arguments::<1>()?, it.result()?);
-    let (Some(from), Some(to)) = (arguments[0].ty.number(), result.ty.number()) else {
-        return Err(Obstacle::Unmodelled);
+    let (Ok(from), Ok(to)) = (arguments[0].number(), result.number()) else {
+        return Err(LowerError::Unmodelled);
     };
-    require(from.width as usize * arguments[0].len() == to.width as usize * result.len())?;
-    if from.width == to.width {
+    require(from.width() as usize * arguments[0].len() == to.width() as usize * result.len())?;
+    if from.width() == to.width() {
         return it.componentwise(&arguments, &result, move |[value]| exposed(value, from));
     }
     let (source, result) = (arguments[0].start, result.range());
     it.emit(result.len(), move |processor| {
         for (index, register) in (0..).zip(result.clone()) {
             let mut value = Value { bits: 0, doubt: Doubt::None };
-            for bit in (0..to.width).step_by(from.width as usize) {
-                let position = index * to.width + bit;
-                let part = exposed(processor.registers[source + (position / from.width) as usize], from);
-                value.bits |= (part.bits >> (position % from.width) << bit) & low_bits(to.width);
+            for bit in (0..to.width()).step_by(from.width() as usize) {
+                let position = index * to.width() + bit;
+                let part = exposed(processor.registers[source + (position / from.width()) as usize], from);
+                value.bits |= (part.bits >> (position % from.width()) << bit) & low_bits(to.width());
                 value.doubt = value.doubt.or(joint_doubt(&[part]));
             }
             processor.registers[register] = value;
@@ -82,6 +82,6 @@ pub fn reinterpret(it: &mut Operation) -> Lowered {
 }
 
 #[inline]
-pub fn exposed(value: Value, number: Number) -> Value {
-    if number.is_float { FloatFormat::of_width(number.width).exposed(value) } else { value }
+pub fn exposed(value: Value, number: ScalarType) -> Value {
+    if number.is_float() { FloatFormat::of_width(number.width()).exposed(value) } else { value }
 }

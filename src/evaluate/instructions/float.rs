@@ -2,12 +2,12 @@
 
 use spirv::Op;
 
-use crate::evaluate::builder::Lowered;
-use crate::evaluate::format::FloatFormat;
-use crate::evaluate::functions::{floor, trunc};
-use crate::evaluate::operation::Operation;
-use crate::evaluate::real::Real;
-use crate::evaluate::value::Value;
+use crate::evaluate::lower::builder::Lowered;
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::functions::{floor, trunc};
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::Value;
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {

@@ -5,11 +5,11 @@ use std::f64::consts::PI;
 use spirv::GlslStd450Op;
 
 use super::transfer;
-use crate::evaluate::builder::{Lowered, Register};
-use crate::evaluate::functions::*;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::real::Real;
-use crate::evaluate::value::{Int, Value, first_undefined, low_bits};
+use crate::evaluate::lower::builder::{Lowered, Register};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::functions::*;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{Int, Value, first_undefined, low_bits};
 
 pub fn lower(op: GlslStd450Op, it: &mut Operation) -> Option<Lowered> {
     use GlslStd450Op::*;
@@ -66,7 +66,7 @@ pub fn lower(op: GlslStd450Op, it: &mut Operation) -> Option<Lowered> {
 fn scale(it: &mut Operation) -> Lowered {
     let (arguments, result) = (it.arguments()?, it.result()?);
     let [x, power] = &arguments;
-    let (format, width, write) = (it.format(x)?, power.number()?.width, it.float_writer());
+    let (format, width, write) = (it.format(x)?, power.number()?.width(), it.float_writer());
     it.componentwise(&arguments, &result, move |[x, power]| {
         first_undefined(&[x, power]).unwrap_or_else(|| {
             write(ldexp(Real::read(x, format), Int { bits: power.bits, width }.signed())).chosen_by(power.bit_doubt())
@@ -89,7 +89,7 @@ fn split_fraction(it: &mut Operation, [fraction, whole]: [Register; 2]) -> Lower
 }
 
 fn split_exponent(it: &mut Operation, [significand, exponent]: [Register; 2]) -> Lowered {
-    let (arguments, mask) = (it.arguments()?, low_bits(exponent.number()?.width));
+    let (arguments, mask) = (it.arguments()?, low_bits(exponent.number()?.width()));
     it.on_these_floats(&arguments, &significand, |[x]| {
         let (nearest, power) = libm::frexp(x.nearest);
         x.then(nearest, if has_one_exponent(x) { libm::scalbn(x.error, -power) } else { f64::INFINITY })

@@ -6,13 +6,13 @@ use std::ops::Range;
 
 use spirv::{Dim, ImageOperands, Op};
 
-use crate::evaluate::builder::{Lowered, Obstacle, OrInvalid, Register, require};
-use crate::evaluate::memory::{Address, RegionKind, TexelAddress};
-use crate::evaluate::operation::Operation;
-use crate::evaluate::processor::Processor;
-use crate::evaluate::remarks::Harm;
-use crate::evaluate::types::TypeKind;
-use crate::evaluate::value::{Doubt, UndefinedKind, Value, first_undefined, joint_doubt};
+use crate::analysis::declarations::{ImageShape, Shape};
+use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, Register, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::machine::diagnostics::Effect;
+use crate::evaluate::machine::memory::{Address, RegionKind, TexelAddress};
+use crate::evaluate::machine::processor::Processor;
+use crate::evaluate::number::value::{Doubt, UndefinedKind, Value, first_undefined, joint_doubt};
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     use Op::*;
@@ -43,9 +43,16 @@ enum Lookup {
     Unknown,
 }
 
+fn shape_of(image: &Register) -> Lowered<ImageShape> {
+    let (Shape::Image(shape) | Shape::SampledImage(shape)) = image.ty.shape else { return Err(LowerError::Invalid) };
+    Ok(shape)
+}
+
 fn same_image(it: &mut Operation) -> Lowered {
     let ([image], result) = (it.arguments()?, it.result()?);
-    it.builder.emit_copy(&image, &result)
+    shape_of(&image).and(shape_of(&result))?;
+    it.emit(1, move |processor| processor.copy(image.start, result.start, 1));
+    Ok(())
 }
 
 fn query(it: &mut Operation) -> Lowered {
@@ -56,7 +63,7 @@ fn query(it: &mut Operation) -> Lowered {
 
 /// The components of a coordinate that the image has a use for. Compilers leave the others undefined.
 fn used_coordinates(image: &Register, coordinate: &Register) -> Lowered<Range<usize>> {
-    let TypeKind::Image { dim, is_arrayed, .. } = image.ty.kind else { return Err(Obstacle::Invalid) };
+    let ImageShape { dim, layered: is_arrayed, .. } = shape_of(image)?;
     let dimensions = match dim {
         Dim::Dim1D | Dim::DimBuffer => 1,
         Dim::Dim3D | Dim::DimCube => 3,
@@ -102,11 +109,11 @@ fn read(it: &mut Operation, lookup: Lookup) -> Lowered {
         Lookup::Sample | Lookup::Unknown => {}
     }
     // The data is for the image's own scalar, and a result of another width would need converting.
-    is_known &= matches!(image.ty.kind, TypeKind::Image { width, .. } if width == result.number()?.width);
-    let (image, width, result, at) = (image.start, result.number()?.width, result.range(), it.at);
+    is_known &= shape_of(&image)?.scalar.bits == result.number()?.width();
+    let (image, width, result, at) = (image.start, result.number()?.width(), result.range(), it.at);
     it.emit(8, move |processor| {
         let image = processor.registers[image];
-        processor.remarks.steer(image.doubt, Harm::Address, at);
+        processor.diagnostics.note_choice(image.doubt, Effect::Address, at);
         let coordinates = || inputs.iter().map(|register| processor.registers[*register]);
         let undefined = coordinates().find(|value| value.doubt.is_undefined());
         let hits = match lookup {
@@ -134,18 +141,18 @@ fn write(it: &mut Operation) -> Lowered {
     it.emit(16, move |processor| {
         let (image, coordinates) = (processor.registers[image], &processor.registers[coordinate.clone()]);
         if let Some(undefined) = first_undefined(&[image]).or(first_undefined(coordinates)) {
-            return processor.remarks.steer(undefined.doubt, Harm::Address, at);
+            return processor.diagnostics.note_choice(undefined.doubt, Effect::Address, at);
         }
         let mut texel = TexelAddress { region: Address::from_bits(image.bits).region, coordinates: [0; 4] };
         for (place, value) in texel.coordinates.iter_mut().zip(coordinates) {
             *place = value.bits;
         }
         let is_located = is_plain && joint_doubt(coordinates).is_none();
-        processor.remarks.publish(processor.registers[first_channel].doubt, at);
+        processor.diagnostics.note_output(processor.registers[first_channel].doubt, at);
         let Some(region) = processor.memory.regions.get_mut(texel.region as usize) else { return };
         region.was_written = true;
         if is_located && region.descriptors == 1 && processor.memory.texel_write_races(texel) {
-            processor.remarks.offend(UndefinedKind::Race, at);
+            processor.diagnostics.violate(UndefinedKind::Race, at);
         }
     });
     Ok(())

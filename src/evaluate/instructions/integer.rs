@@ -2,9 +2,9 @@
 
 use spirv::{Decoration, GlslStd450Op, Op};
 
-use crate::evaluate::builder::Lowered;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::value::{Int, low_bits};
+use crate::evaluate::lower::builder::Lowered;
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::value::{Int, low_bits};
 
 type OfTwo = fn([Int; 2]) -> Option<u64>;
 

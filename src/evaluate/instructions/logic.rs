@@ -2,9 +2,9 @@
 
 use spirv::Op;
 
-use crate::evaluate::builder::Lowered;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::value::Value;
+use crate::evaluate::lower::builder::Lowered;
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::value::Value;
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {

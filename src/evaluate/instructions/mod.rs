@@ -18,9 +18,10 @@ pub use atomic::fence;
 
 use spirv::{GlslStd450Op, Op};
 
-use super::builder::{Lowered, Obstacle, OrInvalid};
 use super::error::GLSL;
-use super::operation::Operation;
+use super::lower::arrangement::is_modelled;
+use super::lower::builder::{LowerError, Lowered, OrInvalid};
+use super::lower::operation::Operation;
 
 /// Gives `None` for an instruction of another family.
 type Family<Code> = fn(Code, &mut Operation) -> Option<Lowered>;
@@ -48,7 +49,7 @@ pub fn lower(op: Op, operation: &mut Operation, ids: &[u32]) -> Lowered {
         return Ok(());
     }
     match lower_modelled(op, operation, ids) {
-        Err(Obstacle::Unmodelled) => unmodelled::lower(op, operation, ids)?,
+        Err(LowerError::Unmodelled) => unmodelled::lower(op, operation, ids)?,
         other => other?,
     }
     if operation.is_relaxed {
@@ -60,18 +61,18 @@ pub fn lower(op: Op, operation: &mut Operation, ids: &[u32]) -> Lowered {
 
 fn lower_modelled(op: Op, operation: &mut Operation, ids: &[u32]) -> Lowered {
     for &id in ids.iter().chain(&operation.id.clone()) {
-        if operation.builder.is_value(id) && operation.value(id)?.ty.is_foreign() {
-            return Err(Obstacle::Unmodelled);
+        if operation.builder.is_value(id) && !is_modelled(&operation.value(id)?.ty) {
+            return Err(LowerError::Unmodelled);
         }
     }
     if op != Op::ExtInst {
-        return CORE_FAMILIES.iter().find_map(|family| family(op, operation)).unwrap_or(Err(Obstacle::Unmodelled));
+        return CORE_FAMILIES.iter().find_map(|family| family(op, operation)).unwrap_or(Err(LowerError::Unmodelled));
     }
     let (&[set, number], arguments) = operation.words.split_first_chunk().or_invalid()?;
     operation.words = arguments;
     if operation.builder.imports.get(&set).or_invalid()? != GLSL {
-        return Err(Obstacle::Unmodelled);
+        return Err(LowerError::Unmodelled);
     }
     let code = GlslStd450Op::from_u32(number).or_invalid()?;
-    GLSL_FAMILIES.iter().find_map(|family| family(code, operation)).unwrap_or(Err(Obstacle::Unmodelled))
+    GLSL_FAMILIES.iter().find_map(|family| family(code, operation)).unwrap_or(Err(LowerError::Unmodelled))
 }

@@ -3,12 +3,12 @@
 use spirv::GlslStd450Op;
 
 use super::conversion::reinterpret;
-use crate::evaluate::builder::{Lowered, require};
-use crate::evaluate::format::FloatFormat;
-use crate::evaluate::functions::{clamp, round};
-use crate::evaluate::operation::Operation;
-use crate::evaluate::real::Real;
-use crate::evaluate::value::{InstructionNumber, Int, Value, low_bits};
+use crate::evaluate::lower::builder::{Lowered, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::functions::{clamp, round};
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{InstructionNumber, Int, Value, low_bits};
 
 #[derive(Clone, Copy)]
 enum Code {

@@ -4,13 +4,14 @@
 
 use spirv::{Op, StorageClass};
 
-use crate::evaluate::builder::{Lowered, Obstacle, OrInvalid, Pointer, require};
-use crate::evaluate::memory::Address;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::processor::Processor;
-use crate::evaluate::remarks::Harm;
-use crate::evaluate::types::{Arrangement, TypeKind};
-use crate::evaluate::value::{Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
+use crate::analysis::declarations::Shape;
+use crate::evaluate::lower::arrangement::{Arrangement, is_modelled};
+use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, Pointer, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::machine::diagnostics::Effect;
+use crate::evaluate::machine::memory::Address;
+use crate::evaluate::machine::processor::Processor;
+use crate::evaluate::number::value::{Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
 use crate::module::Id;
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
@@ -41,14 +42,14 @@ enum Bound {
 }
 
 /// One index of an access chain that is not a field's.
-struct Hop {
+struct IndexStep {
     index: usize,
     width: u32,
     stride: u64,
     bound: Bound,
 }
 
-impl Hop {
+impl IndexStep {
     /// Gives `None` out of bounds.
     #[inline]
     fn take(&self, from: Address, index: i64, processor: &Processor) -> Option<Address> {
@@ -76,17 +77,18 @@ impl Hop {
 /// The distance between the neighbours of what a pointer points to.
 fn neighbour_stride(it: &mut Operation, id: Id) -> Lowered<u64> {
     let pointer = it.pointer(id)?;
-    match (pointer.arrangement, &it.value(id)?.ty.kind) {
+    match (pointer.arrangement, &it.value(id)?.ty.shape) {
         (Arrangement::Dense { unit }, _) => Ok(unit.saturating_mul(pointer.pointee.scalars as u64)),
-        (_, TypeKind::Pointer { stride: stride @ 1.., .. }) => Ok((*stride).into()),
-        _ => Err(Obstacle::Unmodelled),
+        (_, Shape::Pointer { stride: stride @ 1.., .. }) => Ok((*stride).into()),
+        _ => Err(LowerError::Unmodelled),
     }
 }
 
 fn bound_of(pointer: &Pointer) -> Bound {
     let (count, is_image) = (pointer.pointee.count(), pointer.class == StorageClass::UniformConstant);
     let is_buffer = matches!(pointer.class, StorageClass::Uniform | StorageClass::StorageBuffer);
-    if is_image || (is_buffer && pointer.pointee.without_arrays().is_block()) {
+    if is_image || (is_buffer && matches!(pointer.pointee.without_arrays().shape, Shape::Struct { is_block: true, .. }))
+    {
         Bound::Descriptors { count, are_regions: !is_image }
     } else {
         count.map_or(Bound::EndOfRegion, Bound::Count)
@@ -96,50 +98,50 @@ fn bound_of(pointer: &Pointer) -> Bound {
 fn access_chain(it: &mut Operation, starts_with_neighbour: bool) -> Lowered {
     let (&base, mut indexes) = it.words.split_first().or_invalid()?;
     let mut pointer = it.pointer(base)?;
-    let hop = |it: &mut Operation, index, stride, bound| {
+    let step = |it: &mut Operation, index, stride, bound| {
         let index = it.value(index)?;
-        Ok(Hop { index: index.single()?, width: index.number()?.width, stride, bound })
+        Ok(IndexStep { index: index.single()?, width: index.number()?.width(), stride, bound })
     };
-    let (mut hops, mut field_offsets) = (Vec::new(), 0u64);
+    let (mut steps, mut field_offsets) = (Vec::new(), 0u64);
     if starts_with_neighbour {
         let (index, stride) = (*indexes.split_off_first().or_invalid()?, neighbour_stride(it, base)?);
-        hops.push(hop(it, index, stride, Bound::Neighbours)?);
+        steps.push(step(it, index, stride, Bound::Neighbours)?);
     }
     for &index in indexes {
         let whole = pointer.pointee.clone();
-        let piece = if let Some(element) = whole.element(pointer.arrangement) {
-            hops.push(hop(it, index, element.distance, bound_of(&pointer))?);
+        let part = if let Some(element) = pointer.arrangement.element(&whole) {
+            steps.push(step(it, index, element.distance, bound_of(&pointer))?);
             element
-        } else if whole.is_foreign() {
-            return Err(Obstacle::Unmodelled);
+        } else if !is_modelled(&whole) {
+            return Err(LowerError::Unmodelled);
         } else {
             let index = it.builder.constant(index).or_invalid()? as usize;
-            let field = whole.field(pointer.arrangement, index).or_invalid()?;
+            let field = pointer.arrangement.member(&whole, index).or_invalid()?;
             field_offsets = field_offsets.saturating_add(field.distance);
-            pointer.is_relaxed |= whole.fields()[index].is_relaxed;
+            pointer.is_relaxed |= whole.members()[index].is_relaxed;
             field
         };
-        (pointer.pointee, pointer.arrangement) = (piece.ty.clone(), piece.arrangement);
+        (pointer.pointee, pointer.arrangement) = (part.ty.clone(), part.arrangement);
     }
-    let field_offsets = u32::try_from(field_offsets).map_err(|_| Obstacle::TooLarge)?;
+    let field_offsets = u32::try_from(field_offsets).map_err(|_| LowerError::TooLarge)?;
     let (base, result, at) = (pointer.register, it.result()?.single()?, it.at);
     it.builder.derived.insert(it.id.or_invalid()?, Pointer { register: result, ..pointer });
-    it.emit(hops.len(), move |processor| {
+    it.emit(steps.len(), move |processor| {
         let Value { bits, mut doubt } = processor.registers[base];
         let start = Address::from_bits(bits);
         let mut address = Some(Address { offset: start.offset.saturating_add(field_offsets), ..start });
-        for hop in &hops {
-            let index = processor.registers[hop.index];
+        for step in &steps {
+            let index = processor.registers[step.index];
             doubt = doubt.or(index.bit_doubt());
-            let index = Int { bits: index.bits, width: hop.width }.signed();
-            address = address.and_then(|from| hop.take(from, index, processor));
+            let index = Int { bits: index.bits, width: step.width }.signed();
+            address = address.and_then(|from| step.take(from, index, processor));
         }
         processor.registers[result] = match address {
             Some(address) => Value { bits: address.to_bits(), doubt },
             None if doubt.is_undefined() => Value { bits, doubt },
             None => {
                 let origin = Origin { kind: UndefinedKind::OutOfBounds, at, is_certain: doubt.is_none() };
-                processor.remarks.harm(origin, Harm::NotYet, at);
+                processor.diagnostics.report(origin, Effect::UnusedPointer, at);
                 Value::undefined(origin)
             }
         };
@@ -150,8 +152,8 @@ fn access_chain(it: &mut Operation, starts_with_neighbour: bool) -> Lowered {
 fn array_length(it: &mut Operation) -> Lowered {
     let [block, field] = it.leading()?;
     let block = it.pointer(block)?;
-    let array = block.pointee.field(block.arrangement, field as usize).or_invalid()?;
-    let (start, stride) = (array.distance, array.ty.element(array.arrangement).or_invalid()?.distance);
+    let array = block.arrangement.member(&block.pointee, field as usize).or_invalid()?;
+    let (start, stride) = (array.distance, array.arrangement.element(array.ty).or_invalid()?.distance);
     require(stride > 0)?;
     let (block, result, at) = (block.register, it.result()?.single()?, it.at);
     it.emit(1, move |processor| {
@@ -177,6 +179,6 @@ fn on_pointers(it: &mut Operation, compute: impl Fn(u64, u64) -> u64 + 'static) 
 fn difference(it: &mut Operation) -> Lowered {
     let [first] = it.leading()?;
     let stride = i64::try_from(neighbour_stride(it, first)?).ok().filter(|stride| *stride > 0).or_invalid()?;
-    let mask = low_bits(it.result()?.number()?.width);
+    let mask = low_bits(it.result()?.number()?.width());
     on_pointers(it, move |a, b| (a.wrapping_sub(b) as i64 / stride) as u64 & mask)
 }

@@ -3,12 +3,13 @@
 use spirv::{Op, StorageClass};
 
 use super::conversion::exposed;
-use crate::evaluate::builder::{Lowered, Pointer, Register, require};
-use crate::evaluate::memory::Address;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::processor::Processor;
-use crate::evaluate::races::Access;
-use crate::evaluate::value::{InstructionNumber, Value};
+use crate::evaluate::lower::arrangement::number_of;
+use crate::evaluate::lower::builder::{Lowered, Pointer, Register, require};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::machine::memory::Address;
+use crate::evaluate::machine::processor::Processor;
+use crate::evaluate::machine::races::Access;
+use crate::evaluate::number::value::{InstructionNumber, Value};
 
 /// An access to shared memory takes about as long as moving so many registers.
 const SHARED_COST: usize = 4;
@@ -75,11 +76,11 @@ fn load(it: &mut Operation, pointer: &Pointer, result: &Register) -> Lowered {
                 Err(undefined) => return processor.registers[range.clone()].fill(undefined),
             };
             let mut target = range.start;
-            ty.for_each_scalar(arrangement, base.offset.into(), &mut |offset, number| {
-                processor.registers[target] = match number {
+            arrangement.for_each_scalar(&ty, base.offset.into(), &mut |offset, ty| {
+                processor.registers[target] = match number_of(ty) {
                     Some(number) => processor
                         .load_shared(at_offset(base, offset), number.bytes(), Access::Read, at)
-                        .cut_to(number.width),
+                        .cut_to(number.width()),
                     None => Value::guess(0),
                 };
                 target += 1;
@@ -91,7 +92,7 @@ fn load(it: &mut Operation, pointer: &Pointer, result: &Register) -> Lowered {
             Err(undefined) => processor.registers[range.clone()].fill(undefined),
         });
     }
-    if pointer.is_relaxed || pointer.pointee.has_relaxed_field {
+    if pointer.is_relaxed || pointer.pointee.has_relaxed_member {
         it.relax(result);
     }
     Ok(())
@@ -99,7 +100,7 @@ fn load(it: &mut Operation, pointer: &Pointer, result: &Register) -> Lowered {
 
 pub fn store(it: &mut Operation, pointer: &Pointer, object: &Register) -> Lowered {
     require(pointer.pointee.scalars == object.len())?;
-    let is_relaxed = pointer.is_relaxed || pointer.pointee.has_relaxed_field;
+    let is_relaxed = pointer.is_relaxed || pointer.pointee.has_relaxed_member;
     let range = if is_relaxed { it.relaxed_copy(object)?.range() } else { object.range() };
     let Pointer { register, arrangement, .. } = *pointer;
     let (ty, at) = (pointer.pointee.clone(), it.at);
@@ -107,14 +108,14 @@ pub fn store(it: &mut Operation, pointer: &Pointer, object: &Register) -> Lowere
         it.emit(SHARED_COST * range.len(), move |processor| {
             let Ok(base) = processor.follow(register, at).map(Address::from_bits) else { return };
             let mut source = range.start;
-            ty.for_each_scalar(arrangement, base.offset.into(), &mut |offset, number| {
-                match number {
+            arrangement.for_each_scalar(&ty, base.offset.into(), &mut |offset, ty| {
+                match number_of(ty) {
                     Some(number) => {
                         let value = exposed(processor.registers[source], number);
                         processor.store_shared(at_offset(base, offset), number.bytes(), value, Access::Write, at);
                     }
                     // Not even its size is known, so the memory no longer is.
-                    None => processor.remarks.guess(at),
+                    None => processor.diagnostics.guess(at),
                 }
                 source += 1;
             });

@@ -3,10 +3,10 @@
 use spirv::{Op, StorageClass};
 
 use super::transfer;
-use crate::evaluate::builder::{Lowered, Register, is_atomic};
-use crate::evaluate::operation::Operation;
-use crate::evaluate::types::TypeKind;
-use crate::evaluate::value::{Doubt, Value, first_undefined};
+use crate::evaluate::lower::arrangement::is_modelled;
+use crate::evaluate::lower::builder::{Lowered, Register, is_atomic};
+use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::number::value::{Doubt, Value, first_undefined};
 use crate::module::{Id, grammar};
 
 pub fn lower(op: Op, it: &mut Operation, ids: &[Id]) -> Lowered {
@@ -39,9 +39,9 @@ pub fn lower(op: Op, it: &mut Operation, ids: &[Id]) -> Lowered {
     }
     let at = it.at;
     it.emit(1, move |processor| {
-        processor.remarks.unmodelled(at);
+        processor.diagnostics.unmodelled(at);
         if may_write_anywhere {
-            processor.remarks.guess(at);
+            processor.diagnostics.guess(at);
         }
     });
     Ok(())
@@ -68,13 +68,10 @@ fn guess(op: Op, it: &mut Operation, inputs: &[Register], result: &Register) {
     let operands = inputs.get(usize::from(name.starts_with("Group"))..).unwrap_or_default();
     let own = operands.first().filter(|_| is_of_subgroup).map(Register::range).unwrap_or_default();
     let first_bits = u64::from(op == Op::GroupNonUniformElect);
-    let width = result.ty.number().map_or(0, |number| number.width);
+    let width = result.number().map_or(0, |number| number.width());
     // It is not known which components it needs, so only an operand that is undefined in its first spoils the result.
-    let firsts: Vec<usize> = inputs
-        .iter()
-        .filter(|input| !matches!(input.ty.kind, TypeKind::Foreign))
-        .filter_map(|input| input.range().next())
-        .collect();
+    let firsts: Vec<usize> =
+        inputs.iter().filter(|input| is_modelled(&input.ty)).filter_map(|input| input.range().next()).collect();
     let result = result.range();
     it.emit(result.len() + firsts.len(), move |processor| {
         let undefined = firsts.iter().find_map(|first| first_undefined(&[processor.registers[*first]]));

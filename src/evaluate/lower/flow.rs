@@ -1,4 +1,4 @@
-//! Cuts functions into stretches, and gives control flow its meaning.
+//! Cuts functions into segments, and gives control flow its meaning.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, Op, Scope};
 
+use super::builder::{Builder, LowerError, Lowered, OrInvalid, Register, require};
+use super::operation::Operation;
 use super::variables::declare_own;
-use crate::evaluate::builder::{Builder, Lowered, Obstacle, OrInvalid, Register, require};
+use crate::analysis::declarations::Shape;
 use crate::evaluate::instructions;
-use crate::evaluate::operation::Operation;
-use crate::evaluate::processor::{Processor, Sightings};
-use crate::evaluate::program::{Exit, Stretch, StretchIndex, Watched};
-use crate::evaluate::types::TypeKind;
-use crate::evaluate::value::{InstructionNumber, Value, low_bits};
+use crate::evaluate::machine::processor::{Observed, Processor};
+use crate::evaluate::machine::program::{Exit, Segment, SegmentIndex, Watched};
+use crate::evaluate::number::value::{InstructionNumber, Value, low_bits};
 use crate::module::{Form, Id, Instruction, Module};
 
 /// A phi whose value waits until all phis of its block have read theirs.
@@ -26,7 +26,7 @@ struct PendingPhi {
 
 /// What a finished `Flow` gives.
 pub struct LoweredCode {
-    pub stretches: Vec<Stretch>,
+    pub segments: Vec<Segment>,
     pub start: Processor,
     pub watched: Vec<Watched>,
 }
@@ -38,11 +38,11 @@ pub struct Flow<'a> {
     /// Functions that are called, and not lowered yet.
     wanted: Vec<Id>,
     /// `None` for one that is named by a branch or a call, and not lowered yet.
-    stretches: Vec<Option<Stretch>>,
-    /// The first stretch of each function and block.
-    starts: FxHashMap<Id, StretchIndex>,
+    segments: Vec<Option<Segment>>,
+    /// The first segment of each function and block.
+    starts: FxHashMap<Id, SegmentIndex>,
     /// `None` between blocks.
-    current: Option<StretchIndex>,
+    current: Option<SegmentIndex>,
     function: Id,
     label: Id,
     phis: Vec<PendingPhi>,
@@ -51,7 +51,7 @@ pub struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    /// The actions that `builder` holds become the first stretch, which goes on to the function `entry`.
+    /// The actions that `builder` holds become the first segment, which goes on to the function `entry`.
     pub fn new(module: &'a Module, builder: Builder, entry: Id, is_traced: bool) -> Self {
         let mut bodies = FxHashMap::default();
         let mut open = None;
@@ -67,7 +67,7 @@ impl<'a> Flow<'a> {
             builder,
             bodies,
             wanted: vec![entry],
-            stretches: vec![None],
+            segments: vec![None],
             starts: FxHashMap::default(),
             current: Some(0),
             function: entry,
@@ -76,7 +76,7 @@ impl<'a> Flow<'a> {
             watched: is_traced.then(Vec::new),
         };
         let start = flow.start_of(entry);
-        flow.end_stretch(Exit::Jump(start), 0);
+        flow.end_segment(Exit::Jump(start), 0);
         flow
     }
 
@@ -89,36 +89,36 @@ impl<'a> Flow<'a> {
     /// Gives `None` if a block or a function is missing or has no end.
     pub fn finish(mut self) -> Option<LoweredCode> {
         let watched = self.watched.unwrap_or_default();
-        self.builder.processor.sightings = vec![Sightings::Never; watched.len()];
-        let stretches = self.stretches.into_iter().collect::<Option<_>>()?;
-        Some(LoweredCode { stretches, start: self.builder.processor, watched })
+        self.builder.processor.observed = vec![Observed::Never; watched.len()];
+        let segments = self.segments.into_iter().collect::<Option<_>>()?;
+        Some(LoweredCode { segments, start: self.builder.processor, watched })
     }
 
-    fn new_stretch(&mut self) -> StretchIndex {
-        self.stretches.push(None);
-        self.stretches.len() - 1
+    fn new_segment(&mut self) -> SegmentIndex {
+        self.segments.push(None);
+        self.segments.len() - 1
     }
 
-    fn start_of(&mut self, function_or_label: Id) -> StretchIndex {
+    fn start_of(&mut self, function_or_label: Id) -> SegmentIndex {
         if let Some(start) = self.starts.get(&function_or_label) {
             return *start;
         }
-        let start = self.new_stretch();
+        let start = self.new_segment();
         self.starts.insert(function_or_label, start);
         start
     }
 
-    fn end_stretch(&mut self, exit: Exit, exit_at: InstructionNumber) {
+    fn end_segment(&mut self, exit: Exit, exit_at: InstructionNumber) {
         let (actions, steps) = (mem::take(&mut self.builder.actions), mem::take(&mut self.builder.steps).max(1));
         if let Some(current) = self.current.take() {
-            self.stretches[current] = Some(Stretch { actions, steps, label: self.label, exit, exit_at });
+            self.segments[current] = Some(Segment { actions, steps, label: self.label, exit, exit_at });
         }
     }
 
-    /// Ends the stretch with an exit that comes back to a new one.
-    fn interrupt(&mut self, exit: impl FnOnce(StretchIndex) -> Exit, at: InstructionNumber) {
-        let then = self.new_stretch();
-        self.end_stretch(exit(then), at);
+    /// Ends the segment with an exit that comes back to a new one.
+    fn interrupt(&mut self, exit: impl FnOnce(SegmentIndex) -> Exit, at: InstructionNumber) {
+        let then = self.new_segment();
+        self.end_segment(exit(then), at);
         self.current = Some(then);
     }
 
@@ -151,7 +151,7 @@ impl<'a> Flow<'a> {
     fn begin_block(&mut self, label: Id, at: InstructionNumber) {
         let start = self.start_of(label);
         // Only a function's start is still open here.
-        self.end_stretch(Exit::Jump(start), at);
+        self.end_segment(Exit::Jump(start), at);
         (self.current, self.label) = (Some(start), label);
         self.watch(Watched::Block(label), 0..0);
     }
@@ -176,17 +176,17 @@ impl<'a> Flow<'a> {
                 self.builder.emit(1, |processor| processor.is_discarded = true);
                 Exit::Terminate
             }
-            (Op::Branch | Op::BranchConditional | Op::Switch | Op::ReturnValue, _) => return Err(Obstacle::Invalid),
+            (Op::Branch | Op::BranchConditional | Op::Switch | Op::ReturnValue, _) => return Err(LowerError::Invalid),
             _ if instruction.is_terminator() => Exit::Terminate,
             _ => return self.within_block(instruction, words, at),
         };
-        self.end_stretch(exit, at);
+        self.end_segment(exit, at);
         Ok(())
     }
 
     fn within_block(&mut self, instruction: &Instruction, words: &[u32], at: InstructionNumber) -> Lowered {
         let id = instruction.id;
-        let is_relaxed = id.is_some_and(|id| self.builder.decorations.has(id, Decoration::RelaxedPrecision));
+        let is_relaxed = id.is_some_and(|id| self.builder.is_decorated(id, Decoration::RelaxedPrecision));
         let mut operation = Operation { builder: &mut self.builder, id, words, at, is_relaxed };
         match (instruction.op, words) {
             (Op::Variable, _) => return declare_own(&mut self.builder, instruction, Value::unset(at), at).map(drop),
@@ -197,7 +197,7 @@ impl<'a> Flow<'a> {
                 if self.builder.constant(execution).or_invalid()? == Scope::Workgroup as u64 {
                     self.interrupt(|then| Exit::Barrier { then }, at);
                 } else {
-                    self.builder.emit(1, move |processor| processor.remarks.unmodelled(at));
+                    self.builder.emit(1, move |processor| processor.diagnostics.unmodelled(at));
                 }
             }
             (op, _) => instructions::lower(op, &mut operation, &instruction.used_ids().collect::<SmallVec<[Id; 8]>>())?,
@@ -207,13 +207,13 @@ impl<'a> Flow<'a> {
 
     fn switch(&mut self, selector: Id, default: Id, words: &[u32], at: InstructionNumber) -> Lowered<Exit> {
         let selector = self.builder.register(selector, at)?;
-        let width = selector.number()?.width;
+        let width = selector.number()?.width();
         let mut cases = BTreeMap::new();
         for case in words.chunks(if width > 32 { 3 } else { 2 }) {
             let (bits, target) = match *case {
                 [bits, target] => (bits.into(), target),
                 [low, high, target] => (u64::from(high) << 32 | u64::from(low), target),
-                _ => return Err(Obstacle::Invalid),
+                _ => return Err(LowerError::Invalid),
             };
             cases.insert(bits & low_bits(width), self.start_of(target));
         }
@@ -231,7 +231,7 @@ impl<'a> Flow<'a> {
             if let (Ok(given), Ok(taken)) = (self.builder.pointer(argument, at), self.builder.pointer(parameter, at))
                 && given.arrangement != taken.arrangement
             {
-                return Err(Obstacle::Unmodelled);
+                return Err(LowerError::Unmodelled);
             }
             let argument = self.builder.register(argument, at)?;
             self.assign(parameter, &argument, &[parameter], at)?;
@@ -249,7 +249,7 @@ impl<'a> Flow<'a> {
     fn assign(&mut self, target: Id, value: &Register, carriers: &[Id], at: InstructionNumber) -> Lowered {
         let target = self.builder.register(target, at)?;
         self.builder.emit_copy(value, &target)?;
-        if carriers.iter().any(|id| self.builder.decorations.has(*id, Decoration::RelaxedPrecision)) {
+        if carriers.iter().any(|id| self.builder.is_decorated(*id, Decoration::RelaxedPrecision)) {
             Operation { builder: &mut self.builder, id: None, words: &[], at, is_relaxed: true }.relax(&target);
         }
         Ok(())
@@ -285,7 +285,7 @@ impl<'a> Flow<'a> {
     fn watch_value(&mut self, id: Id, at: InstructionNumber) -> Lowered {
         if self.watched.is_some() && self.builder.is_value(id) {
             let register = self.builder.register(id, at)?;
-            if matches!(register.ty.kind, TypeKind::Number(_) | TypeKind::Vector { .. }) {
+            if matches!(register.ty.shape, Shape::Scalar(_) | Shape::Vector { .. }) {
                 self.watch(Watched::Value(id), register.range());
             }
         }
@@ -299,12 +299,12 @@ impl<'a> Flow<'a> {
         self.builder.emit(0, move |processor| {
             let values = &processor.registers[registers.clone()];
             let bits = values.iter().map(|value| value.bits);
-            let sightings = &mut processor.sightings[index];
-            match sightings {
-                _ if values.iter().any(|value| !value.is_exact()) => *sightings = Sightings::Various,
-                Sightings::Never => *sightings = Sightings::Always(bits.collect()),
-                Sightings::Always(before) if bits.eq(before.iter().copied()) => {}
-                _ => *sightings = Sightings::Various,
+            let observed = &mut processor.observed[index];
+            match observed {
+                _ if values.iter().any(|value| !value.is_exact()) => *observed = Observed::Various,
+                Observed::Never => *observed = Observed::Always(bits.collect()),
+                Observed::Always(before) if bits.eq(before.iter().copied()) => {}
+                _ => *observed = Observed::Various,
             }
         });
     }

@@ -6,13 +6,13 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, ExecutionModel, StorageClass};
 
-use crate::analysis::interface::{Descriptor, Interface};
+use super::arrangement::{Arrangement, is_modelled};
+use super::builder::{Builder, LowerError, Lowered, OrInvalid, Pointer, Register, WORKGROUP_UNIT};
+use crate::analysis::interface::{Descriptor, Interface, Shape};
 use crate::data::{Binding, RunData};
-use crate::evaluate::builder::{Builder, Lowered, Obstacle, OrInvalid, Pointer, Register, WORKGROUP_UNIT};
-use crate::evaluate::memory::{Address, PLACE_LIMIT, Region, RegionKind};
-use crate::evaluate::program::OwnVariable;
-use crate::evaluate::types::Arrangement;
-use crate::evaluate::value::{Doubt, InstructionNumber, Value};
+use crate::evaluate::machine::memory::{Address, PLACE_LIMIT, Region, RegionKind};
+use crate::evaluate::machine::program::OwnVariable;
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Value};
 use crate::module::{Id, Instruction};
 
 /// The most bytes of a place in a buffer.
@@ -72,7 +72,7 @@ impl<'a> Variables<'a> {
     pub fn declare(&mut self, builder: &mut Builder, variable: &Instruction, at: InstructionNumber) -> Lowered {
         let id = variable.id.or_invalid()?;
         let register = builder.register(id, at)?;
-        if register.ty.is_foreign() {
+        if !is_modelled(&register.ty) {
             builder.processor.registers[register.start] = Value::guess(0);
             return Ok(());
         }
@@ -103,8 +103,10 @@ impl<'a> Variables<'a> {
     fn buffer(&self, builder: &mut Builder, id: Id, pointer: &Pointer) -> usize {
         let Some(binding) = self.descriptors.get(&id).map(|descriptor| descriptor.binding) else { return 0 };
         let regions = self.buffers.get(&binding).cloned().unwrap_or_default();
-        let is_read_only = builder.decorations.has(id, Decoration::NonWritable)
-            || pointer.pointee.without_arrays().fields().iter().all(|field| field.is_read_only);
+        let (block, decorations) = (pointer.pointee.without_arrays(), &builder.declarations.decorations);
+        let is_read_only = decorations.has(id, Decoration::NonWritable)
+            || (0..block.members().len() as u32)
+                .all(|at| decorations.find(block.id, Some(at), Decoration::NonWritable).is_some());
         for region in &mut builder.processor.memory.regions[regions.clone()] {
             region.granule = region.granule.min(pointer.pointee.smallest);
             if !is_read_only && self.writable.contains_key(&binding) {
@@ -139,13 +141,12 @@ impl<'a> Variables<'a> {
         let kind = RegionKind::Workgroup(if is_zeroed { Doubt::None } else { Value::unset(at).doubt });
         let mut size = WORKGROUP_UNIT.saturating_mul(ty.scalars as u64);
         self.reserve(size)?;
-        if !ty.is_block() {
+        if !matches!(ty.shape, Shape::Struct { is_block: true, .. }) {
             return Ok(add_region(builder, Region::new(kind, vec![0; size as usize], WORKGROUP_UNIT as usize)));
         }
         size = 0;
-        ty.for_each_scalar(Arrangement::BLOCK, 0, &mut |offset, _| {
-            size = size.max(offset.saturating_add(WORKGROUP_UNIT))
-        });
+        Arrangement::BLOCK
+            .for_each_scalar(ty, 0, &mut |offset, _| size = size.max(offset.saturating_add(WORKGROUP_UNIT)));
         self.reserve(size)?;
         builder.has_workgroup_blocks = true;
         let index =
@@ -161,7 +162,7 @@ impl<'a> Variables<'a> {
 
     fn reserve(&mut self, bytes: u64) -> Lowered {
         self.workgroup_bytes = self.workgroup_bytes.saturating_add(bytes);
-        if self.workgroup_bytes > PLACE_LIMIT as u64 * WORKGROUP_UNIT { Err(Obstacle::TooLarge) } else { Ok(()) }
+        if self.workgroup_bytes > PLACE_LIMIT as u64 * WORKGROUP_UNIT { Err(LowerError::TooLarge) } else { Ok(()) }
     }
 }
 

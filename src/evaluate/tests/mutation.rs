@@ -11,8 +11,8 @@ use spirv::Op;
 
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
-use crate::evaluate::dispatch::Effort;
 use crate::evaluate::execution::Execution;
+use crate::evaluate::machine::dispatch::Limits;
 use crate::module::{Module, Role};
 use crate::tests::seeded;
 
@@ -89,8 +89,8 @@ fn the_evaluator_never_panics() {
             damage.apply(&mut module, place);
         }
         let module = Module::parse(&module.to_bytes()).unwrap();
-        let (options, effort) = (DataOptions { seed, ..DataOptions::default() }, Effort::compared_to(0).tolerant());
-        if let Ok(Execution { evaluation, .. }) = Execution::of(&module, &options, effort, seed == 0, &Cancel::new()) {
+        let (options, limits) = (DataOptions { seed, ..DataOptions::default() }, Limits::compared_to(0).tolerant());
+        if let Ok(Execution { evaluation, .. }) = Execution::of(&module, &options, limits, seed == 0, &Cancel::new()) {
             ran.set(ran.get() + 1);
             prop_assert_eq!(evaluation.first_mismatch(&evaluation.outputs()), None);
         }

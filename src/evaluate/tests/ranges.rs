@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 
-use crate::evaluate::format::FloatFormat;
-use crate::evaluate::real::Real;
-use crate::evaluate::value::Value;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::Value;
 use crate::tests::seeded;
 
 const SINGLE: FloatFormat = FloatFormat { width: 32, is_relaxed: false };

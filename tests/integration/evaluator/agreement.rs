@@ -16,12 +16,22 @@ fn verdicts(rig: &Rig, module: &str, seed: u32) -> [Outcome; 2] {
     [on_driver.exits(1), rig.shrink(&format!("{line} -- spirv-opt -O {{}} -o {{out}}")).exits(1)]
 }
 
-/// So that agreeing is not just knowing nothing.
+/// So that agreeing is not just knowing nothing: the evaluator and the driver both give nearly every word.
 #[track_caller]
 fn assert_mostly_known(rig: &Rig, module: &str, seed: u32) {
-    let text = printed(rig.shrink(&format!("--run {module} --seed {seed}"))).to_string();
-    let (unknown, all) = (text.matches("null").count(), text.matches(',').count());
-    assert!(unknown * 20 <= all, "{unknown} of {all} words of {module} are unknown");
+    let line = format!("--run {module} --seed {seed}");
+    let evaluated = printed(rig.shrink(&line));
+    let driven = printed(Outcome::of(&mut rig.on_lavapipe(&format!("{line} --vulkan"))));
+    let (mut all, mut compared) = (0, 0);
+    for kind in ["buffers", "outputs"] {
+        for (name, words) in evaluated[kind].as_object().unwrap() {
+            for (index, word) in words.as_array().unwrap().iter().enumerate() {
+                all += 1;
+                compared += usize::from(word.is_number() && driven[kind][name][index].is_number());
+            }
+        }
+    }
+    assert!(all > 0 && compared * 20 >= all * 19, "only {compared} of {all} words of {module} are compared");
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::format::FloatFormat;
 use super::mismatch::{Mismatch, OutputName};
-use super::value::{Doubt, Value, low_bits};
 use crate::data::Allowed;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::value::{Doubt, Value, low_bits};
 
 /// A scalar of an output that is not one exact pattern of bits.
 #[derive(Clone, Copy, Debug)]

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::processor::Processor;
-use super::value::InstructionNumber;
 use crate::data::Binding;
+use crate::evaluate::number::value::InstructionNumber;
 use crate::module::Id;
 
 pub type Action = Box<dyn Fn(&mut Processor)>;
 
-/// The place of a stretch in its program.
-pub type StretchIndex = usize;
+/// The place of a segment in its program.
+pub type SegmentIndex = usize;
 
 /// A part of a block that runs without a break: calls and barriers end one.
-pub struct Stretch {
+pub struct Segment {
     pub actions: Vec<Action>,
     /// One for each instruction, and more for one that moves many scalars.
     pub steps: u64,
@@ -25,24 +25,24 @@ pub struct Stretch {
 }
 
 pub enum Exit {
-    Jump(StretchIndex),
+    Jump(SegmentIndex),
     If {
         condition: usize,
-        then: StretchIndex,
-        otherwise: StretchIndex,
+        then: SegmentIndex,
+        otherwise: SegmentIndex,
     },
     Switch {
         selector: usize,
-        cases: BTreeMap<u64, StretchIndex>,
-        default: StretchIndex,
+        cases: BTreeMap<u64, SegmentIndex>,
+        default: SegmentIndex,
     },
     Call {
-        callee: StretchIndex,
-        then: StretchIndex,
+        callee: SegmentIndex,
+        then: SegmentIndex,
     },
     /// Waits for the other invocations of the workgroup.
     Barrier {
-        then: StretchIndex,
+        then: SegmentIndex,
     },
     Return,
     /// Ends the invocation, from any depth of calls.
@@ -59,14 +59,14 @@ pub struct OwnVariable {
 
 pub struct Program {
     /// Each invocation starts with the first.
-    pub stretches: Vec<Stretch>,
+    pub segments: Vec<Segment>,
     /// With the constants in its registers, and the data in its memory.
     pub start: Processor,
     /// The inputs and outputs.
     pub stage_variables: BTreeMap<Id, OwnVariable>,
     /// The regions of each storage buffer and storage image.
     pub writable: BTreeMap<Binding, Range<usize>>,
-    /// The block or value that each of the processor's sightings is of.
+    /// The block or value that each of the processor's observed is of.
     pub watched: Vec<Watched>,
 }
 

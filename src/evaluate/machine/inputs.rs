@@ -2,11 +2,11 @@
 
 use spirv::{BuiltIn, ExecutionModel};
 
-use super::format::FloatFormat;
-use super::real::Real;
-use super::value::{InstructionNumber, Value};
 use crate::analysis::interface::{ScalarKind, Slot, SlotPlace};
 use crate::data::RunData;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{InstructionNumber, Value};
 
 /// Interpolating between equal values gives that value only nearly.
 const INTERPOLATION_ULPS: f64 = 64.0;

@@ -25,8 +25,8 @@ pub struct Mismatch {
     pub is_float: bool,
     /// The right bits. For a float, the sign is taken out of the bits and given to the number.
     pub allowed: RangeInclusive<i64>,
-    pub(super) expected: String,
-    pub(super) seen: String,
+    pub(in crate::evaluate) expected: String,
+    pub(in crate::evaluate) seen: String,
 }
 
 impl fmt::Display for Mismatch {

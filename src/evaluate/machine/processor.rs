@@ -2,15 +2,15 @@
 
 use spirv::MemorySemantics;
 
+use super::diagnostics::{Diagnostics, Effect};
 use super::memory::{Address, RegionKind, SharedMemory};
 use super::races::Access;
-use super::remarks::{Harm, Remarks};
-use super::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value};
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value};
 use crate::module::Id;
 
 /// What a value was, over all the times that its instruction ran.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Sightings {
+pub enum Observed {
     Never,
     Always(Vec<u64>),
     Various,
@@ -22,7 +22,7 @@ pub struct Processor {
     /// Shaders do not recur, so each has a fixed place.
     pub registers: Vec<Value>,
     pub memory: SharedMemory,
-    pub remarks: Remarks,
+    pub diagnostics: Diagnostics,
     /// The label of the block that branched to this one.
     pub came_from: Id,
     /// Whether the fragment was discarded, so that it writes nothing more.
@@ -30,7 +30,7 @@ pub struct Processor {
     /// The kinds of memory that barriers have named since the invocations last met.
     pub fenced: MemorySemantics,
     /// For a trace.
-    pub sightings: Vec<Sightings>,
+    pub observed: Vec<Observed>,
 }
 
 impl Processor {
@@ -38,11 +38,11 @@ impl Processor {
         Self {
             registers: Vec::new(),
             memory: SharedMemory::default(),
-            remarks: Remarks::default(),
+            diagnostics: Diagnostics::default(),
             came_from: 0,
             is_discarded: false,
             fenced: MemorySemantics::empty(),
-            sightings: Vec::new(),
+            observed: Vec::new(),
         }
     }
 
@@ -60,19 +60,19 @@ impl Processor {
     #[inline]
     pub fn follow(&mut self, pointer: usize, at: InstructionNumber) -> Result<u64, Value> {
         let pointer = self.registers[pointer];
-        self.remarks.steer(pointer.doubt, Harm::Address, at);
+        self.diagnostics.note_choice(pointer.doubt, Effect::Address, at);
         if pointer.doubt.is_undefined() { Err(pointer) } else { Ok(pointer.bits) }
     }
 
     pub fn out_of_bounds(&mut self, at: InstructionNumber) -> Value {
-        self.remarks.offend(UndefinedKind::OutOfBounds, at);
+        self.diagnostics.violate(UndefinedKind::OutOfBounds, at);
         Value::undefined(Origin::new(UndefinedKind::OutOfBounds, at))
     }
 
     pub fn load_shared(&mut self, address: Address, size: usize, access: Access, at: InstructionNumber) -> Value {
         let Some(value) = self.memory.read(address, size) else { return self.out_of_bounds(at) };
         if self.memory.races(address, size, access) {
-            self.remarks.offend(UndefinedKind::Race, at);
+            self.diagnostics.violate(UndefinedKind::Race, at);
         }
         value
     }
@@ -86,12 +86,12 @@ impl Processor {
             return;
         }
         if self.memory.races(address, size, access) {
-            self.remarks.offend(UndefinedKind::Race, at);
+            self.diagnostics.violate(UndefinedKind::Race, at);
         }
         if matches!(value.doubt, Doubt::Undefined(_))
             && self.memory.region(address).is_some_and(|region| region.kind == RegionKind::Storage)
         {
-            self.remarks.publish(value.doubt, at);
+            self.diagnostics.note_output(value.doubt, at);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use spirv::Op;
 
-use super::globals::words_of;
+use crate::analysis::definitions::words_of;
 use crate::module::Instruction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,15 @@ impl ScalarType {
             _ => return None,
         };
         matches!(bits, 8 | 16 | 32 | 64).then_some(Self { kind, bits })
+    }
+
+    pub fn is_float(self) -> bool {
+        self.kind == ScalarKind::Float
+    }
+
+    /// The bits that a value can have set, of which a Boolean has one.
+    pub fn width(self) -> u32 {
+        if self.kind == ScalarKind::Bool { 1 } else { self.bits }
     }
 
     pub fn bytes(self) -> usize {

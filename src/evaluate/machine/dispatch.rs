@@ -4,16 +4,16 @@ use std::mem;
 
 use spirv::{ExecutionModel, MemorySemantics};
 
-use super::error::EvaluationError;
+use super::diagnostics::Effect;
 use super::inputs::Grid;
 use super::memory::PLACE_LIMIT;
 use super::processor::Processor;
-use super::program::{Exit, Program, StretchIndex};
-use super::remarks::Harm;
-use super::value::{Doubt, InstructionNumber, UndefinedKind, Value};
+use super::program::{Exit, Program, SegmentIndex};
 use crate::analysis::interface::Interface;
 use crate::cancel::Cancel;
 use crate::data::RunData;
+use crate::evaluate::error::EvaluationError;
+use crate::evaluate::number::value::{Doubt, InstructionNumber, UndefinedKind, Value};
 
 /// The steps between two looks at the cancel flag and at the memory.
 const CHECK_INTERVAL: u64 = 1 << 14;
@@ -25,14 +25,14 @@ const INVOCATION_LIMIT: u64 = 1 << 24;
 const WORKGROUP_REGISTER_LIMIT: usize = 1 << 23;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Effort {
+pub struct Limits {
     /// A run with more steps counts as endless.
     pub step_limit: u64,
     /// Whether to go on after undefined behaviour, with some value.
     pub is_tolerant: bool,
 }
 
-impl Effort {
+impl Limits {
     pub const FULL: Self = Self { step_limit: 100_000_000, is_tolerant: false };
 
     /// For a module made from one that took `steps`. An edit can lengthen a loop, but seldom needs to.
@@ -48,14 +48,14 @@ impl Effort {
 /// Where an invocation stands.
 #[derive(Clone, Default, PartialEq, Eq)]
 struct Cursor {
-    next: StretchIndex,
+    next: SegmentIndex,
     calls: Vec<OpenCall>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct OpenCall {
-    callee: StretchIndex,
-    then: StretchIndex,
+    callee: SegmentIndex,
+    then: SegmentIndex,
 }
 
 /// An invocation that waits at a barrier.
@@ -74,7 +74,7 @@ enum Pause {
 
 /// Why no further invocation runs.
 enum Abort {
-    /// The processor's remarks say how.
+    /// The processor's diagnostics say how.
     Undefined,
     Error(EvaluationError),
 }
@@ -87,7 +87,7 @@ pub struct Dispatch<'a> {
     pub program: &'a Program,
     pub interface: &'a Interface,
     pub data: &'a RunData,
-    pub effort: Effort,
+    pub limits: Limits,
     pub cancel: &'a Cancel,
     pub processor: Processor,
     pub steps: u64,
@@ -101,11 +101,11 @@ impl<'a> Dispatch<'a> {
         program: &'a Program,
         interface: &'a Interface,
         data: &'a RunData,
-        effort: Effort,
+        limits: Limits,
         cancel: &'a Cancel,
     ) -> Self {
         let processor = program.start.clone();
-        Self { program, interface, data, effort, cancel, processor, steps: 0, next_check: 0, spare: Vec::new() }
+        Self { program, interface, data, limits, cancel, processor, steps: 0, next_check: 0, spare: Vec::new() }
     }
 
     /// Afterwards, the processor has the registers of the last invocation.
@@ -157,7 +157,7 @@ impl<'a> Dispatch<'a> {
         }
         while let Some(first) = waiting.first() {
             if waiting.len() != invocations as usize || waiting.iter().any(|other| other.cursor != first.cursor) {
-                self.processor.remarks.offend(UndefinedKind::Barrier, first.barrier);
+                self.processor.diagnostics.violate(UndefinedKind::Barrier, first.barrier);
             }
             self.pass_barrier();
             for Waiting { index, cursor, registers, .. } in mem::take(&mut waiting) {
@@ -192,23 +192,23 @@ impl<'a> Dispatch<'a> {
 
     fn advance(&mut self, cursor: &mut Cursor) -> Result<Pause, Abort> {
         loop {
-            let stretch = &self.program.stretches[cursor.next];
-            let at = stretch.exit_at;
-            self.steps += stretch.steps;
+            let segment = &self.program.segments[cursor.next];
+            let at = segment.exit_at;
+            self.steps += segment.steps;
             if self.steps >= self.next_check {
                 self.check(at)?;
             }
             let processor = &mut self.processor;
-            for action in &stretch.actions {
+            for action in &segment.actions {
                 action(processor);
             }
-            processor.came_from = stretch.label;
+            processor.came_from = segment.label;
             let mut read = |register: usize| {
                 let value = processor.registers[register];
-                processor.remarks.steer(value.bit_doubt(), Harm::Branch, at);
+                processor.diagnostics.note_choice(value.bit_doubt(), Effect::Branch, at);
                 value.bits
             };
-            cursor.next = match stretch.exit {
+            cursor.next = match segment.exit {
                 Exit::Jump(target) => target,
                 Exit::If { condition, then, otherwise } => [otherwise, then][usize::from(read(condition) != 0)],
                 Exit::Switch { selector, ref cases, default } => *cases.get(&read(selector)).unwrap_or(&default),
@@ -230,7 +230,7 @@ impl<'a> Dispatch<'a> {
                 },
                 Exit::Terminate => return Ok(Pause::Ended),
                 Exit::Unreachable => {
-                    processor.remarks.offend(UndefinedKind::Unreachable, at);
+                    processor.diagnostics.violate(UndefinedKind::Unreachable, at);
                     return Ok(Pause::Ended);
                 }
             };
@@ -240,17 +240,17 @@ impl<'a> Dispatch<'a> {
     #[cold]
     fn check(&mut self, at: InstructionNumber) -> Result<(), Abort> {
         self.cancel.check().map_err(|cancelled| Abort::Error(cancelled.into()))?;
-        if !self.effort.is_tolerant && self.processor.remarks.first_offence().is_some() {
+        if !self.limits.is_tolerant && self.processor.diagnostics.first_violation().is_some() {
             return Err(Abort::Undefined);
         }
-        if self.steps > self.effort.step_limit {
-            self.processor.remarks.offend(UndefinedKind::Endless, at);
+        if self.steps > self.limits.step_limit {
+            self.processor.diagnostics.violate(UndefinedKind::Endless, at);
             return Err(Abort::Undefined);
         }
         if self.processor.memory.places_made > PLACE_LIMIT {
             return Err(unsupported(format!("it touches more than the limit of {PLACE_LIMIT} scalars in memory")));
         }
-        self.next_check = (self.steps + CHECK_INTERVAL).min(self.effort.step_limit + 1);
+        self.next_check = (self.steps + CHECK_INTERVAL).min(self.limits.step_limit + 1);
         Ok(())
     }
 
@@ -262,7 +262,7 @@ impl<'a> Dispatch<'a> {
             for (register, slot) in variable.registers.clone().zip(input.slots.iter().cycle()) {
                 let value = grid.input(slot, index, self.interface.stage, self.data, variable.at);
                 if value.doubt == Doubt::Unknown {
-                    self.processor.remarks.unmodelled(variable.at);
+                    self.processor.diagnostics.unmodelled(variable.at);
                 }
                 self.processor.registers[register] = value;
             }

@@ -5,10 +5,10 @@ use std::fmt;
 
 use spirv::{BuiltIn, ExecutionModel};
 
+use super::bytes::{OutputBytes, OutputScalar};
 use super::mismatch::{Mismatch, OutputName};
-use super::output_bytes::{OutputBytes, OutputScalar};
-use super::value::{Doubt, Value};
 use crate::data::{Binding, Expected, Outputs};
+use crate::evaluate::number::value::{Doubt, Value};
 
 /// Something that a shader writes, and that a harness may read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +30,8 @@ impl fmt::Display for Written {
 
 #[derive(Clone, Debug)]
 pub struct Evaluation {
-    pub(super) contents: BTreeMap<OutputName, OutputBytes>,
-    pub(super) written: BTreeSet<Written>,
+    pub(in crate::evaluate) contents: BTreeMap<OutputName, OutputBytes>,
+    pub(in crate::evaluate) written: BTreeSet<Written>,
     /// Names the instruction at which a guess chose a path or an address, after which little is known.
     pub first_guess: Option<String>,
     pub steps: u64,
@@ -101,7 +101,7 @@ impl Evaluation {
     }
 
     /// The first value that `other` can never have in common with this one, or leaves undefined.
-    pub(super) fn first_difference(&self, other: &Self) -> Option<Mismatch> {
+    pub(in crate::evaluate) fn first_difference(&self, other: &Self) -> Option<Mismatch> {
         for (&name, contents) in self.contents.iter().filter(|(_, contents)| !contents.is_unknown) {
             let Some(theirs) = other.contents.get(&name).filter(|theirs| !theirs.is_unknown) else { continue };
             let words = contents.words();

@@ -1,16 +1,16 @@
-//! The state of turning a module into a program: types, registers, and the actions of the current stretch.
+//! The state of turning a module into a program: types, registers, and the actions of the current segment.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
-use super::decorations::Decorations;
-use super::processor::Processor;
-use super::program::Action;
-use super::types::{Arrangement, Number, Type, TypeKind};
-use super::value::{InstructionNumber, Value};
+use super::arrangement::{Arrangement, is_modelled, number_of};
+use crate::analysis::declarations::{Declarations, ScalarType, Shape, TypeLayout};
+use crate::evaluate::machine::processor::Processor;
+use crate::evaluate::machine::program::Action;
+use crate::evaluate::number::value::{InstructionNumber, Value};
 use crate::module::{Id, Module, grammar};
 
 /// The most registers of an invocation.
@@ -21,7 +21,7 @@ pub const WORKGROUP_UNIT: u64 = 8;
 
 /// Why an instruction cannot be turned into actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum LowerError {
     /// Its operands do not fit it.
     Invalid,
     /// Its result is unknown, and so is what it writes.
@@ -29,10 +29,10 @@ pub enum Obstacle {
     TooLarge,
 }
 
-pub type Lowered<T = ()> = Result<T, Obstacle>;
+pub type Lowered<T = ()> = Result<T, LowerError>;
 
 pub fn require(holds: bool) -> Lowered {
-    if holds { Ok(()) } else { Err(Obstacle::Invalid) }
+    if holds { Ok(()) } else { Err(LowerError::Invalid) }
 }
 
 pub trait OrInvalid<T> {
@@ -41,7 +41,7 @@ pub trait OrInvalid<T> {
 
 impl<T> OrInvalid<T> for Option<T> {
     fn or_invalid(self) -> Lowered<T> {
-        self.ok_or(Obstacle::Invalid)
+        self.ok_or(LowerError::Invalid)
     }
 }
 
@@ -49,7 +49,7 @@ impl<T> OrInvalid<T> for Option<T> {
 #[derive(Clone, Debug)]
 pub struct Register {
     pub start: usize,
-    pub ty: Rc<Type>,
+    pub ty: Arc<TypeLayout>,
 }
 
 impl Register {
@@ -61,8 +61,8 @@ impl Register {
         self.start..self.start + self.len()
     }
 
-    pub fn number(&self) -> Lowered<Number> {
-        self.ty.number().or_invalid()
+    pub fn number(&self) -> Lowered<ScalarType> {
+        number_of(&self.ty).or_invalid()
     }
 
     /// The place of a value that has to be a scalar.
@@ -76,7 +76,7 @@ impl Register {
 pub struct Pointer {
     pub register: usize,
     pub class: StorageClass,
-    pub pointee: Rc<Type>,
+    pub pointee: Arc<TypeLayout>,
     pub arrangement: Arrangement,
     /// Whether it points into a variable or a field with `RelaxedPrecision`.
     pub is_relaxed: bool,
@@ -90,8 +90,7 @@ impl Pointer {
 }
 
 pub struct Builder {
-    pub decorations: Decorations,
-    pub types: FxHashMap<Id, Rc<Type>>,
+    pub declarations: Arc<Declarations>,
     /// The names of the extended instruction sets.
     pub imports: FxHashMap<Id, String>,
     pub processor: Processor,
@@ -110,7 +109,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &Module, declarations: Arc<Declarations>) -> Self {
         let mut type_ids = FxHashMap::default();
         let mut ignored_results = FxHashSet::default();
         let mut writes_images = false;
@@ -129,8 +128,7 @@ impl Builder {
             }
         }
         Self {
-            decorations: Decorations::of(module),
-            types: FxHashMap::default(),
+            declarations,
             imports: FxHashMap::default(),
             processor: Processor::new(),
             actions: Vec::new(),
@@ -145,8 +143,8 @@ impl Builder {
         }
     }
 
-    pub fn ty(&self, id: Id) -> Lowered<Rc<Type>> {
-        self.types.get(&id).cloned().or_invalid()
+    pub fn ty(&self, id: Id) -> Lowered<Arc<TypeLayout>> {
+        self.declarations.ty(id).cloned().or_invalid()
     }
 
     /// Whether an extended instruction set only describes the module.
@@ -159,10 +157,10 @@ impl Builder {
     }
 
     /// New registers, which are unset until the instruction `at` has run.
-    pub fn allocate(&mut self, ty: Rc<Type>, at: InstructionNumber) -> Lowered<Register> {
+    pub fn allocate(&mut self, ty: Arc<TypeLayout>, at: InstructionNumber) -> Lowered<Register> {
         let start = self.processor.registers.len();
         if ty.scalars > REGISTER_LIMIT - start {
-            return Err(Obstacle::TooLarge);
+            return Err(LowerError::TooLarge);
         }
         self.processor.registers.resize(start + ty.scalars, Value::unset(at));
         Ok(Register { start, ty })
@@ -180,8 +178,11 @@ impl Builder {
 
     /// The bits of a scalar constant, specialized.
     pub fn constant(&self, id: Id) -> Option<u64> {
-        let value = self.processor.registers[self.registers.get(&id)?.single().ok()?];
-        value.doubt.is_none().then_some(value.bits)
+        self.declarations.constant(id)?.bits()
+    }
+
+    pub fn is_decorated(&self, id: Id, decoration: Decoration) -> bool {
+        self.declarations.decorations.has(id, decoration)
     }
 
     pub fn pointer(&mut self, id: Id, at: InstructionNumber) -> Lowered<Pointer> {
@@ -189,13 +190,14 @@ impl Builder {
             return Ok(pointer.clone());
         }
         let register = self.register(id, at)?;
-        let TypeKind::Pointer { class, pointee, .. } = &register.ty.kind else { return Err(Obstacle::Invalid) };
+        let Shape::Pointer { class, .. } = register.ty.shape else { return Err(LowerError::Invalid) };
+        require(is_modelled(&register.ty))?;
         Ok(Pointer {
             register: register.start,
-            class: *class,
-            pointee: pointee.clone(),
-            arrangement: self.arrangement(*class),
-            is_relaxed: self.decorations.has(id, Decoration::RelaxedPrecision),
+            class,
+            pointee: self.declarations.pointee(&register.ty).or_invalid()?.clone(),
+            arrangement: self.arrangement(class),
+            is_relaxed: self.is_decorated(id, Decoration::RelaxedPrecision),
         })
     }
 

@@ -5,12 +5,13 @@ use std::array;
 use smallvec::SmallVec;
 use spirv::Decoration;
 
+use super::arrangement::{Arrangement, number_of};
 use super::builder::{Builder, Lowered, OrInvalid, Pointer, Register, require};
-use super::format::FloatFormat;
-use super::processor::Processor;
-use super::real::Real;
-use super::types::Number;
-use super::value::{
+use crate::analysis::declarations::{ScalarKind, ScalarType};
+use crate::evaluate::machine::processor::Processor;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{
     Doubt, InstructionNumber, Int, Origin, UndefinedKind, Value, first_undefined, joint_doubt, low_bits,
 };
 use crate::module::Id;
@@ -30,7 +31,7 @@ pub struct Operation<'a> {
 
 impl Operation<'_> {
     pub fn is_decorated(&self, decoration: Decoration) -> bool {
-        self.id.is_some_and(|id| self.builder.decorations.has(id, decoration))
+        self.id.is_some_and(|id| self.builder.is_decorated(id, decoration))
     }
 
     pub fn result(&mut self) -> Lowered<Register> {
@@ -70,18 +71,16 @@ impl Operation<'_> {
     pub fn relax(&mut self, register: &Register) {
         let (range, ty, at) = (register.range(), register.ty.clone(), self.at);
         self.emit(range.len(), move |processor| {
-            for (value, number) in processor.registers[range.clone()].iter_mut().zip(ty.numbers()) {
-                match number {
-                    _ if value.doubt.is_undefined() => {}
-                    Some(Number { is_float: true, width: 32, .. }) => {
-                        *value = Real::read(*value, FloatFormat { width: 32, is_relaxed: true }).rounded().write(at);
-                    }
-                    Some(Number { is_signed, width: 32, .. }) if !fits_16_bits(value.bits, is_signed) => {
-                        *value = value.depending_on(Doubt::Unknown);
-                    }
-                    _ => {}
+            let mut values = processor.registers[range.clone()].iter_mut();
+            Arrangement::REGISTERS.for_each_scalar(&ty, 0, &mut |_, ty| {
+                let Some(value) = values.next().filter(|value| !value.doubt.is_undefined()) else { return };
+                let Some(ScalarType { kind, bits: 32 }) = number_of(ty) else { return };
+                if kind == ScalarKind::Float {
+                    *value = Real::read(*value, FloatFormat { width: 32, is_relaxed: true }).rounded().write(at);
+                } else if !fits_16_bits(value.bits, kind == ScalarKind::Signed) {
+                    *value = value.depending_on(Doubt::Unknown);
                 }
-            }
+            });
         });
     }
 
@@ -90,8 +89,8 @@ impl Operation<'_> {
     }
 
     pub fn format(&self, register: &Register) -> Lowered<FloatFormat> {
-        let Number { is_float, width, .. } = register.number()?;
-        require(is_float).map(|()| FloatFormat { width, is_relaxed: self.is_relaxed && width == 32 })
+        let ScalarType { kind, bits: width } = register.number()?;
+        require(kind == ScalarKind::Float).map(|()| FloatFormat { width, is_relaxed: self.is_relaxed && width == 32 })
     }
 
     /// Computes each component of `result` from the same one of each argument. A scalar argument serves them all.
@@ -129,9 +128,9 @@ impl Operation<'_> {
     ) -> Lowered {
         let mut widths = [0; N];
         for (width, argument) in widths.iter_mut().zip(arguments) {
-            *width = argument.number()?.width;
+            *width = argument.number()?.width();
         }
-        let (mask, at) = (low_bits(result.number()?.width), self.at);
+        let (mask, at) = (low_bits(result.number()?.width()), self.at);
         self.componentwise(arguments, result, move |values| {
             let doubt = joint_doubt(&values);
             match compute(array::from_fn(|index| Int { bits: values[index].bits, width: widths[index] })) {
@@ -213,8 +212,10 @@ impl Operation<'_> {
     /// The two fields of a result that is a pair.
     pub fn result_pair(&mut self) -> Lowered<[Register; 2]> {
         let result = self.result()?;
-        let fields: &[_; 2] = result.ty.fields().first_chunk().or_invalid()?;
-        Ok(fields.each_ref().map(|field| Register { start: result.start + field.first_scalar, ty: field.ty.clone() }))
+        let fields: &[_; 2] = result.ty.members().first_chunk().or_invalid()?;
+        Ok(fields
+            .each_ref()
+            .map(|field| Register { start: result.start + field.first_scalar, ty: field.layout.clone() }))
     }
 }
 

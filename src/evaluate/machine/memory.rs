@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::races::{Access, AccessHistory, Moment};
-use super::value::{Doubt, Value};
+use crate::evaluate::number::value::{Doubt, Value};
 
 /// The most places, each of at most 8 bytes, whose history is kept.
 pub const PLACE_LIMIT: usize = 1 << 22;

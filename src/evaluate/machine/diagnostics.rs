@@ -1,0 +1,87 @@
+//! What went wrong in a run, and what had to be guessed.
+
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Origin, UndefinedKind};
+
+/// Where an undefined value mattered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// The instruction itself has undefined behaviour.
+    Immediate,
+    Output,
+    Branch,
+    Address,
+    /// A pointer out of bounds was made, which is harmless until it is used.
+    UnusedPointer,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Violation {
+    pub origin: Origin,
+    pub effect: Effect,
+    pub effect_at: InstructionNumber,
+    /// An instruction that is not modelled, and without which the violation might not have happened.
+    pub unmodelled_cause: Option<InstructionNumber>,
+}
+
+#[derive(Clone, Default)]
+pub struct Diagnostics {
+    /// The first of each kind and effect, in their order.
+    pub violations: Vec<Violation>,
+    /// Where a guess first chose a path or an address. The rest of the run is one of several that are allowed.
+    pub first_guess: Option<InstructionNumber>,
+    /// The first instruction whose result was made up, so that no device need ever give it.
+    pub first_unmodelled: Option<InstructionNumber>,
+    /// The first atomic operation whose result is used. Through it, invocations may wait for each other.
+    pub first_atomic_result: Option<InstructionNumber>,
+}
+
+impl Diagnostics {
+    pub fn guess(&mut self, at: InstructionNumber) {
+        self.first_guess.get_or_insert(at);
+    }
+
+    pub fn unmodelled(&mut self, at: InstructionNumber) {
+        self.first_unmodelled.get_or_insert(at);
+    }
+
+    pub fn violate(&mut self, kind: UndefinedKind, at: InstructionNumber) {
+        self.report(Origin::new(kind, at), Effect::Immediate, at);
+    }
+
+    pub fn report(&mut self, mut origin: Origin, effect: Effect, effect_at: InstructionNumber) {
+        if self.violations.iter().any(|known| known.origin.kind == origin.kind && known.effect == effect) {
+            return;
+        }
+        origin.is_certain &= self.first_guess.is_none();
+        let unmodelled_cause = match (origin.kind, origin.is_certain) {
+            (UndefinedKind::Endless, true) => self.first_atomic_result,
+            (UndefinedKind::Endless | UndefinedKind::Race, false) => self.first_unmodelled.or(self.first_atomic_result),
+            (UndefinedKind::Race, true) | (_, false) => self.first_unmodelled,
+            (_, true) => None,
+        };
+        self.violations.push(Violation { origin, effect, effect_at, unmodelled_cause });
+    }
+
+    /// Notes what follows from letting a value with this doubt choose a path or an address.
+    #[inline]
+    pub fn note_choice(&mut self, doubt: Doubt, effect: Effect, at: InstructionNumber) {
+        match doubt {
+            Doubt::None => {}
+            Doubt::Undefined(origin) => self.report(origin, effect, at),
+            Doubt::Rounded(_) | Doubt::Unknown => self.guess(at),
+        }
+    }
+
+    /// Notes an undefined value that is written where others can see it.
+    #[inline]
+    pub fn note_output(&mut self, doubt: Doubt, at: InstructionNumber) {
+        if let Doubt::Undefined(origin) = doubt {
+            self.report(origin, Effect::Output, at);
+        }
+    }
+
+    /// The first violation that makes the run undefined.
+    pub fn first_violation(&self) -> Option<Violation> {
+        self.violations.iter().copied().find(|violation| violation.effect != Effect::UnusedPointer)
+    }
+}

@@ -1,0 +1,9 @@
+//! A program, the state that it changes, and running its invocations.
+
+pub mod diagnostics;
+pub mod dispatch;
+pub mod inputs;
+pub mod memory;
+pub mod processor;
+pub mod program;
+pub mod races;

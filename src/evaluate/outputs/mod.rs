@@ -1,0 +1,5 @@
+//! What a run leaves behind, and comparing it.
+
+pub mod bytes;
+pub mod evaluation;
+pub mod mismatch;
