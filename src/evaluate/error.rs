@@ -2,14 +2,12 @@
 
 use std::fmt;
 
-use rspirv::grammar::GLSL_STD_450_INSTRUCTION_TABLE;
-use spirv::Op;
-
 use super::machine::diagnostics::{Effect, Violation};
-use super::number::value::{InstructionNumber, UndefinedKind};
+use super::naming::name_instruction;
+use super::number::value::UndefinedKind;
 use crate::cancel::Cancelled;
 use crate::data::DataError;
-use crate::module::{Form, Module, grammar};
+use crate::module::Module;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum EvaluationError {
@@ -82,28 +80,3 @@ impl fmt::Display for UndefinedBehaviour {
         out.write_str(&self.description)
     }
 }
-
-/// Enough of an instruction to find it in the output of `spirv-dis --raw-id`.
-pub fn name_instruction(module: &Module, at: InstructionNumber) -> String {
-    let Some(instruction) = module.instructions.get(at as usize) else { return "the end of the module".into() };
-    let mut name = match instruction.form {
-        Form::Unknown(opcode) => format!("opcode {opcode}"),
-        _ => format!("Op{}", grammar::name(instruction.op)),
-    };
-    if instruction.op == Op::ExtInst
-        && let Some([set, number]) = instruction.leading()
-        && module.instructions.iter().any(|import| import.id == Some(set) && import.first_text() == GLSL)
-        && let Some(entry) = GLSL_STD_450_INSTRUCTION_TABLE.lookup_opcode(number)
-    {
-        name = format!("{name} {}", entry.opname);
-    }
-    match instruction.id {
-        Some(id) => format!("`%{id} = {name}`"),
-        None => {
-            let operands: String = instruction.used_ids().take(3).map(|id| format!(" %{id}")).collect();
-            format!("`{name}{operands}`")
-        }
-    }
-}
-
-pub const GLSL: &str = "GLSL.std.450";

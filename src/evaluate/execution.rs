@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spirv::ExecutionModel;
 
-use super::error::{EvaluationError, name_instruction};
+use super::error::EvaluationError;
 use super::lower::lower;
 use super::machine::diagnostics::Diagnostics;
 use super::machine::dispatch::{Dispatch, Limits};
 use super::machine::memory::{Region, RegionKind};
 use super::machine::processor::{Observed, Processor};
 use super::machine::program::{Program, Watched};
+use super::naming::name_instruction;
 use super::number::format::FloatFormat;
 use super::number::real::Real;
 use super::number::value::{Doubt, Value};

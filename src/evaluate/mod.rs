@@ -10,6 +10,7 @@ mod guard;
 mod instructions;
 mod lower;
 mod machine;
+mod naming;
 mod number;
 mod outputs;
 mod reference;

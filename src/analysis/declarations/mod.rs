@@ -70,7 +70,7 @@ impl Declarations {
             && let Some(spec_id) = self.decorations.parameter(id, Decoration::SpecId)
         {
             let given = specializations.get(&spec_id).and_then(|value| value.bits_as(scalar));
-            self.spec_constants.push(SpecConstant { spec_id, scalar, given });
+            self.spec_constants.push(SpecConstant { spec_id, constant: id, scalar, given });
             value = given.map(|bits| Constant::Scalar { scalar, bits }).or(value);
         }
         if let Some(value) = value {

@@ -15,16 +15,24 @@ use crate::module::Id;
 /// The descriptors in an array that the module gives no length.
 const UNSIZED_COUNT: u32 = 64;
 
-/// Written as `SET.BINDING`.
+/// Written as `SET.BINDING`, or as `address.N` for a buffer that only an address leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Binding {
     pub set: u32,
     pub binding: u32,
 }
 
+impl Binding {
+    /// Holds the buffers that only an address leads to.
+    pub const ADDRESSED_SET: u32 = u32::MAX;
+}
+
 impl fmt::Display for Binding {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}.{}", self.set, self.binding)
+        match self.set {
+            Self::ADDRESSED_SET => write!(out, "address.{}", self.binding),
+            set => write!(out, "{set}.{}", self.binding),
+        }
     }
 }
 
@@ -32,8 +40,8 @@ impl FromStr for Binding {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parse =
-            |(set, binding): (&str, &str)| Some(Self { set: set.parse().ok()?, binding: binding.parse().ok()? });
+        let set_of = |set: &str| if set == "address" { Some(Self::ADDRESSED_SET) } else { set.parse().ok() };
+        let parse = |(set, binding): (&str, &str)| Some(Self { set: set_of(set)?, binding: binding.parse().ok()? });
         text.split_once('.').and_then(parse).ok_or_else(|| format!("{text:?} is not SET.BINDING, such as 0.1"))
     }
 }
@@ -94,8 +102,29 @@ pub struct ImageType {
 
 #[derive(Clone, Debug)]
 pub struct PushConstants {
+    #[allow(dead_code)]
+    pub variable: Id,
     pub layout: Arc<TypeLayout>,
     pub used: bool,
+}
+
+/// A uniform of OpenGL, which has a location and lies in no buffer.
+#[derive(Clone, Debug)]
+#[allow(dead_code)]
+pub struct Uniform {
+    pub variable: Id,
+    pub location: u32,
+    pub layout: Arc<TypeLayout>,
+}
+
+fn as_uniform(globals: &Globals, variable: GlobalVariable) -> Option<Uniform> {
+    let layout = globals.layout(variable.content).filter(|_| variable.class == StorageClass::UniformConstant)?.clone();
+    Some(Uniform { variable: variable.id, location: globals.decoration(variable.id, Decoration::Location)?, layout })
+}
+
+pub fn used_uniforms(globals: &Globals, static_use: &StaticUse) -> Vec<Uniform> {
+    let used = globals.variables().filter(|variable| static_use.used.contains(&variable.id));
+    used.filter_map(|variable| as_uniform(globals, variable)).collect()
 }
 
 pub fn list(globals: &Globals, static_use: &StaticUse) -> Result<Vec<Descriptor>, InterfaceError> {
@@ -104,7 +133,9 @@ pub fn list(globals: &Globals, static_use: &StaticUse) -> Result<Vec<Descriptor>
     for variable in globals.variables().filter(|v| matches!(v.class, Uniform | UniformConstant | StorageBuffer)) {
         match describe(globals, static_use, variable) {
             Ok(descriptor) => descriptors.push(descriptor),
-            Err(error) if static_use.used.contains(&variable.id) => return Err(error),
+            Err(error) if static_use.used.contains(&variable.id) && as_uniform(globals, variable).is_none() => {
+                return Err(error);
+            }
             Err(_) => {}
         }
     }
@@ -117,7 +148,7 @@ pub fn push_constants(globals: &Globals, static_use: &StaticUse) -> Result<Optio
     let Some(block) = blocks.min_by_key(|block| !static_use.used.contains(&block.id)) else { return Ok(None) };
     let used = static_use.used.contains(&block.id);
     match globals.require_layout(block.content, "the push constants") {
-        Ok(layout) => Ok(Some(PushConstants { layout, used })),
+        Ok(layout) => Ok(Some(PushConstants { variable: block.id, layout, used })),
         Err(error) if used => Err(error),
         Err(_) => Ok(None),
     }

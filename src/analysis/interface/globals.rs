@@ -4,19 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionModel, Op, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
+use super::entry_points::EntryPoint;
 use super::error::InterfaceError;
 use crate::analysis::declarations::{Declarations, SpecValue, TypeLayout};
 use crate::analysis::definitions::words_of;
 use crate::module::{Id, Instruction, Module};
-
-pub struct EntryDeclaration {
-    pub name: String,
-    pub function: Id,
-    pub stage: ExecutionModel,
-    pub variables: Vec<Id>,
-}
 
 #[derive(Clone, Copy)]
 pub struct GlobalVariable {
@@ -60,22 +54,16 @@ impl<'a> Globals<'a> {
         self.layout(ty).cloned().ok_or(InterfaceError::UnknownLayout(what))
     }
 
-    pub fn entry_point(&self, wanted: Option<&str>) -> Result<EntryDeclaration, InterfaceError> {
-        let mut known = Vec::new();
-        for instruction in self.instructions.iter().filter(|instruction| instruction.op == Op::EntryPoint) {
-            let [stage, function, ..] = words_of(instruction)[..] else { continue };
-            let Some(stage) = ExecutionModel::from_u32(stage) else { continue };
-            let name = instruction.first_text();
-            if wanted.is_none_or(|wanted| wanted == name) {
-                let variables = instruction.mentions().skip(1).collect();
-                return Ok(EntryDeclaration { name, function, stage, variables });
-            }
-            known.push(name);
-        }
-        match wanted {
-            Some(name) if !known.is_empty() => Err(InterfaceError::NoSuchEntryPoint { name: name.into(), known }),
-            _ => Err(InterfaceError::NoEntryPoint),
-        }
+    /// The first entry point, or the one that is called `wanted`, or else the one that it names as `NAME:STAGE`.
+    pub fn entry_point(&self, wanted: Option<&str>) -> Result<EntryPoint, InterfaceError> {
+        let all = || EntryPoint::all(self.instructions);
+        let first = all().next().ok_or(InterfaceError::NoEntryPoint)?;
+        let Some(wanted) = wanted else { return Ok(first) };
+        let found = all().find(|entry| entry.name == wanted).or_else(|| all().find(|entry| entry.is_named(wanted)));
+        found.ok_or_else(|| InterfaceError::NoSuchEntryPoint {
+            name: wanted.into(),
+            known: EntryPoint::choices(self.instructions),
+        })
     }
 
     pub fn variables(&self) -> impl Iterator<Item = GlobalVariable> {

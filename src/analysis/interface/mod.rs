@@ -1,13 +1,16 @@
 //! A shader as a pipeline sees it: stages, descriptors, inputs and outputs.
 
 mod descriptors;
+mod entry_points;
 mod error;
 mod globals;
 mod stage_variables;
 mod static_use;
 
 pub use super::declarations::{MatrixLayout, ScalarKind, ScalarType, Shape, SpecConstant, SpecValue, TypeLayout};
-pub use descriptors::{Binding, Descriptor, ImageType, PushConstants, Resource};
+pub use descriptors::{Binding, Descriptor, ImageType, PushConstants, Resource, Uniform};
+#[allow(unused_imports)]
+pub use entry_points::EntryPoint;
 pub use error::InterfaceError;
 pub use stage_variables::{Slot, SlotPlace, StageVariable};
 
@@ -38,16 +41,22 @@ pub struct Interface {
     /// All that the module declares, in its order. Several variables may share a binding.
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<PushConstants>,
+    /// Those that the code uses.
+    #[allow(dead_code)]
+    pub uniforms: Vec<Uniform>,
     pub spec_constants: Vec<SpecConstant>,
     pub inputs: Vec<StageVariable>,
     pub outputs: Vec<StageVariable>,
-    /// Whether the code handles buffer device addresses, for which no data can be made up.
+    /// Whether the code handles buffer device addresses.
     pub uses_addresses: bool,
+    /// Whether the code has an operation, a barrier or a built-in of subgroups.
+    #[allow(dead_code)]
+    pub uses_subgroups: bool,
     pub declarations: Arc<Declarations>,
 }
 
 impl Interface {
-    /// The interface of the entry point with this name, or else of the first.
+    /// The interface of the entry point with this `NAME` or `NAME:STAGE`, or else of the first.
     pub fn of(
         module: &Module,
         entry: Option<&str>,
@@ -65,6 +74,8 @@ impl Interface {
             shared_bytes: shared_bytes(&globals, &static_use),
             descriptors: descriptors::list(&globals, &static_use)?,
             push_constants: descriptors::push_constants(&globals, &static_use)?,
+            uniforms: descriptors::used_uniforms(&globals, &static_use),
+            uses_subgroups: static_use.uses_subgroups,
             inputs: stage_variables(StorageClass::Input)?,
             outputs: stage_variables(StorageClass::Output)?,
             uses_addresses: static_use.uses_addresses,
@@ -79,6 +90,12 @@ impl Interface {
     /// The first operand of an execution mode.
     pub fn mode_operand(&self, mode: ExecutionMode) -> Option<u32> {
         self.modes.get(&mode)?.first().copied()
+    }
+
+    /// What a pointer points to.
+    #[allow(dead_code)]
+    pub fn pointee(&self, pointer: &TypeLayout) -> Option<Arc<TypeLayout>> {
+        self.declarations.pointee(pointer).cloned()
     }
 
     pub fn used_descriptors(&self) -> impl Iterator<Item = &Descriptor> {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, Decoration, ExecutionModel, StorageClass};
 
+use super::entry_points::EntryPoint;
 use super::error::InterfaceError;
-use super::globals::{EntryDeclaration, GlobalVariable, Globals};
+use super::globals::{GlobalVariable, Globals};
 use super::static_use::StaticUse;
 use crate::analysis::declarations::{ScalarType, Shape, TypeLayout};
 use crate::module::Id;
@@ -53,7 +54,7 @@ impl StageVariable {
 pub fn list(
     globals: &Globals,
     static_use: &StaticUse,
-    entry: &EntryDeclaration,
+    entry: &EntryPoint,
     class: StorageClass,
 ) -> Result<Vec<StageVariable>, InterfaceError> {
     let mut variables = Vec::new();

@@ -1,11 +1,11 @@
 //! What the code under one entry point refers to, whether or not it runs.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Op;
+use spirv::{BuiltIn, Decoration, Op, Scope};
 
 use super::globals::Globals;
 use crate::analysis::definitions::words_of;
-use crate::module::{Id, Instruction, Module};
+use crate::module::{Id, Instruction, Module, grammar};
 
 #[derive(Default)]
 pub struct StaticUse {
@@ -16,6 +16,7 @@ pub struct StaticUse {
     /// The variables that reach an atomic operation on a texel.
     pub atomic: FxHashSet<Id>,
     pub uses_addresses: bool,
+    pub uses_subgroups: bool,
 }
 
 impl StaticUse {
@@ -38,6 +39,7 @@ impl StaticUse {
             };
             for instruction in instructions {
                 found.uses_addresses |= globals.layout(instruction.ty).is_some_and(|ty| ty.is_address());
+                found.uses_subgroups |= is_of_subgroups(instruction, globals);
                 flow.note(instruction, &functions);
                 for mentioned in instruction.mentions() {
                     let is_global = functions.contains_key(&mentioned) || globals.definition(mentioned).is_some();
@@ -50,6 +52,21 @@ impl StaticUse {
         found.compared = flow.origins(&flow.compared);
         found.atomic = flow.origins(&flow.atomic);
         found
+    }
+}
+
+fn is_of_subgroups(instruction: &Instruction, globals: &Globals) -> bool {
+    use BuiltIn::*;
+    match instruction.op {
+        Op::Variable => matches!(
+            instruction.id.and_then(|id| BuiltIn::from_u32(globals.decoration(id, Decoration::BuiltIn)?)),
+            Some(SubgroupSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId)
+                | Some(SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask)
+        ),
+        Op::ControlBarrier => {
+            instruction.leading().and_then(|[scope]| globals.declarations.number(scope)) == Some(Scope::Subgroup as u32)
+        }
+        op => ["GroupNonUniform", "Subgroup"].iter().any(|start| grammar::name(op).starts_with(start)),
     }
 }
 

@@ -18,10 +18,10 @@ pub use atomic::fence;
 
 use spirv::{GlslStd450Op, Op};
 
-use super::error::GLSL;
 use super::lower::arrangement::is_modelled;
 use super::lower::builder::{LowerError, Lowered, OrInvalid};
 use super::lower::operation::Operation;
+use super::naming::GLSL;
 
 /// Gives `None` for an instruction of another family.
 type Family<Code> = fn(Code, &mut Operation) -> Option<Lowered>;

@@ -9,9 +9,10 @@ mod variables;
 use smallvec::SmallVec;
 use spirv::{ExecutionMode, Op};
 
-use super::error::{EvaluationError, name_instruction};
+use super::error::EvaluationError;
 use super::instructions;
 use super::machine::program::Program;
+use super::naming::name_instruction;
 use super::number::value::InstructionNumber;
 use crate::analysis::interface::Interface;
 use crate::cancel::Cancel;

@@ -42,12 +42,14 @@ impl Evaluation {
     /// The nearest value of each word, and `None` for one that cannot be known or was not written.
     pub fn outputs(&self) -> Outputs {
         let (buffers, outputs) = self.by_kind(OutputBytes::words);
-        Outputs { buffers, outputs }
+        #[allow(clippy::needless_update)]
+        Outputs { buffers, outputs, ..Default::default() }
     }
 
     pub fn expected(&self) -> Expected {
         let (buffers, outputs) = self.by_kind(OutputBytes::allowed);
-        Expected { buffers, outputs }
+        #[allow(clippy::needless_update)]
+        Expected { buffers, outputs, ..Default::default() }
     }
 
     fn by_kind<T>(&self, convert: fn(&OutputBytes) -> T) -> (BTreeMap<Binding, T>, BTreeMap<u32, T>) {
