@@ -33,6 +33,8 @@ pub enum Event<'a> {
         pass: &'static str,
         /// Its words.
         module: &'a [u32],
+        /// As in [`Outcome::origins`].
+        origins: &'a [Option<u32>],
     },
     /// The oracle accepts even a shader that does nothing, so it probably does not test what it should.
     AcceptsEmptyShader,
@@ -52,6 +54,8 @@ pub enum Event<'a> {
 pub struct Outcome {
     /// The smallest module that the oracle accepted.
     pub module: Vec<u32>,
+    /// For each of its instructions, the index among the input's of the one that it is or replaces, if there is one.
+    pub origins: Vec<Option<u32>>,
     /// Why the reduction ended.
     pub stop: Stop,
     /// The number of verdicts that were taken on candidates.
@@ -193,7 +197,12 @@ impl<'a> Reducer<'a> {
         };
         let oracle = ClosureOracle(is_interesting);
         let reduced = engine::reduce(&input, &self.settings, &gates, &oracle, &self.cancel, &mut report)?;
-        Ok(Outcome { module: words(&reduced.module), stop: reduced.stop, steps: reduced.steps })
+        Ok(Outcome {
+            module: words(&reduced.module),
+            origins: reduced.origins,
+            stop: reduced.stop,
+            steps: reduced.steps,
+        })
     }
 
     /// Without one, only the static rules keep candidates defined.
@@ -207,7 +216,9 @@ fn tell(listener: &mut Listener, progress: Progress) {
         Progress::Tested { pass, verdict, .. } => {
             listener(Event::Tested { pass, interesting: verdict.is_interesting() })
         }
-        Progress::Improved { pass, module } => listener(Event::Improved { pass, module: &words(module) }),
+        Progress::Improved { pass, module, origins } => {
+            listener(Event::Improved { pass, module: &words(module), origins })
+        }
         Progress::AcceptsEmptyShader => listener(Event::AcceptsEmptyShader),
         Progress::PassPanicked { pass, message } => listener(Event::PassPanicked { pass, message }),
     }

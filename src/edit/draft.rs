@@ -244,6 +244,8 @@ impl<'a> Draft<'a> {
     pub(super) fn overwrite(&mut self, at: InstructionIndex, mut instruction: Instruction) {
         if instruction.op == self.base[at].op || instruction.id.is_some() {
             instruction.serial = self.base[at].serial;
+        } else if instruction.is_new() {
+            instruction = instruction.in_place_of(&self.base[at]);
         }
         self.fates[at] = Fate::Replaced;
         self.replacements.insert(at, instruction);

@@ -6,19 +6,16 @@ mod declarations;
 mod draft;
 mod finish;
 mod moves;
-mod part;
 mod plan;
 mod repair;
 mod rules;
 mod site;
-mod substitutes;
 mod traced;
 
-pub use damage::Tidying;
+pub use damage::{Substitutes, Tidying};
 pub use draft::Draft;
 pub use moves::{Edit, Make, Move, Risk};
 #[cfg(test)]
-pub use rules::Breach;
+pub use rules::Violation;
 pub use rules::{KeptInterface, Restrictions, Rules};
 pub use site::{Choice, Resizing, Site};
-pub use substitutes::Substitutes;

@@ -5,8 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::draft::Draft;
-use super::part::Part;
-use super::site::{Choice, Site};
+use super::site::{Choice, Part, Site};
 use crate::analysis::Analysis;
 use crate::module::{Instruction, InstructionIndex, Serial};
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::oracle::Verdict;
 use crate::data::DataOptions;
 use crate::edit::{KeptInterface, Restrictions};
+use crate::module::Origin;
 use crate::passes::{PASSES, Pass};
 
 /// How far the validator's gate can be relied on.
@@ -99,8 +100,8 @@ impl Settings {
 pub enum Progress<'a> {
     /// A verdict was taken on a candidate that `pass` led and `edits` describes.
     Tested { pass: &'static str, edits: &'a str, module: &'a [u8], verdict: Verdict },
-    /// There is a new best module, in little-endian bytes.
-    Improved { pass: &'static str, module: &'a [u8] },
+    /// There is a new best module, in little-endian bytes, with the origin of each of its instructions.
+    Improved { pass: &'static str, module: &'a [u8], origins: &'a [Origin] },
     /// Even a shader that does nothing is interesting.
     AcceptsEmptyShader,
     /// The pass panicked and is skipped from here on.
@@ -159,6 +160,8 @@ impl PassStats {
 pub struct Reduced {
     /// The best module, in little-endian bytes.
     pub module: Vec<u8>,
+    /// For each of its instructions, where in the input it came from.
+    pub origins: Vec<Origin>,
     pub stop: Stop,
     pub steps: u64,
     /// One entry for each pass, in the order of `passes`.

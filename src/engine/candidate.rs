@@ -5,7 +5,7 @@ use sha2::{Digest as _, Sha256};
 use crate::analysis::Analysis;
 use crate::error::Error;
 use crate::module::words::to_words;
-use crate::module::{ASSEMBLER, Module, Serial, Serials};
+use crate::module::{ASSEMBLER, Module, SerialIssuer, Serials};
 use crate::passes;
 
 pub type Digest = [u8; 32];
@@ -13,7 +13,7 @@ pub type Digest = [u8; 32];
 pub struct Candidate {
     pub bytes: Vec<u8>,
     pub digest: Digest,
-    serials: Serials,
+    pub serials: Serials,
     weight: Weight,
 }
 
@@ -44,10 +44,10 @@ impl Candidate {
         self.weight.cmp(&other.weight).then_with(|| to_words(&self.bytes).cmp(to_words(&other.bytes))).is_lt()
     }
 
-    /// Reads the bytes afresh, as a later reduction would. New instructions get serials from `next_serial` on.
-    pub fn read(&self, next_serial: &mut Serial) -> Result<Module, Error> {
+    /// Reads the bytes afresh, as a later reduction would.
+    pub fn read(&self, issuer: &mut SerialIssuer) -> Result<Module, Error> {
         let mut module = Module::parse(&self.bytes)?;
-        self.serials.restore(&mut module, next_serial);
+        self.serials.restore(&mut module, issuer);
         Ok(module)
     }
 }

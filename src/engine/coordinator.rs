@@ -9,12 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api::{Explanation, PassStats, Progress, Reduced, Settings, Stop};
 use super::candidate::{Candidate, Digest};
-use super::gatekeeper::GateMemory;
 use super::machine::{Machine, Note, Probe};
 use super::oracle::{Gates, Halt, Oracle, Verdict};
 use super::planner::{Task, plan};
+use super::step_gates::GateMemory;
 use super::tree::{Fork, Future, NodeId, Tree};
-use super::workers::{Delivery, Workers};
+use super::workers::{WorkResult, Workers};
 use crate::cancel::Cancel;
 use crate::error::Error;
 
@@ -65,12 +65,12 @@ pub fn reduce<O: Oracle>(
     // Each job may have a script running and the state after it being computed.
     let pool = ThreadPoolBuilder::new().num_threads(settings.jobs.get().saturating_mul(2)).build();
     let pool = pool.map_err(|error| Error::Workers(error.to_string()))?;
-    let (deliveries, inbox) = channel();
-    let workers = Workers { oracle, gates, gate_memory: GateMemory::default(), deliveries };
+    let (results, inbox) = channel();
+    let workers = Workers { oracle, gates, gate_memory: GateMemory::default(), results };
     let passes = settings.passes.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
-    let unchanged =
-        Reduced { module: input.to_vec(), stop: Stop::StepLimit, steps: 0, passes, explanations: Vec::new() };
     let start = Machine::new(input, settings)?;
+    let (module, origins) = (input.to_vec(), start.origins());
+    let unchanged = Reduced { module, origins, stop: Stop::StepLimit, steps: 0, passes, explanations: Vec::new() };
     if settings.step_limit == Some(0) {
         return Ok(unchanged);
     }
@@ -114,7 +114,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
     fn coordinate(
         &mut self,
         scope: &ScopeFifo<'a>,
-        inbox: &Receiver<Delivery<O::Error>>,
+        inbox: &Receiver<WorkResult<O::Error>>,
         report: Reporter<O::Error>,
     ) -> Result<Stop, O::Error> {
         let mut has_news = true;
@@ -129,16 +129,16 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
                 has_news = self.dispatch(scope);
                 continue;
             }
-            for delivery in inbox.recv_timeout(TICK).into_iter().chain(inbox.try_iter()) {
-                self.receive(delivery);
+            for result in inbox.recv_timeout(TICK).into_iter().chain(inbox.try_iter()) {
+                self.receive(result);
                 has_news = true;
             }
         }
     }
 
-    fn receive(&mut self, delivery: Delivery<O::Error>) {
-        match delivery {
-            Delivery::Tested(digest, result) => {
+    fn receive(&mut self, result: WorkResult<O::Error>) {
+        match result {
+            WorkResult::Tested(digest, result) => {
                 self.running.remove(&digest);
                 match result {
                     Ok(verdict) => {
@@ -150,13 +150,13 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
                     Err(Halt::Cancelled) => {}
                 }
             }
-            Delivery::Expanded(id, Ok(machine)) => self.tree.settle(id, Future::Ready(machine.into())),
-            Delivery::Expanded(id, Err(Halt::Failed(error))) => {
+            WorkResult::Expanded(id, Ok(machine)) => self.tree.settle(id, Future::Ready(machine.into())),
+            WorkResult::Expanded(id, Err(Halt::Failed(error))) => {
                 self.tree.settle(id, Future::Failed);
                 self.failed_futures.insert(id, error);
             }
-            Delivery::Expanded(_, Err(Halt::Cancelled)) => {}
-            Delivery::Panicked(payload) => {
+            WorkResult::Expanded(_, Err(Halt::Cancelled)) => {}
+            WorkResult::Panicked(payload) => {
                 self.all_work.cancel();
                 std::panic::resume_unwind(payload);
             }
@@ -189,7 +189,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             }
             let Some(&verdict) = self.tree.verdicts.get(&digest) else { return Ok(None) };
             if self.judged.replace(root) != Some(root) {
-                self.take_verdict(probe, verdict, report)?;
+                self.take_verdict(&machine, probe, verdict, report)?;
             }
             if self.steps_left() == 0 {
                 return Ok(Some(Stop::StepLimit));
@@ -215,7 +215,13 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         Ok(())
     }
 
-    fn take_verdict(&mut self, probe: &Probe, verdict: Verdict, report: Reporter<O::Error>) -> Result<(), O::Error> {
+    fn take_verdict(
+        &mut self,
+        machine: &Machine,
+        probe: &Probe,
+        verdict: Verdict,
+        report: Reporter<O::Error>,
+    ) -> Result<(), O::Error> {
         let is_interesting = verdict.is_interesting();
         let Some(index) = probe.pass else {
             return if is_interesting { report(Progress::AcceptsEmptyShader) } else { Ok(()) };
@@ -234,7 +240,8 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             let saved = self.reduced.module.len().saturating_sub(module.len());
             self.reduced.stats_of(index).bytes_saved += saved as u64;
             self.reduced.module = module.clone();
-            report(Progress::Improved { pass, module })?;
+            self.reduced.origins = machine.origins();
+            report(Progress::Improved { pass, module, origins: &self.reduced.origins })?;
         }
         Ok(())
     }
@@ -283,14 +290,14 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
                     if self.running.len() < self.settings.jobs.get() {
                         let cancel = self.all_work.until(None);
                         self.running.insert(digest, cancel.clone());
-                        workers.spawn(scope, move || Delivery::Tested(digest, workers.test(&candidate, &cancel)));
+                        workers.spawn(scope, move || WorkResult::Tested(digest, workers.test(&candidate, &cancel)));
                     }
                 }
                 Task::Expand { fork, machine } => {
                     let cancel = self.all_work.until(None);
                     let id = self.tree.add_child(fork, cancel.clone());
                     workers.spawn(scope, move || {
-                        Delivery::Expanded(id, workers.expand(&machine, fork.is_interesting, &cancel).map(Box::new))
+                        WorkResult::Expanded(id, workers.expand(&machine, fork.is_interesting, &cancel).map(Box::new))
                     });
                 }
             }

@@ -3,10 +3,10 @@
 mod api;
 mod candidate;
 mod coordinator;
-mod gatekeeper;
 mod machine;
 mod oracle;
 mod planner;
+mod step_gates;
 mod texts;
 mod tree;
 mod workers;
@@ -55,8 +55,8 @@ pub fn admits<E: From<Error>>(
     let input = Analysis::new(Module::parse(input).map_err(failed)?);
     let rules = Rules::new(&input, settings.restrictions()).map_err(failed)?;
     let Ok(parsed) = Module::parse(other) else { return Ok(Admission::Refused("it is not SPIR-V".to_owned())) };
-    if let Err(breach) = rules.check_foreign(&parsed) {
-        return Ok(Admission::Refused(breach.to_string()));
+    if let Err(violation) = rules.check_foreign(&parsed) {
+        return Ok(Admission::Refused(violation.to_string()));
     }
     let validity = gates.validate(other, cancel)?;
     if let Admission::Refused(_) = validity {

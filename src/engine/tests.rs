@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::api::Progress;
-use super::gatekeeper::{GateMemory, StepGates};
 use super::machine::Machine;
 use super::planner::{FUTURES_PER_WORKER, Task, plan};
+use super::step_gates::{GateMemory, RememberingGates};
 use super::tree::{Future, Tree};
 use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
@@ -234,7 +234,7 @@ fn the_last_sweep_says_what_happens_without_each_instruction() {
 fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
     const WIDTH: usize = 16;
     let (memory, cancel) = (GateMemory::default(), Cancel::new());
-    let gates = StepGates { gates: &no_gates(), memory: &memory, cancel: &cancel, error: Cell::new(None) };
+    let gates = RememberingGates { gates: &no_gates(), memory: &memory, cancel: &cancel, error: Cell::new(None) };
     let mut machine = Machine::new(SHADER, &Settings::default()).unwrap().after(false, &gates).unwrap();
     let mut most_futures = 0;
     while let Some(probe) = machine.probe().cloned() {
@@ -253,4 +253,41 @@ fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
         machine = machine.after(has(&probe.candidate().bytes, Op::IAdd), &gates).unwrap();
     }
     assert_eq!(most_futures, FUTURES_PER_WORKER * WIDTH, "the limit was never reached");
+}
+
+#[test]
+fn every_best_module_says_where_its_instructions_came_from() {
+    let input = Module::parse(SHADER).unwrap().instructions;
+    let mut improvements = 0;
+    let mut check = |progress: Progress| {
+        let Progress::Improved { module, origins, .. } = progress else { return Ok(()) };
+        let instructions = Module::parse(module).unwrap().instructions;
+        assert_eq!(instructions.len(), origins.len());
+        for (sum, origin) in instructions.iter().zip(origins).filter(|(each, _)| each.op == Op::IAdd) {
+            assert_eq!(input[origin.unwrap() as usize].op, sum.op);
+        }
+        for (_, origin) in instructions.iter().zip(origins).filter(|(each, _)| each.op == Op::Branch) {
+            assert!(origin.is_none_or(|origin| input[origin as usize].is_terminator()));
+        }
+        improvements += 1;
+        Ok(())
+    };
+    reduce(SHADER, &Settings::default(), &no_gates(), &WantsSum::default(), &Cancel::new(), &mut check).unwrap();
+    assert!(improvements > 3);
+}
+
+#[test]
+fn an_instruction_that_a_move_made_has_the_origin_of_the_one_it_replaced() {
+    static TO_SWITCH: Move = Move::new("to switch", 0.99, Risk::Safe, |draft, _| {
+        let (at, branch) = draft.base.instructions().find(|(_, each)| each.op == Op::BranchConditional)?;
+        draft.replace(at, Instruction::statement(Op::Switch, branch.operands[..2].iter().copied()));
+        Some(())
+    });
+    let input = compile("comp", "shared int a; void main() { if (a > 1) a = 2; }");
+    let wants_switch = Wants(|module| count(module, Op::Switch) > 0);
+    let settings = with_pass(|_| vec![TO_SWITCH.everywhere()]);
+    let reduced = reduce(&input, &settings, &no_gates(), &wants_switch, &Cancel::new(), &mut |_| Ok(())).unwrap();
+    let place = |module: &[u8], op| Module::parse(module).unwrap().instructions.iter().position(|each| each.op == op);
+    let origin = reduced.origins[place(&reduced.module, Op::Switch).unwrap()];
+    assert_eq!(origin.map(|origin| origin as usize), place(&input, Op::BranchConditional));
 }

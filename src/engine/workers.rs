@@ -8,14 +8,14 @@ use std::sync::mpsc::Sender;
 use rayon::ScopeFifo;
 
 use super::candidate::{Candidate, Digest};
-use super::gatekeeper::{GateMemory, StepGates};
 use super::machine::Machine;
 use super::oracle::{Gates, Halt, Oracle, Verdict};
+use super::step_gates::{GateMemory, RememberingGates};
 use super::tree::NodeId;
 use crate::cancel::Cancel;
 
 /// What a worker hands back.
-pub enum Delivery<E> {
+pub enum WorkResult<E> {
     Tested(Digest, Result<Verdict, Halt<E>>),
     Expanded(NodeId, Result<Box<Machine>, Halt<E>>),
     Panicked(Box<dyn Any + Send>),
@@ -26,16 +26,16 @@ pub struct Workers<'a, O: Oracle> {
     pub oracle: &'a O,
     pub gates: &'a Gates<'a, O::Error>,
     pub gate_memory: GateMemory,
-    pub deliveries: Sender<Delivery<O::Error>>,
+    pub results: Sender<WorkResult<O::Error>>,
 }
 
 impl<'a, O: Oracle> Workers<'a, O> {
-    pub fn spawn(&'a self, scope: &ScopeFifo<'a>, work: impl FnOnce() -> Delivery<O::Error> + Send + 'a) {
+    pub fn spawn(&'a self, scope: &ScopeFifo<'a>, work: impl FnOnce() -> WorkResult<O::Error> + Send + 'a) {
         scope.spawn_fifo(|_| {
             // The coordinator has to hear of a panic in the user's closure, or it would wait for ever.
-            let delivery = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(Delivery::Panicked);
+            let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(WorkResult::Panicked);
             // The receiver outlives the workers.
-            let _ = self.deliveries.send(delivery);
+            let _ = self.results.send(result);
         });
     }
 
@@ -46,7 +46,7 @@ impl<'a, O: Oracle> Workers<'a, O> {
 
     /// The state that follows `machine` if its probe is interesting, or if it is not.
     pub fn expand(&self, machine: &Machine, is_interesting: bool, cancel: &Cancel) -> Result<Machine, Halt<O::Error>> {
-        let gates = StepGates { gates: self.gates, memory: &self.gate_memory, cancel, error: Cell::new(None) };
+        let gates = RememberingGates { gates: self.gates, memory: &self.gate_memory, cancel, error: Cell::new(None) };
         machine.after(is_interesting, &gates).map_err(|halt| match halt {
             Halt::Cancelled => gates.error.take().map_or(Halt::Cancelled, Halt::Failed),
             Halt::Failed(error) => Halt::Failed(error.into()),

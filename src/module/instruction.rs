@@ -81,7 +81,9 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    /// The serial of an instruction that an edit has just made.
+    /// Set in the serial of an instruction that an edit has just made. The other bits name the one that it replaces.
+    pub(super) const NEW_BIT: Serial = 1 << 31;
+    /// The serial of a new instruction that replaces none.
     pub const NEW: Serial = u32::MAX;
 
     pub fn new(op: Op, ty: Option<Id>, id: Option<Id>, operands: impl IntoIterator<Item = Operand>) -> Self {
@@ -115,7 +117,16 @@ impl Instruction {
 
     /// The same result, computed another way.
     pub fn redefined(&self, op: Op, operands: impl IntoIterator<Item = Operand>) -> Self {
-        Self::new(op, self.ty, self.id, operands)
+        Self::new(op, self.ty, self.id, operands).in_place_of(self)
+    }
+
+    /// This as a new instruction that has the origin of `old`.
+    pub fn in_place_of(self, old: &Self) -> Self {
+        Self { serial: old.serial | Self::NEW_BIT, ..self }
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.serial & Self::NEW_BIT != 0
     }
 
     pub fn with_operands(&self, operands: impl IntoIterator<Item = Operand>) -> Self {

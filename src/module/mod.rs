@@ -5,6 +5,7 @@ pub mod grammar;
 mod index;
 mod instruction;
 mod sampling;
+mod serials;
 mod text;
 mod version;
 pub mod view;
@@ -13,6 +14,7 @@ pub mod words;
 
 pub use index::{BlockIndex, InstructionIndex, InstructionRange, PerBlock, PerInstruction, indexed};
 pub use instruction::{Form, Id, IdOperand, Instruction, Operand, Role, Serial, TypedId, id, literal, mask};
+pub use serials::{Origin, SerialIssuer, Serials};
 pub use text::text_operands;
 pub use version::Version;
-pub use whole::{ASSEMBLER, Header, Module, Serials};
+pub use whole::{ASSEMBLER, Header, Module};

@@ -1,7 +1,7 @@
 //! A header and its instructions.
 
 use super::decode;
-use super::instruction::{Form, Id, Instruction, Role, Serial};
+use super::instruction::{Id, Instruction, Role};
 use super::version::Version;
 use super::words::{self, HEADER_WORDS};
 use crate::error::Error;
@@ -68,38 +68,5 @@ impl Module {
         bytes.reserve_exact(self.odd_bytes.len());
         bytes.extend_from_slice(&self.odd_bytes);
         bytes
-    }
-}
-
-/// The serials of a module, which its bytes do not hold, kept to be put back when those bytes are read again.
-#[derive(Clone)]
-pub struct Serials {
-    in_order: Vec<Serial>,
-    /// Whether the word counts divide the bytes into the same instructions again. Loose words may come together.
-    is_walkable: bool,
-}
-
-impl Serials {
-    pub fn of(module: &Module) -> Self {
-        let is_walkable = |each: &Instruction| each.form != Form::Loose && each.word_count() <= u16::MAX.into();
-        Self {
-            in_order: module.instructions.iter().map(|instruction| instruction.serial).collect(),
-            is_walkable: module.instructions.iter().all(is_walkable),
-        }
-    }
-
-    /// New instructions get serials from `next` on.
-    pub fn restore(&self, module: &mut Module, next: &mut Serial) {
-        if self.is_walkable {
-            assert_eq!(module.instructions.len(), self.in_order.len(), "the bytes hold other instructions");
-        }
-        let known = self.in_order.iter().copied().chain(std::iter::repeat(Instruction::NEW));
-        for (instruction, serial) in module.instructions.iter_mut().zip(known) {
-            instruction.serial = serial;
-            if serial == Instruction::NEW {
-                instruction.serial = *next;
-                *next += 1;
-            }
-        }
     }
 }

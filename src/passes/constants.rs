@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
-use super::common::{MERGE, partners};
+use super::pass::{MERGE, partners};
 use crate::analysis::Analysis;
 use crate::edit::{Choice, Draft, Edit, Move, Risk};
 use crate::module::view::{OpConstant, OpTypeNumber};

@@ -1,6 +1,6 @@
 //! Debug information: all of a kind at once, then piece by piece.
 
-use super::common::{DELETE, MERGE};
+use super::pass::{DELETE, MERGE};
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::Instruction;

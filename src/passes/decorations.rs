@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, Op};
 
-use super::common::DELETE;
+use super::pass::DELETE;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
 use crate::module::view::OpDecorate;

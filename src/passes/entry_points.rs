@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-use super::common::DELETE;
 use super::functions::change_signature;
+use super::pass::DELETE;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::view::{OpDecorate, OpEntryPoint, OpExecutionMode};

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use spirv::{AddressingModel, Capability, MemoryModel, Op, StorageClass};
 
-use super::common::DELETE;
+use super::pass::DELETE;
 use crate::analysis::{Analysis, with_implied};
 use crate::edit::{Choice, Edit, Move, Risk};
 use crate::module::grammar;

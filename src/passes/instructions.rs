@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::common::{DELETE, MERGE};
+use super::pass::{DELETE, MERGE};
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Move, Risk};
 use crate::module::{Id, Instruction, InstructionIndex, TypedId, id};

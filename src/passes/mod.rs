@@ -2,7 +2,6 @@
 
 mod anonymize;
 mod blocks;
-mod common;
 mod constants;
 mod constructs;
 mod counters;

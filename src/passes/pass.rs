@@ -1,7 +1,8 @@
-//! What a pass is.
+//! What a pass is, and the steps that many passes share.
 
 use crate::analysis::Analysis;
-use crate::edit::Edit;
+use crate::edit::{Edit, Make};
+use crate::module::InstructionIndex;
 
 /// When a pass first gets its turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,4 +35,20 @@ pub const fn pass(
     summary: &'static str,
 ) -> Pass {
     Pass { name, stage, propose, summary }
+}
+
+pub const DELETE: Make = |draft, site| {
+    draft.delete(site.at);
+    Some(())
+};
+
+/// Lets the users of one result take that of the other instruction.
+pub const MERGE: Make = |draft, site| draft.bypass(site.at, draft.base[site.other].id?);
+
+/// The first and the last of a group. Pairing each newcomer with only these keeps the number of pairs linear.
+pub fn partners(group: &[InstructionIndex]) -> Vec<InstructionIndex> {
+    match *group {
+        [first, .., last] => vec![first, last],
+        _ => group.to_vec(),
+    }
 }

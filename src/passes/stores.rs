@@ -2,8 +2,8 @@
 
 use spirv::{Capability, Op, StorageClass};
 
-use super::common::MERGE;
 use super::entry_points::add_to_interface;
+use super::pass::MERGE;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::view::{OpAccessChain, OpLoad, OpStore};

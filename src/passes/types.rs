@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use super::common::{MERGE, partners};
+use super::pass::{MERGE, partners};
 use super::structs::set_number;
 use crate::analysis::Analysis;
 use crate::edit::{Choice, Draft, Edit, Move, Resizing, Risk, Site};
@@ -14,7 +14,7 @@ const LONGEST_VECTOR: usize = 16;
 
 /// Types that may be able to stand for each other.
 #[derive(PartialEq, Eq, Hash)]
-enum Kinship {
+enum TypeFamily {
     Scalar,
     /// With one storage class and pointee.
     Pointer([u32; 2]),
@@ -23,7 +23,7 @@ enum Kinship {
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
-    let mut groups: FxHashMap<Kinship, Vec<InstructionIndex>> = FxHashMap::default();
+    let mut groups: FxHashMap<TypeFamily, Vec<InstructionIndex>> = FxHashMap::default();
     let mut has_seen_wide = false;
     let first = |length| Choice::Resizing(Resizing { length, keeps_last: false });
     let last = |length| Choice::Resizing(Resizing { length, keeps_last: true });
@@ -56,8 +56,8 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             _ if ty.id.is_some_and(|id| is_exotic(module, id)) => edits.push(TO_BOOL.at(at)),
             _ => {}
         }
-        let Some(kinship) = kinship(ty) else { continue };
-        let group = groups.entry(kinship).or_default();
+        let Some(family) = family(ty) else { continue };
+        let group = groups.entry(family).or_default();
         for other in partners(group) {
             let is_twin = ty.op == module[other].op && ty.operand_words().eq(module[other].operand_words());
             let kind = if is_twin { &MERGE_TWINS } else { &MERGE_TYPES };
@@ -79,14 +79,14 @@ fn lists_elements(value: &Instruction) -> bool {
     value.is_composite() || value.op == Op::VectorShuffle
 }
 
-fn kinship(ty: &Instruction) -> Option<Kinship> {
+fn family(ty: &Instruction) -> Option<TypeFamily> {
     match ty.op {
         Op::TypeVoid | Op::TypeFunction => None,
-        Op::TypeInt | Op::TypeFloat | Op::TypeBool => Some(Kinship::Scalar),
+        Op::TypeInt | Op::TypeFloat | Op::TypeBool => Some(TypeFamily::Scalar),
         // All that an empty struct does is to be some type.
-        Op::TypeStruct if ty.operands.is_empty() => Some(Kinship::Scalar),
-        Op::TypePointer => ty.leading().map(Kinship::Pointer),
-        op => Some(Kinship::Opcode(op)),
+        Op::TypeStruct if ty.operands.is_empty() => Some(TypeFamily::Scalar),
+        Op::TypePointer => ty.leading().map(TypeFamily::Pointer),
+        op => Some(TypeFamily::Opcode(op)),
     }
 }
 

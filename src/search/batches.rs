@@ -6,17 +6,17 @@ use super::tuning::TUNING;
 
 /// An edit as the search sees it.
 #[derive(Clone, Copy, Debug)]
-pub struct Prospect {
+pub struct EditPrior {
     /// Stays the same from one module to the next.
     pub key: u64,
     pub kind: &'static str,
     /// The same for edits of one kind at like sites.
     pub class: u64,
     /// Its chance before anything was learnt.
-    pub prior: f64,
+    pub chance: f64,
 }
 
-/// One of a list of prospects, with its chance by what has been learnt.
+/// One of a list of priors, with its chance by what has been learnt.
 #[derive(Clone, Copy, Debug)]
 pub struct Rated {
     pub index: usize,
@@ -33,12 +33,12 @@ struct Tally {
 }
 
 #[derive(Clone, Default)]
-pub struct Batches {
+pub struct BatchHistory {
     /// With the number of the failure, so that the oldest can be tried again first.
     failed: FxHashMap<u64, usize>,
     failures: usize,
     /// What remains of a batch that failed: at least one of these is to blame.
-    accused: FxHashSet<u64>,
+    suspects: FxHashSet<u64>,
     by_kind: FxHashMap<&'static str, Tally>,
 }
 
@@ -66,76 +66,75 @@ impl Queue {
     }
 }
 
-impl Batches {
+impl BatchHistory {
     /// Makes long lists of likely edits likelier, since a failure needs few things however many there are.
-    pub fn allow_for_crowds(prospects: &mut [Prospect]) {
+    pub fn allow_for_long_lists(priors: &mut [EditPrior]) {
         let mut counts: FxHashMap<&str, f64> = FxHashMap::default();
-        for likely in prospects.iter().filter(|prospect| prospect.prior >= 0.5) {
+        for likely in priors.iter().filter(|prior| prior.chance >= 0.5) {
             *counts.entry(likely.kind).or_default() += 1.0;
         }
-        for likely in prospects.iter_mut().filter(|prospect| prospect.prior >= 0.5) {
-            likely.prior = 1.0 - (1.0 - likely.prior) * (TUNING.crowd / counts[likely.kind]).sqrt().min(1.0);
+        for likely in priors.iter_mut().filter(|prior| prior.chance >= 0.5) {
+            likely.chance = 1.0 - (1.0 - likely.chance) * (TUNING.long_list / counts[likely.kind]).sqrt().min(1.0);
         }
     }
 
-    fn chance(&self, prospect: &Prospect) -> f64 {
-        if self.failed.contains_key(&prospect.key) {
+    fn chance(&self, prior: &EditPrior) -> f64 {
+        if self.failed.contains_key(&prior.key) {
             return TUNING.second_chance;
         }
-        let tally = self.by_kind.get(prospect.kind).copied().unwrap_or_default();
-        let success = prospect.prior * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
-        let failure = (1.0 - prospect.prior) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
+        let tally = self.by_kind.get(prior.kind).copied().unwrap_or_default();
+        let success = prior.chance * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
+        let failure = (1.0 - prior.chance) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
         (success / (success + failure)).clamp(0.001, 0.999_999)
     }
 
-    fn rate(&self, prospects: &[Prospect], is_open: impl Fn(usize) -> bool) -> Vec<Rated> {
-        let open = (0..prospects.len()).filter(|index| is_open(*index));
-        open.map(|index| Rated { index, chance: self.chance(&prospects[index]) }).collect()
+    fn rate(&self, priors: &[EditPrior], is_open: impl Fn(usize) -> bool) -> Vec<Rated> {
+        let open = (0..priors.len()).filter(|index| is_open(*index));
+        open.map(|index| Rated { index, chance: self.chance(&priors[index]) }).collect()
     }
 
-    /// The accused edits, if there are any; else the open edits that have not failed and have the chance `at_least`.
-    pub fn queue(&mut self, prospects: &[Prospect], is_open: impl Fn(usize) -> bool, at_least: f64) -> Queue {
-        let mut accused = self.rate(prospects, |index| self.accused.contains(&prospects[index].key) && is_open(index));
+    /// The suspects edits, if there are any; else the open edits that have not failed and have the chance `at_least`.
+    pub fn queue(&mut self, priors: &[EditPrior], is_open: impl Fn(usize) -> bool, at_least: f64) -> Queue {
+        let mut suspects = self.rate(priors, |index| self.suspects.contains(&priors[index].key) && is_open(index));
         // If one has vanished, it may have been the culprit.
-        if accused.len() != self.accused.len() {
-            accused.clear();
-            self.accused.clear();
+        if suspects.len() != self.suspects.len() {
+            suspects.clear();
+            self.suspects.clear();
         }
-        match accused[..] {
+        match suspects[..] {
             [] => {}
-            [culprit] => self.record(&[prospects[culprit.index]], false),
+            [culprit] => self.record(&[priors[culprit.index]], false),
             [_, _, ..] => {
-                let all_succeed = accused.iter().map(|edit| edit.chance).product();
-                return Queue::new(accused, Some(all_succeed));
+                let all_succeed = suspects.iter().map(|edit| edit.chance).product();
+                return Queue::new(suspects, Some(all_succeed));
             }
         }
-        let mut untried =
-            self.rate(prospects, |index| is_open(index) && !self.failed.contains_key(&prospects[index].key));
+        let mut untried = self.rate(priors, |index| is_open(index) && !self.failed.contains_key(&priors[index].key));
         untried.retain(|edit| edit.chance >= at_least);
         Queue::new(untried, None)
     }
 
     /// Every edit, to be tried alone: first those that never were, then those that failed longest ago.
-    pub fn singles(&self, prospects: &[Prospect]) -> Vec<Rated> {
-        let mut all = self.rate(prospects, |_| true);
-        let failure = |edit: &Rated| self.failed.get(&prospects[edit.index].key);
+    pub fn singles(&self, priors: &[EditPrior]) -> Vec<Rated> {
+        let mut all = self.rate(priors, |_| true);
+        let failure = |edit: &Rated| self.failed.get(&priors[edit.index].key);
         all.sort_by(|a, b| failure(a).cmp(&failure(b)).then(b.chance.total_cmp(&a.chance)));
         all
     }
 
-    pub fn record(&mut self, batch: &[Prospect], succeeded: bool) {
+    pub fn record(&mut self, batch: &[EditPrior], succeeded: bool) {
         if !succeeded {
-            self.accused.clear();
+            self.suspects.clear();
         }
         if !succeeded && batch.len() > 1 {
-            self.accused.extend(batch.iter().map(|edit| edit.key));
+            self.suspects.extend(batch.iter().map(|edit| edit.key));
             return;
         }
         for edit in batch {
-            self.accused.remove(&edit.key);
+            self.suspects.remove(&edit.key);
             let is_first_try = self.failed.remove(&edit.key).is_none();
             if is_first_try {
-                self.by_kind.entry(edit.kind).or_default().add(edit.prior, succeeded);
+                self.by_kind.entry(edit.kind).or_default().add(edit.chance, succeeded);
             }
             if !succeeded {
                 self.failures += 1;
@@ -170,12 +169,12 @@ mod tests {
 
     /// Polishes `count` edits, of which those in `bad` always fail.
     fn polish(count: u64, prior: f64, bad: &[u64]) -> Polished {
-        let mut prospects: Vec<Prospect> =
-            (0..count).map(|key| Prospect { key, kind: "any", class: 0, prior }).collect();
-        let mut batches = Batches::default();
+        let mut priors: Vec<EditPrior> =
+            (0..count).map(|key| EditPrior { key, kind: "any", class: 0, chance: prior }).collect();
+        let mut batches = BatchHistory::default();
         let mut tries = 0;
         loop {
-            let queue = batches.queue(&prospects, |_| true, 0.0);
+            let queue = batches.queue(&priors, |_| true, 0.0);
             let mut batch = Vec::new();
             let mut product = 1.0;
             for edit in &queue.edits {
@@ -183,16 +182,16 @@ mod tests {
                 if !batch.is_empty() && !queue.has_room(product) {
                     break;
                 }
-                batch.push(prospects[edit.index]);
+                batch.push(priors[edit.index]);
             }
             if batch.is_empty() {
-                return Polished { left: prospects.iter().map(|edit| edit.key).collect(), tries };
+                return Polished { left: priors.iter().map(|edit| edit.key).collect(), tries };
             }
             tries += 1;
             let succeeded = batch.iter().all(|edit| !bad.contains(&edit.key));
             batches.record(&batch, succeeded);
             if succeeded {
-                prospects.retain(|edit| batch.iter().all(|done| done.key != edit.key));
+                priors.retain(|edit| batch.iter().all(|done| done.key != edit.key));
             }
         }
     }

@@ -3,16 +3,14 @@
 mod batches;
 mod binary;
 mod corrections;
-mod crowd;
+mod ranking;
 mod refusals;
-mod suspicion;
 mod tuning;
 
-pub use batches::{Batches, Prospect, Queue, Rated};
+pub use batches::{BatchHistory, EditPrior, Queue, Rated};
 pub use binary::{BinaryReduction, Bisection};
-pub use crowd::share_of_crowd;
+pub use ranking::{Ranking, UnitTraits};
 pub use refusals::Refusals;
-pub use suspicion::{Clues, Suspicion};
 pub use tuning::TUNING;
 
 /// The chance that a pass gives an edit, corrected by how its kind has done on the cases that were used for tuning.

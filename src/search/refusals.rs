@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::batches::Prospect;
+use super::batches::EditPrior;
 use super::tuning::TUNING;
 
 /// The keys of the edits, by their class.
@@ -13,17 +13,17 @@ use super::tuning::TUNING;
 pub struct Refusals(FxHashMap<u64, FxHashSet<u64>>);
 
 impl Refusals {
-    pub fn add(&mut self, edit: &Prospect) {
+    pub fn add(&mut self, edit: &EditPrior) {
         self.0.entry(edit.class).or_default().insert(edit.key);
     }
 
     /// Whether it is one of so many refused edits of its class that a sample has to stand for them.
-    pub fn is_one_of_many(&self, edit: &Prospect) -> bool {
+    pub fn is_one_of_many(&self, edit: &EditPrior) -> bool {
         self.0.get(&edit.class).is_some_and(|keys| keys.len() > TUNING.sample && keys.contains(&edit.key))
     }
 
     /// If an edit that was refused has succeeded after all, so may the others of its class.
-    pub fn note_success(&mut self, edit: &Prospect) {
+    pub fn note_success(&mut self, edit: &EditPrior) {
         if self.is_one_of_many(edit) {
             self.0.remove(&edit.class);
         }
@@ -34,8 +34,8 @@ impl Refusals {
 mod tests {
     use super::*;
 
-    fn edit(key: usize) -> Prospect {
-        Prospect { key: key as u64, kind: "any", class: 0, prior: 0.5 }
+    fn edit(key: usize) -> EditPrior {
+        EditPrior { key: key as u64, kind: "any", class: 0, chance: 0.5 }
     }
 
     fn refusals_of(count: usize) -> Refusals {

@@ -6,7 +6,7 @@ pub struct Tuning {
     pub batch_chance: f64,
     /// Among this many likely edits of one kind, about as many fail as among any larger number, since a failure needs
     /// few things however many there are.
-    pub crowd: f64,
+    pub long_list: f64,
     /// The chance that an edit which failed on an earlier module succeeds now. Failures are nearly monotone.
     pub second_chance: f64,
     /// Less likely edits wait for the sweep, which has to try them anyway.
@@ -69,14 +69,14 @@ pub struct Tuning {
     /// Units of a kind that is needed this often are put first, so that one run lets go of all others.
     pub suspect_kind: f64,
 
-    /// Where a binary reduction leaves this many units, they are worth a few runs for each crowd of like edits.
-    pub crowded_units: usize,
-    /// It makes way for the crowds before its end if this share of the units is needed, since each of those takes runs.
+    /// Where a binary reduction leaves this many units, they are worth a few runs for each group of like edits.
+    pub bulk_units: usize,
+    /// It makes way for the bulk edits before its end if this share of the units is needed, since each of those takes runs.
     pub dense: f64,
     /// That share is taken from so many of the latest finds.
     pub telling_finds: usize,
     /// Fewer like edits than this are left to the polish.
-    pub smallest_crowd: usize,
+    pub smallest_group: usize,
 
     /// The sweep gives up on a kind of edit after this many noes at like sites.
     pub sample: usize,
@@ -120,7 +120,7 @@ pub struct Tuning {
 
 pub const TUNING: Tuning = Tuning {
     batch_chance: 0.42,
-    crowd: 4.0,
+    long_list: 4.0,
     second_chance: 0.02,
     fair_chance: 0.14,
     against_the_evidence: 0.08,
@@ -150,10 +150,10 @@ pub const TUNING: Tuning = Tuning {
     link_weight: 2.0,
     operation_weight: 0.5,
     pattern_weight: 0.5,
-    crowded_units: 400,
+    bulk_units: 400,
     dense: 0.25,
     telling_finds: 12,
-    smallest_crowd: 8,
+    smallest_group: 8,
     sample: 16,
     most_looked_at: 48,
     tiny_bytes: 400,

@@ -142,7 +142,7 @@ impl<'a> Shrinker<'a> {
                 tested = case.with_module(index, module);
                 on_event(PathEvent::Tested { pass, case: &tested, verdict })
             }
-            Progress::Improved { pass, module } => {
+            Progress::Improved { pass, module, .. } => {
                 if tested.modules()[index][..] != *module {
                     tested = case.with_module(index, module);
                 }

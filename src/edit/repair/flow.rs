@@ -69,7 +69,7 @@ impl Repair<'_> {
             let Some(at) = block.terminator else { continue };
             let end = &mut code.instructions[at];
             let needs_fitting = match end.op {
-                Op::Return => end.serial == Instruction::NEW,
+                Op::Return => end.is_new(),
                 Op::Unreachable => self.is_newly_reached(block),
                 _ => false,
             };

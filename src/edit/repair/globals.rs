@@ -31,7 +31,7 @@ impl Repair<'_> {
 
     fn is_changed(&self, global: &Instruction) -> bool {
         let Some(id) = global.id else { return false };
-        self.damage.changed.contains(&id) || self.new.issued.contains(&id) || global.serial == Instruction::NEW
+        self.damage.changed.contains(&id) || self.new.issued.contains(&id) || global.is_new()
     }
 
     fn ordered(&self, globals: &[Instruction]) -> Vec<Instruction> {

@@ -7,20 +7,20 @@ use crate::module::grammar;
 use crate::module::view::{OpDecorate, OpExecutionMode};
 use crate::module::{Id, Instruction, Module};
 
-/// Whether `new` breaks these rules more often than `old`, whose own breaches may be the very bug.
+/// Whether `new` breaks these rules more often than `old`, whose own violations may be the very bug.
 pub fn is_added(old: &Module, new: &Module) -> bool {
-    let count = breaches(new);
-    count > 0 && count > breaches(old)
+    let count = violations(new);
+    count > 0 && count > violations(old)
 }
 
-fn breaches(module: &Module) -> usize {
+fn violations(module: &Module) -> usize {
     let globals = module.instructions.iter().take_while(|each| each.op != Op::Function);
     let values = globals.filter(|each| each.ty.is_some()).filter_map(|value| Some((value.id?, value)));
     let constants = GlobalValues(values.collect());
-    let is_breach = |each: &&Instruction| {
+    let is_violation = |each: &&Instruction| {
         each.lacks_level_of_detail() || constants.has_empty_size(each) || constants.has_undefined_setting(each)
     };
-    module.instructions.iter().filter(is_breach).count()
+    module.instructions.iter().filter(is_violation).count()
 }
 
 struct GlobalValues<'a>(FxHashMap<Id, &'a Instruction>);

@@ -31,7 +31,7 @@ impl Frozen {
         let mut frozen = Self { lists_may_change: restrictions.target_function.is_none(), ..Self::default() };
         let ignored = frozen.ignored_in_lists(&input.module);
         for instruction in places.into_iter().map(|at| &input[at]) {
-            frozen.words.insert(instruction.serial, essence(instruction, &ignored));
+            frozen.words.insert(instruction.serial, comparable_words(instruction, &ignored));
             frozen.pinned.extend(instruction.mentions().filter(|id| !ignored.contains(id)));
         }
         Ok(frozen)
@@ -50,8 +50,9 @@ impl Frozen {
             return true;
         }
         let ignored = self.ignored_in_lists(candidate);
-        let is_same =
-            |each: &&Instruction| self.words.get(&each.serial).is_some_and(|old| *old == essence(each, &ignored));
+        let is_same = |each: &&Instruction| {
+            self.words.get(&each.serial).is_some_and(|old| *old == comparable_words(each, &ignored))
+        };
         candidate.instructions.iter().filter(is_same).count() == self.words.len()
     }
 
@@ -71,7 +72,7 @@ impl Frozen {
     }
 }
 
-fn essence(instruction: &Instruction, ignored: &FxHashSet<Id>) -> Vec<u32> {
+fn comparable_words(instruction: &Instruction, ignored: &FxHashSet<Id>) -> Vec<u32> {
     let is_ignored = |operand: Operand| operand.role == Role::Id && ignored.contains(&operand.word);
     instruction
         .without(|position| is_entry(instruction) && is_ignored(instruction.operands[position]))

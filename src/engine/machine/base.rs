@@ -12,7 +12,7 @@ use crate::engine::api::PassIndex;
 use crate::module::{Module, Serial};
 use crate::passes::as_assembled;
 use crate::passes::cut::operation_of;
-use crate::search::{Prospect, corrected};
+use crate::search::{EditPrior, corrected};
 
 pub struct Base {
     pub admitted: Admitted,
@@ -41,7 +41,7 @@ pub struct Proposals {
 pub struct Proposal {
     pub pass: PassIndex,
     pub edit: Edit,
-    pub prospect: Prospect,
+    pub prior: EditPrior,
     /// The serial of the instruction that the edit removes.
     pub removes: Option<Serial>,
 }
@@ -76,9 +76,9 @@ impl Base {
     pub fn proposal(&self, pass: PassIndex, edit: Edit) -> Proposal {
         let kind = edit.kind.name;
         let class = FxBuildHasher.hash_one((kind, edit.site_instruction(&self.analysis).map(operation_of)));
-        let prospect =
-            Prospect { key: edit.key(&self.analysis), kind, class, prior: corrected(kind, edit.chance.into()) };
+        let prior =
+            EditPrior { key: edit.key(&self.analysis), kind, class, chance: corrected(kind, edit.chance.into()) };
         let removes = edit.removed_serial(&self.analysis);
-        Proposal { pass, edit, prospect, removes }
+        Proposal { pass, edit, prior, removes }
     }
 }

@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use super::base::Proposal;
 use super::loss::Loss;
-use super::probe::{Admitted, Probe};
-use super::workshop::{Provenance, Rejection, Workshop, guarded};
+use super::probe::{Admitted, Probe, Rejection};
+use super::state::{Authorship, SearchState, guarded};
 use crate::edit::{Draft, Risk, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
-use crate::search::{Prospect, TUNING};
+use crate::search::{EditPrior, TUNING};
 
 /// A proposal that is up for a try.
 #[derive(Clone, Copy)]
-pub struct Contender {
+pub struct RatedEdit {
     pub proposal: Proposal,
     /// With the prior that it had when it was picked.
-    pub prospect: Prospect,
+    pub prior: EditPrior,
     pub chance: f64,
 }
 
@@ -34,7 +34,7 @@ pub enum Criterion {
 
 #[derive(Clone)]
 pub struct Batch {
-    pub edits: Vec<Contender>,
+    pub edits: Vec<RatedEdit>,
     /// The product of their chances.
     pub product: f64,
     /// What they take from the base, if the criterion looks at that.
@@ -42,18 +42,6 @@ pub struct Batch {
     criterion: Criterion,
     tidying: Tidying,
     built: Option<Admitted>,
-}
-
-/// What came of adding edits to a batch.
-pub enum Joining {
-    Joined,
-    /// Every new edit conflicts with the batch, or does not apply.
-    Blocked,
-    /// The module does not meet the criterion, or cannot be built.
-    Useless,
-    Invalid,
-    /// The user's rules or a further gate refuse the module.
-    Forbidden,
 }
 
 /// How often a batch has one kind of edit.
@@ -73,54 +61,58 @@ impl Batch {
     }
 
     /// Adds those edits of `group` that apply, if the result meets the criterion and passes the gates.
-    pub fn extend(&mut self, group: &[Contender], shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Joining> {
+    pub fn extend(
+        &mut self,
+        group: &[RatedEdit],
+        state: &mut SearchState,
+        gates: &dyn StepGates,
+    ) -> Stepped<Result<(), Rejection>> {
         gates.check_wanted()?;
         let pass = group[0].proposal.pass;
         let is_sole_author = group.len() == 1;
         let mut edits = [&self.edits, group].concat();
         let built = guarded(|| {
-            let mut draft = Draft::new(&shop.base.analysis, &shop.rules);
-            edits.retain(|contender| draft.apply(&contender.proposal.edit));
+            let mut draft = Draft::new(&state.base.analysis, &state.rules);
+            edits.retain(|rated| draft.apply(&rated.proposal.edit));
             (edits.len() > self.edits.len()).then(|| draft.finish(self.tidying))
         });
         let module = match built {
             Ok(Some(module)) => module,
-            Ok(None) => return Ok(Joining::Blocked),
+            Ok(None) => return Ok(Err(Rejection::Blocked)),
             Err(message) => {
                 if is_sole_author {
-                    shop.skip_broken(pass, message);
+                    state.skip_broken(pass, message);
                 }
-                return Ok(Joining::Useless);
+                return Ok(Err(Rejection::Useless));
             }
         };
         let mut loss = None;
         if self.criterion == Criterion::Promising {
-            let taken = Loss::between(&shop.base.analysis, &module);
-            if shop.lessons.speak_against(&taken) {
-                return Ok(Joining::Useless);
+            let taken = Loss::between(&state.base.analysis, &module);
+            if state.learned.rule_out(&taken) {
+                return Ok(Err(Rejection::Useless));
             }
             loss = Some(Arc::new(taken));
         }
-        let Some(candidate) = shop.within_rules(&module) else { return Ok(Joining::Forbidden) };
+        let Some(candidate) = state.within_rules(&module) else { return Ok(Err(Rejection::Forbidden)) };
         drop(module);
-        if !self.meets_criterion(&candidate, shop) {
-            return Ok(Joining::Useless);
+        if !self.meets_criterion(&candidate, state) {
+            return Ok(Err(Rejection::Useless));
         }
-        let risk = edits.iter().map(|contender| contender.proposal.edit.kind.risk).max().unwrap_or(Risk::Safe);
-        let admitted = match shop.admit(candidate, Provenance { pass, is_sole_author, risk }, gates)? {
+        let risk = edits.iter().map(|rated| rated.proposal.edit.kind.risk).max().unwrap_or(Risk::Safe);
+        let admitted = match state.admit(candidate, Authorship { pass, is_sole_author, risk }, gates)? {
             Ok(admitted) => admitted,
-            Err(Rejection::Invalid) => return Ok(Joining::Invalid),
-            Err(Rejection::Forbidden) => return Ok(Joining::Forbidden),
+            Err(rejection) => return Ok(Err(rejection)),
         };
-        self.product *= edits[self.edits.len()..].iter().map(|contender| contender.chance).product::<f64>();
+        self.product *= edits[self.edits.len()..].iter().map(|rated| rated.chance).product::<f64>();
         self.loss = loss;
         self.edits = edits;
         self.built = Some(admitted);
-        Ok(Joining::Joined)
+        Ok(Ok(()))
     }
 
-    fn meets_criterion(&self, new: &Candidate, shop: &Workshop) -> bool {
-        let base = &shop.base.admitted;
+    fn meets_criterion(&self, new: &Candidate, state: &SearchState) -> bool {
+        let base = &state.base.admitted;
         let previous = &self.built.as_ref().unwrap_or(base).candidate;
         let size = base.candidate.bytes.len();
         match self.criterion {
@@ -131,14 +123,12 @@ impl Batch {
     }
 
     /// The batch as a question to the oracle, unless it is empty. It is led by the pass of its commonest edit.
-    pub fn probe(&self, chance: f64, shop: &Workshop) -> Option<Probe> {
+    pub fn probe(&self, chance: f64, state: &SearchState) -> Option<Probe> {
         let mut kinds: Vec<KindCount> = Vec::new();
-        for contender in &self.edits {
-            match kinds.iter_mut().find(|kind| kind.name == contender.prospect.kind) {
+        for rated in &self.edits {
+            match kinds.iter_mut().find(|kind| kind.name == rated.prior.kind) {
                 Some(kind) => kind.count += 1,
-                None => {
-                    kinds.push(KindCount { name: contender.prospect.kind, pass: contender.proposal.pass, count: 1 })
-                }
+                None => kinds.push(KindCount { name: rated.prior.kind, pass: rated.proposal.pass, count: 1 }),
             }
         }
         let leader = kinds.iter().rev().max_by_key(|kind| kind.count)?.pass;
@@ -147,20 +137,20 @@ impl Batch {
             _ => format!("{name} x{count}"),
         };
         let description = kinds.iter().map(describe).collect::<Vec<_>>().join(", ");
-        Some(shop.probe(self.built.clone()?, chance, leader, description))
+        Some(state.probe(self.built.clone()?, chance, leader, description))
     }
 }
 
 /// Learns from the verdict on a probe that was made of `edits`, and goes on from its module if it was interesting.
-pub fn learn(edits: &[Contender], probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
-    let prospects: Vec<Prospect> = edits.iter().map(|contender| contender.prospect).collect();
-    shop.lessons.batches.record(&prospects, is_interesting);
+pub fn learn(edits: &[RatedEdit], probe: &Probe, is_interesting: bool, state: &mut SearchState) -> Result<(), Error> {
+    let priors: Vec<EditPrior> = edits.iter().map(|rated| rated.prior).collect();
+    state.learned.batches.record(&priors, is_interesting);
     if is_interesting {
-        prospects.iter().for_each(|prospect| shop.lessons.refusals.note_success(prospect));
-        return shop.adopt(probe.admitted.clone());
+        priors.iter().for_each(|prior| state.learned.refusals.note_success(prior));
+        return state.adopt(probe.admitted.clone());
     }
     if let [only] = edits {
-        shop.lessons.needed.extend(only.proposal.removes);
+        state.learned.needed.extend(only.proposal.removes);
     }
     Ok(())
 }

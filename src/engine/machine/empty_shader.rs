@@ -5,25 +5,25 @@ use std::sync::Arc;
 use spirv::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op};
 
 use super::probe::{Admitted, Probe};
-use super::workshop::Workshop;
+use super::state::SearchState;
 use crate::analysis::Analysis;
 use crate::engine::candidate::Candidate;
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::engine::oracle::Admission;
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::module::{Header, Instruction, Module, id, literal, text_operands};
 use crate::passes::emptied;
 use crate::search::TUNING;
 
 /// A probe of the oracle itself. One that accepts anything leaves a result without code, so no other needs it.
-pub fn probe_of_nothing(shop: &Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
-    let result = &shop.base.analysis;
+pub fn probe_of_nothing(state: &SearchState, gates: &dyn StepGates) -> Stepped<Option<Probe>> {
+    let result = &state.base.analysis;
     if has_code(result) {
         return Ok(None);
     }
     // Where the gates hold on to the interface or the stage, the result's own declarations have to do.
-    for module in [empty_shader(result), emptied(result, &shop.rules)] {
+    for module in [empty_shader(result), emptied(result, &state.rules)] {
         let candidate = Candidate::new(&module, false);
-        if shop.rules.check_foreign(&module).is_ok()
+        if state.rules.check_foreign(&module).is_ok()
             && !matches!(gates.validate(&candidate)?, Admission::Refused(_))
             && gates.passes_further_gates(&candidate)?
         {

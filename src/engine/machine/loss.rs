@@ -17,7 +17,7 @@ pub struct Loss {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Alteration {
     /// The instruction is gone, and its users have this in its place.
-    Removed(Heir),
+    Removed(Substitute),
     /// It has other words, of which this is the hash.
     Rewritten(u64),
     /// It is a branch, phi or interface list and has other words, as happens when something else goes.
@@ -26,7 +26,7 @@ enum Alteration {
 
 /// What stands in for a result that is gone. Each leaves a failure less to work with than the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Heir {
+enum Substitute {
     Other,
     Zero,
     Undefined,
@@ -38,7 +38,7 @@ impl Alteration {
     fn covers(self, other: Self) -> bool {
         match (self, other) {
             (Self::Removed(mine), Self::Removed(theirs)) => mine >= theirs,
-            (Self::Removed(heir), Self::Rewritten(_) | Self::Mended(_)) => heir >= Heir::Undefined,
+            (Self::Removed(substitute), Self::Rewritten(_) | Self::Mended(_)) => substitute >= Substitute::Undefined,
             (Self::Rewritten(_) | Self::Mended(_), _) => self == other,
         }
     }
@@ -59,8 +59,7 @@ impl Loss {
             definitions_after: after.instructions.iter().filter_map(|each| Some((each.id?, each))).collect(),
         };
         let altered = before.instructions().filter_map(|(_, old)| Some((old.serial, comparison.alteration(old)?)));
-        let is_gain =
-            |new: &Instruction| new.serial == Instruction::NEW && !new.is_constant_or_undef() && !new.is_terminator();
+        let is_gain = |new: &Instruction| new.is_new() && !new.is_constant_or_undef() && !new.is_terminator();
         let has_gain =
             after.instructions.iter().any(is_gain) || after.header.version() != before.module.header.version();
         Self { changes: altered.collect(), has_gain }
@@ -68,7 +67,7 @@ impl Loss {
 
     /// Whether the instruction is gone, and nothing defined has taken its place.
     pub fn destroys(&self, instruction: Serial) -> bool {
-        self.changes.get(&instruction).is_some_and(|change| change.covers(Alteration::Removed(Heir::Undefined)))
+        self.changes.get(&instruction).is_some_and(|change| change.covers(Alteration::Removed(Substitute::Undefined)))
     }
 
     pub fn removes(&self, instruction: Serial) -> bool {
@@ -85,7 +84,7 @@ impl Loss {
         };
         // A forwarded value, say, makes up for the store that is gone.
         let may_make_up = |(serial, mine): (&Serial, &Alteration)| {
-            matches!(mine, Alteration::Removed(Heir::Other) | Alteration::Rewritten(_))
+            matches!(mine, Alteration::Removed(Substitute::Other) | Alteration::Rewritten(_))
                 && !other.changes.contains_key(serial)
         };
         other.changes.iter().all(takes_it_too) && !self.changes.iter().any(may_make_up)
@@ -95,10 +94,10 @@ impl Loss {
 impl Comparison<'_> {
     fn alteration(&self, old: &Instruction) -> Option<Alteration> {
         let Some(new) = self.after.get(&old.serial) else {
-            return Some(Alteration::Removed(old.id.map_or(Heir::Nobody, |id| self.heir(id))));
+            return Some(Alteration::Removed(old.id.map_or(Substitute::Nobody, |id| self.substitute(id))));
         };
         if new.op == Op::Undef && old.op != Op::Undef {
-            return Some(Alteration::Removed(Heir::Undefined));
+            return Some(Alteration::Removed(Substitute::Undefined));
         }
         // A user that merely got a stand-in has not changed in itself.
         let is_lost = |word: u32| self.before.index_of(word).is_some() && !self.definitions_after.contains_key(&word);
@@ -113,21 +112,21 @@ impl Comparison<'_> {
     }
 
     /// What the first user that is left has in place of `lost`.
-    fn heir(&self, lost: Id) -> Heir {
+    fn substitute(&self, lost: Id) -> Substitute {
         for (_, user) in self.before.users(lost) {
             let Some(survivor) = self.after.get(&user.serial) else { continue };
             if survivor.op != user.op || survivor.word_count() != user.word_count() {
                 continue;
             }
-            let Some((_, heir)) = user.mentions().zip(survivor.mentions()).find(|(old, _)| *old == lost) else {
+            let Some((_, substitute)) = user.mentions().zip(survivor.mentions()).find(|(old, _)| *old == lost) else {
                 continue;
             };
-            return match self.definitions_after.get(&heir) {
-                Some(definition) if definition.op == Op::Undef => Heir::Undefined,
-                Some(definition) if definition.op == Op::ConstantNull && self.before.is_local(lost) => Heir::Zero,
-                _ => Heir::Other,
+            return match self.definitions_after.get(&substitute) {
+                Some(definition) if definition.op == Op::Undef => Substitute::Undefined,
+                Some(definition) if definition.op == Op::ConstantNull && self.before.is_local(lost) => Substitute::Zero,
+                _ => Substitute::Other,
             };
         }
-        Heir::Nobody
+        Substitute::Nobody
     }
 }

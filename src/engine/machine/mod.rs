@@ -5,19 +5,18 @@
 
 mod base;
 mod batch;
-mod batching;
-mod crowding;
-mod cutting;
+mod batch_phase;
+mod bulk;
+mod cut_search;
 mod empty_shader;
-mod lessons;
+mod id_shuffles;
 mod loss;
-mod omissions;
 mod phases;
 mod presuming;
 mod probe;
-mod shuffling;
-mod sweeping;
-mod workshop;
+mod removals;
+mod state;
+mod sweep;
 
 pub use presuming::Machine;
 pub use probe::{Note, Probe};

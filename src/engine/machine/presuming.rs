@@ -7,11 +7,14 @@ use std::sync::Arc;
 
 use super::phases::Phases;
 use super::probe::{Note, Probe};
+use super::removals::explain;
+use super::state::SearchState;
 use crate::engine::api::{Explanation, Settings};
 use crate::engine::candidate::Digest;
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::engine::oracle::Verdict;
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
+use crate::module::Origin;
 use crate::search::TUNING;
 
 #[derive(Clone)]
@@ -43,11 +46,24 @@ impl Machine {
 
     /// What the latest sweep has found out about the instructions of `module`, if it was a sweep of that.
     pub fn explanations(&self, module: &[u8], verdict_on: impl Fn(&Digest) -> Option<Verdict>) -> Vec<Explanation> {
-        self.phases.explanations(module, verdict_on)
+        let SearchState { base, removal_tries, .. } = &self.phases.state;
+        if base.admitted.candidate.bytes != module {
+            return Vec::new();
+        }
+        explain(&base.analysis.module, removal_tries, verdict_on)
+    }
+
+    /// Where each instruction came from, of the present probe or else of the best module.
+    pub fn origins(&self) -> Vec<Origin> {
+        self.probe()
+            .map_or(&self.phases.state.best, |probe| &probe.admitted)
+            .candidate
+            .serials
+            .origins(&self.phases.state.serials)
     }
 
     /// The state that follows if the probe gets this verdict.
-    pub fn after(&self, is_interesting: bool, gates: &dyn Gatekeeper) -> Stepped<Self> {
+    pub fn after(&self, is_interesting: bool, gates: &dyn StepGates) -> Stepped<Self> {
         let mut next = Self { phases: Arc::clone(&self.phases), presumption: None, notes: Vec::new() };
         match self.doubted() {
             Some(_) if is_interesting => {}
@@ -64,7 +80,7 @@ impl Machine {
     }
 
     fn go_to(&mut self, phases: Phases) {
-        self.notes.extend_from_slice(phases.notes());
+        self.notes.extend_from_slice(&phases.state.notes);
         self.phases = Arc::new(phases);
     }
 
@@ -84,7 +100,7 @@ impl Machine {
         }
     }
 
-    fn presume(&mut self, gates: &dyn Gatekeeper) -> Stepped<()> {
+    fn presume(&mut self, gates: &dyn StepGates) -> Stepped<()> {
         let Some(probe) = &self.phases.probe else { return Ok(()) };
         if probe.improves && probe.chance >= TUNING.presumed_chance && self.phases.may_presume() {
             let (asker, odds) = (Arc::clone(&self.phases), probe.chance / (1.0 - probe.chance));

@@ -23,6 +23,19 @@ impl Admitted {
     }
 }
 
+/// Why edits gave nothing to test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rejection {
+    /// Every new edit conflicts with the batch, or does not apply.
+    Blocked,
+    /// The module is no gain, or cannot be built.
+    Useless,
+    /// The validator refuses the module.
+    Invalid,
+    /// The user's rules or a further gate refuse it.
+    Forbidden,
+}
+
 /// A candidate that the machine wants a verdict on.
 #[derive(Clone)]
 pub struct Probe {

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::links::{FAN_OUT, links};
-use super::unit::{Unit, place_of, unit_at};
+use super::units::{Unit, place_of, unit_at};
 use crate::analysis::Analysis;
 use crate::module::view::{OpDecorate, OpExtInst};
 use crate::module::{Id, Instruction};

@@ -3,12 +3,22 @@
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
-use super::ports::Ports;
-use super::unit::{Unit, place_of, unit_at};
+use super::buffers::Buffers;
 use crate::analysis::{Analysis, Function};
 use crate::edit::{Draft, Rules};
 use crate::module::view::OpEntryPoint;
 use crate::module::{Form, Id, Instruction, InstructionIndex, PerInstruction};
+
+/// The search knows no SPIR-V, so a unit reaches it as a plain number: the index of its instruction.
+pub type Unit = u32;
+
+pub fn unit_at(at: InstructionIndex) -> Unit {
+    at.get() as Unit
+}
+
+pub fn place_of(unit: Unit) -> InstructionIndex {
+    InstructionIndex::new(unit as usize)
+}
 
 /// What happens at the edge between what is kept and what is cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +106,7 @@ impl Units {
     pub fn cut(&self, draft: &mut Draft, mut stays: Vec<bool>, style: CutStyle) {
         let module = draft.base;
         assert_eq!(stays.len(), module.whole().len(), "the closure is that of this module");
-        let mut ports = Ports::new(module);
+        let mut buffers = Buffers::new(module);
         for at in module.globals.iter().filter(|at| !stays[**at]) {
             draft.delete(*at);
         }
@@ -117,7 +127,7 @@ impl Units {
                 }
             }
             if style != CutStyle::Plain {
-                ports.connect(draft, function, &stays, style == CutStyle::Alive);
+                buffers.connect(draft, function, &stays, style == CutStyle::Alive);
             }
         }
     }

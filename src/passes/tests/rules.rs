@@ -5,7 +5,7 @@ use spirv::{Op, StorageClass};
 use super::helpers::*;
 use crate::analysis::Analysis;
 use crate::data::DataOptions;
-use crate::edit::{Breach, Edit, KeptInterface, Restrictions, Risk, Rules, Tidying};
+use crate::edit::{Edit, KeptInterface, Restrictions, Risk, Rules, Tidying, Violation};
 use crate::module::Module;
 use crate::module::view::OpConstant;
 use crate::passes::cut::CutStyle;
@@ -87,7 +87,7 @@ fn an_explicit_level_of_detail_stays_explicit() {
     let module = shader(VERTEX, declarations, "%x = OpImageSampleExplicitLod %v4 %picture %place Lod %level OpReturn");
     let edit = all_edits(&module).into_iter().find(|edit| edit.kind.name == "clear a mask bit").unwrap();
     let result = applied(&module, &Rules::default(), &[edit], Tidying::Thorough);
-    assert_eq!(Rules::default().check(&module, &result), Err(Breach::Specification));
+    assert_eq!(Rules::default().check(&module, &result), Err(Violation::Specification));
     // A module that has the fault already may keep it.
     assert_eq!(Rules::default().check(&Analysis::new(result.clone()), &result), Ok(()));
 }
@@ -157,14 +157,14 @@ fn a_foreign_module_is_judged_by_its_content() {
     let without = |class, location| without_location(&module.module, class, location).unwrap();
     assert_eq!(all.check_foreign(&other_ids), Ok(()));
     assert_eq!(all.check_foreign(&emptied(&module, &all)), Ok(()));
-    assert_eq!(all.check_foreign(&without(StorageClass::Input, 3)), Err(Breach::Interface));
+    assert_eq!(all.check_foreign(&without(StorageClass::Input, 3)), Err(Violation::Interface));
     assert_eq!(used.check_foreign(&without(StorageClass::Input, 3)), Ok(()));
-    assert_eq!(used.check_foreign(&without(StorageClass::Output, 5)), Err(Breach::Interface));
+    assert_eq!(used.check_foreign(&without(StorageClass::Output, 5)), Err(Violation::Interface));
 
     let target_function = module.functions.last().map(|function| function.id);
     let target = Rules::new(&module, Restrictions { target_function, ..Restrictions::default() }).unwrap();
     assert_eq!(target.check_foreign(&emptied(&module, &target)), Ok(()));
-    assert_eq!(target.check_foreign(&other_ids), Err(Breach::OutsideTarget));
+    assert_eq!(target.check_foreign(&other_ids), Err(Violation::OutsideTarget));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::module::{Id, Instruction, InstructionIndex, Operand, TypedId, Version
 const ELEMENTS: u32 = 4;
 const DEPTH: u32 = 2;
 
-pub struct Ports {
+pub struct Buffers {
     /// One variable for each type.
     variables: FxHashMap<Id, Id>,
     next_binding: u32,
@@ -22,7 +22,7 @@ pub struct Ports {
     code: Vec<Instruction>,
 }
 
-impl Ports {
+impl Buffers {
     pub fn new(module: &Analysis) -> Self {
         let decorations = module.globals_of(Op::Decorate).filter_map(|(_, each)| OpDecorate::of(each));
         let bindings = decorations.filter(|each| each.is(Decoration::Binding)).filter_map(|each| each.value);

@@ -7,15 +7,15 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest as _, Sha256};
 
 use super::probe::{Admitted, Probe};
-use super::workshop::Workshop;
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use super::state::SearchState;
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::module::{Id, Instruction, Module};
 use crate::passes::Stage;
 use crate::search::TUNING;
 
 /// What is known of how the failure depends on ids.
 #[derive(Clone)]
-pub enum Shuffling {
+pub enum IdShuffles {
     /// Nothing but that it has survived these shuffles. A long row of noes calls for another.
     Watching { noes: u32, survival: Survival },
     /// The present probe is the best module with other ids. The phase has yet to hear of the no that it got before.
@@ -34,7 +34,7 @@ pub struct Survival {
 }
 
 /// What follows a verdict.
-pub enum Sequel {
+pub enum NextStep {
     /// The phase takes this verdict on its probe.
     Verdict { probe: Probe, is_interesting: bool },
     /// The phase has to wait for this probe.
@@ -58,77 +58,77 @@ impl Survival {
     }
 }
 
-impl Shuffling {
+impl IdShuffles {
     pub const UNKNOWN: Self = Self::Watching { noes: 0, survival: Survival { yeses: 0, tries: 0 } };
 
-    pub fn sequel(
+    pub fn next_step(
         &mut self,
         probe: Probe,
         is_interesting: bool,
-        shop: &mut Workshop,
-        gates: &dyn Gatekeeper,
-    ) -> Stepped<Sequel> {
+        state: &mut SearchState,
+        gates: &dyn StepGates,
+    ) -> Stepped<NextStep> {
         match std::mem::replace(self, Self::Useless) {
             Self::Watching { noes, survival } => {
                 let noes = if is_interesting { 0 } else { noes + 1 };
-                if noes >= TUNING.suspicious_noes && shop.best.candidate.bytes.len() > TUNING.small_bytes {
-                    return self.measure(survival, probe, shop, gates);
+                if noes >= TUNING.suspicious_noes && state.best.candidate.bytes.len() > TUNING.small_bytes {
+                    return self.measure(survival, probe, state, gates);
                 }
                 *self = Self::Watching { noes, survival };
             }
             Self::Measuring { survival, refuted } => {
-                return self.conclude(survival.after(is_interesting), refuted, shop, gates);
+                return self.conclude(survival.after(is_interesting), refuted, state, gates);
             }
             // The rate stays as measured: tries that end at a yes, and count only if there is one, would flatter it.
             Self::Retrying { survival, .. } if is_interesting => {
                 *self = Self::Retrying { survival, retries: 0, first: None };
             }
             Self::Retrying { survival, retries, first } => {
-                return self.retry(survival, retries + 1, first.unwrap_or(probe), shop, gates);
+                return self.retry(survival, retries + 1, first.unwrap_or(probe), state, gates);
             }
             Self::Useless => {}
         }
-        Ok(Sequel::Verdict { probe, is_interesting })
+        Ok(NextStep::Verdict { probe, is_interesting })
     }
 
     fn measure(
         &mut self,
         survival: Survival,
         refuted: Probe,
-        shop: &mut Workshop,
-        gates: &dyn Gatekeeper,
-    ) -> Stepped<Sequel> {
-        let best = shop.best.clone();
-        let (Some(admitted), Some(pass)) = (shuffled(&best, survival.tries, shop, gates)?, shop.pass_of(Stage::Last))
+        state: &mut SearchState,
+        gates: &dyn StepGates,
+    ) -> Stepped<NextStep> {
+        let best = state.best.clone();
+        let (Some(admitted), Some(pass)) = (shuffled(&best, survival.tries, state, gates)?, state.pass_of(Stage::Last))
         else {
-            return Ok(Sequel::Verdict { probe: refuted, is_interesting: false });
+            return Ok(NextStep::Verdict { probe: refuted, is_interesting: false });
         };
         *self = Self::Measuring { survival, refuted };
         let chance = if survival.yeses == survival.tries { TUNING.survives_other_ids } else { TUNING.second_chance };
         let description = "shuffle the ids".to_owned();
-        Ok(Sequel::Another(Probe { admitted, chance, pass: Some(pass), description, improves: false }))
+        Ok(NextStep::Another(Probe { admitted, chance, pass: Some(pass), description, improves: false }))
     }
 
     fn conclude(
         &mut self,
         survival: Survival,
         refuted: Probe,
-        shop: &mut Workshop,
-        gates: &dyn Gatekeeper,
-    ) -> Stepped<Sequel> {
+        state: &mut SearchState,
+        gates: &dyn StepGates,
+    ) -> Stepped<NextStep> {
         let has_failed = survival.yeses < survival.tries;
         let is_known = survival.tries >= if has_failed { TUNING.most_shuffles } else { TUNING.telling_yeses };
         if has_failed && !is_known {
-            return self.measure(survival, refuted, shop, gates);
+            return self.measure(survival, refuted, state, gates);
         }
         if has_failed && survival.yeses > 0 {
             *self = Self::Retrying { survival, retries: 0, first: None };
-            return Ok(Sequel::StartOver);
+            return Ok(NextStep::StartOver);
         }
         if !is_known {
             *self = Self::Watching { noes: 0, survival };
         }
-        Ok(Sequel::Verdict { probe: refuted, is_interesting: false })
+        Ok(NextStep::Verdict { probe: refuted, is_interesting: false })
     }
 
     fn retry(
@@ -136,28 +136,28 @@ impl Shuffling {
         survival: Survival,
         retries: u32,
         first: Probe,
-        shop: &mut Workshop,
-        gates: &dyn Gatekeeper,
-    ) -> Stepped<Sequel> {
+        state: &mut SearchState,
+        gates: &dyn StepGates,
+    ) -> Stepped<NextStep> {
         // Of two modules of one size the ids decide which is smaller, so a shuffle could lead in a circle.
-        let is_same_size = first.candidate().bytes.len() == shop.base.admitted.candidate.bytes.len();
+        let is_same_size = first.candidate().bytes.len() == state.base.admitted.candidate.bytes.len();
         if f64::from(retries) < survival.enough_tries()
             && !is_same_size
             && let Some(pass) = first.pass
-            && let Some(admitted) = shuffled(&first.admitted, retries, shop, gates)?
+            && let Some(admitted) = shuffled(&first.admitted, retries, state, gates)?
         {
             let description = format!("{}, with other ids", first.description);
-            let probe = shop.probe(admitted, first.chance * survival.rate(), pass, description);
+            let probe = state.probe(admitted, first.chance * survival.rate(), pass, description);
             *self = Self::Retrying { survival, retries, first: Some(first) };
-            return Ok(Sequel::Another(probe));
+            return Ok(NextStep::Another(probe));
         }
         *self = Self::Retrying { survival, retries: 0, first: None };
-        Ok(Sequel::Verdict { probe: first, is_interesting: false })
+        Ok(NextStep::Verdict { probe: first, is_interesting: false })
     }
 }
 
-fn shuffled(module: &Admitted, seed: u32, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Admitted>> {
-    shop.with_other_ids(module, |module| shuffle_ids(module, seed), gates)
+fn shuffled(module: &Admitted, seed: u32, state: &mut SearchState, gates: &dyn StepGates) -> Stepped<Option<Admitted>> {
+    state.with_other_ids(module, |module| shuffle_ids(module, seed), gates)
 }
 
 /// Lets the results of a module swap their ids, unless it has words that may or may not be ids.

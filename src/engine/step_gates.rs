@@ -13,7 +13,7 @@ use crate::error::Error;
 /// The result of a step of the machine, or of a part of one.
 pub type Stepped<T> = Result<T, Halt<Error>>;
 
-pub trait Gatekeeper {
+pub trait StepGates {
     /// Fails once nobody waits for this step any more.
     fn check_wanted(&self) -> Result<(), Cancelled>;
 
@@ -31,14 +31,14 @@ pub struct GateMemory {
 }
 
 /// Keeps the gates for one step. A gate that fails cancels the step, and leaves its error here.
-pub struct StepGates<'a, E> {
+pub struct RememberingGates<'a, E> {
     pub gates: &'a Gates<'a, E>,
     pub memory: &'a GateMemory,
     pub cancel: &'a Cancel,
     pub error: Cell<Option<E>>,
 }
 
-impl<E> StepGates<'_, E> {
+impl<E> RememberingGates<'_, E> {
     fn recall_or_ask<T: Clone>(
         &self,
         known: &Mutex<FxHashMap<Digest, T>>,
@@ -64,7 +64,7 @@ impl<E> StepGates<'_, E> {
     }
 }
 
-impl<E> Gatekeeper for StepGates<'_, E> {
+impl<E> StepGates for RememberingGates<'_, E> {
     fn check_wanted(&self) -> Result<(), Cancelled> {
         self.cancel.check()
     }

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use spirv::{Op, StorageClass};
 
-use super::breach::Breach;
 use super::forbidden;
 use super::frozen::Frozen;
 use super::lengths;
 use super::outline::Outline;
-use super::restrictions::{KeptInterface, Restrictions};
+use super::restrictions::{KeptInterface, Restrictions, Violation};
 use super::trace_cache::TraceCache;
 use super::undefined;
 use crate::analysis::Analysis;
@@ -52,23 +51,23 @@ impl Rules {
     }
 
     /// Judges a candidate that edits made from `base`.
-    pub fn check(&self, base: &Analysis, candidate: &Module) -> Result<(), Breach> {
+    pub fn check(&self, base: &Analysis, candidate: &Module) -> Result<(), Violation> {
         if !self.frozen.is_intact(candidate) {
             let has_target = self.restrictions.target_function.is_some();
-            return Err(if has_target { Breach::OutsideTarget } else { Breach::Interface });
+            return Err(if has_target { Violation::OutsideTarget } else { Violation::Interface });
         }
         self.check_entry(candidate)?;
         if self.restrictions.interface == KeptInterface::Used {
             self.check_outline(candidate)?;
         }
         if forbidden::is_added(&base.module, candidate) {
-            return Err(Breach::Specification);
+            return Err(Violation::Specification);
         }
         if lengths::is_any_longer(&base.module, candidate) {
-            return Err(Breach::LongerArray);
+            return Err(Violation::LongerArray);
         }
         if self.restrictions.no_undefined && self.seems_undefined(base, candidate) {
-            return Err(Breach::Undefined);
+            return Err(Violation::Undefined);
         }
         Ok(())
     }
@@ -84,29 +83,29 @@ impl Rules {
 
     /// Judges a module whose instructions cannot be traced back to the input's, such as the output of an optimizer.
     /// Whether it is defined is left to the evaluator.
-    pub fn check_foreign(&self, module: &Module) -> Result<(), Breach> {
+    pub fn check_foreign(&self, module: &Module) -> Result<(), Violation> {
         if self.restrictions.target_function.is_some() && !self.frozen.is_found_in(module) {
-            return Err(Breach::OutsideTarget);
+            return Err(Violation::OutsideTarget);
         }
         self.check_entry(module)?;
         self.check_outline(module)
     }
 
-    fn check_entry(&self, module: &Module) -> Result<(), Breach> {
+    fn check_entry(&self, module: &Module) -> Result<(), Violation> {
         if self.restrictions.entry.is_some() && !module.instructions.iter().any(|each| self.is_chosen_entry(each)) {
-            return Err(Breach::EntryPoint);
+            return Err(Violation::EntryPoint);
         }
         Ok(())
     }
 
-    fn check_outline(&self, module: &Module) -> Result<(), Breach> {
+    fn check_outline(&self, module: &Module) -> Result<(), Violation> {
         let Some(input) = &self.outline else { return Ok(()) };
         let outline = Outline::of(module, !self.restrictions.anonymize);
         let fits = match self.restrictions.interface {
             KeptInterface::Used => outline.is_usable_for(input),
             _ => outline == *input,
         };
-        if fits { Ok(()) } else { Err(Breach::Interface) }
+        if fits { Ok(()) } else { Err(Violation::Interface) }
     }
 
     /// Whether this is the entry point that the user asked for by name.

@@ -9,19 +9,19 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::base::Proposers;
-use super::batch::{Batch, Contender, Criterion, Joining, learn};
+use super::batch::{Batch, Criterion, RatedEdit, learn};
 use super::loss::Loss;
-use super::omissions::{Clearance, Omission};
 use super::probe::Probe;
-use super::workshop::{Workshop, guarded};
+use super::removals::RemovalTry;
+use super::state::{SearchState, guarded};
 use crate::edit::{Draft, Tidying};
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
 use crate::search::{TUNING, spread_out};
 
 #[derive(Clone, Default)]
-pub struct Sweeping {
+pub struct Sweep {
     /// The likeliest come first. They are listed when the phase starts.
     singles: Option<Arc<[Single]>>,
     /// For each of them, whether it has had its turn.
@@ -36,7 +36,7 @@ pub struct Sweeping {
 
 /// One edit, with what it leaves unused either kept or tidied away.
 struct Single {
-    edit: Contender,
+    edit: RatedEdit,
     tidying: Tidying,
     /// Its place among the proposals.
     index: usize,
@@ -59,37 +59,32 @@ impl Single {
     }
 
     /// The probe, if the gates admit it.
-    fn probe(&self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
-        if shop.is_skipped(self.edit.proposal.pass) {
+    fn probe(&self, state: &mut SearchState, gates: &dyn StepGates) -> Stepped<Option<Probe>> {
+        if state.is_skipped(self.edit.proposal.pass) {
             return Ok(None);
         }
         let mut batch = Batch::new(Criterion::Smaller, self.tidying);
-        let joining = batch.extend(&[self.edit], shop, gates)?;
-        let mut probe = batch.probe(self.edit.chance, shop);
-        if let Some(plain) = probe.as_ref().filter(|_| shop.base.is_renumbered()) {
-            probe = shop.renumbered(plain, gates)?.or(probe);
+        let rejection = batch.extend(&[self.edit], state, gates)?.err();
+        let mut probe = batch.probe(self.edit.chance, state);
+        if let Some(plain) = probe.as_ref().filter(|_| state.base.is_renumbered()) {
+            probe = state.renumbered(plain, gates)?.or(probe);
         }
-        let clearance = match joining {
-            Joining::Joined => probe.as_ref().map(|probe| Clearance::Admitted(probe.candidate().digest)),
-            Joining::Invalid => Some(Clearance::Invalid),
-            Joining::Forbidden => Some(Clearance::Forbidden),
-            Joining::Blocked | Joining::Useless => None,
-        };
-        let site = self.edit.proposal.edit.site_instruction(&shop.base.analysis).map(|site| site.serial);
-        if let (Some(instruction), Some(clearance)) = (site, clearance)
+        let outcome = probe.as_ref().map(|probe| Ok(probe.candidate().digest)).or(rejection.map(Err));
+        let site = self.edit.proposal.edit.site_instruction(&state.base.analysis).map(|site| site.serial);
+        if let (Some(instruction), Some(outcome)) = (site, outcome)
             && self.loss.removes(instruction)
         {
-            shop.omissions.push(Omission { instruction, clearance });
+            state.removal_tries.push(RemovalTry { instruction, outcome });
         }
         Ok(probe)
     }
 }
 
-impl Sweeping {
-    pub fn next_probe(&mut self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+impl Sweep {
+    pub fn next_probe(&mut self, state: &mut SearchState, gates: &dyn StepGates) -> Stepped<Option<Probe>> {
         let singles = match &self.singles {
             Some(singles) => Arc::clone(singles),
-            None => Arc::clone(self.singles.insert(list_singles(shop, gates)?.into())),
+            None => Arc::clone(self.singles.insert(list_singles(state, gates)?.into())),
         };
         self.is_done.resize(singles.len(), false);
         while let Some(mut next) = self.is_done.iter().position(|is_done| !is_done) {
@@ -103,13 +98,13 @@ impl Sweeping {
                 let Some(milder) = (0..singles.len()).find(is_milder) else { break };
                 next = milder;
             }
-            let class = singles[next].edit.prospect.class;
+            let class = singles[next].edit.prior.class;
             if singles[next].sample_rank.is_some() && self.sampled.insert(class) {
-                self.draw_sample(class, &singles, shop, gates)?;
+                self.draw_sample(class, &singles, state, gates)?;
                 continue;
             }
             self.is_done[next] = true;
-            if let Some(probe) = singles[next].probe(shop, gates)? {
+            if let Some(probe) = singles[next].probe(state, gates)? {
                 self.asked = next;
                 return Ok(Some(probe));
             }
@@ -123,20 +118,20 @@ impl Sweeping {
         &mut self,
         class: u64,
         singles: &[Single],
-        shop: &mut Workshop,
-        gates: &dyn Gatekeeper,
+        state: &mut SearchState,
+        gates: &dyn StepGates,
     ) -> Stepped<()> {
         let mut versions_by_rank: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (place, single) in singles.iter().enumerate() {
             if let Some(rank) = single.sample_rank
-                && single.edit.prospect.class == class
+                && single.edit.prior.class == class
             {
                 versions_by_rank.entry(rank).or_default().push(place);
             }
         }
         let mut room = TUNING.sample;
         for versions in versions_by_rank.into_values() {
-            if room > 0 && is_any_admitted(versions.iter().map(|place| &singles[*place]), shop, gates)? {
+            if room > 0 && is_any_admitted(versions.iter().map(|place| &singles[*place]), state, gates)? {
                 room -= 1;
             } else {
                 versions.into_iter().for_each(|place| self.is_done[place] = true);
@@ -145,39 +140,39 @@ impl Sweeping {
         Ok(())
     }
 
-    pub fn record(&mut self, probe: &Probe, is_interesting: bool, shop: &mut Workshop) -> Result<(), Error> {
+    pub fn record(&mut self, probe: &Probe, is_interesting: bool, state: &mut SearchState) -> Result<(), Error> {
         let Some(singles) = &self.singles else { return Ok(()) };
         let single = &singles[self.asked];
         if !is_interesting {
             self.failed.push(self.asked);
         }
         // The module has changed so much since the binary reduction that its other finds may be stale too.
-        if is_interesting && shop.lessons.destroys_a_find(&single.loss) {
-            shop.lessons.found.clear();
+        if is_interesting && state.learned.destroys_a_find(&single.loss) {
+            state.learned.found.clear();
         }
         // Old noes must not keep the many others of its class from the polish, or each would take a sweep.
         if is_interesting && single.sample_rank.is_some() {
-            shop.lessons.fatal_losses.clear();
+            state.learned.failed_losses.clear();
         }
-        learn(&[single.edit], probe, is_interesting, shop)
+        learn(&[single.edit], probe, is_interesting, state)
     }
 }
 
 /// The edits of the base, likeliest first. Of many that are alike, only those that a sample may be drawn from.
-fn list_singles(shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Vec<Single>> {
-    shop.omissions.clear();
-    let proposals = shop.proposals(Proposers::All);
-    let prospects = shop.prospects(&proposals);
-    let rated = shop.lessons.batches.singles(&prospects);
+fn list_singles(state: &mut SearchState, gates: &dyn StepGates) -> Stepped<Vec<Single>> {
+    state.removal_tries.clear();
+    let proposals = state.proposals(Proposers::All);
+    let priors = state.priors(&proposals);
+    let rated = state.learned.batches.singles(&priors);
     let mut turns = vec![0; rated.len()];
     for (turn, edit) in rated.iter().enumerate() {
         turns[edit.index] = turn;
     }
     let mut classes: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
-    for (index, prospect) in prospects.iter().enumerate() {
+    for (index, prior) in priors.iter().enumerate() {
         // No text may be left for want of a try.
-        let is_secret = shop.settings.pass(proposals.edits[index].pass).stage == Stage::Anonymize;
-        classes.entry(if is_secret { prospect.key } else { prospect.class }).or_default().push(index);
+        let is_secret = state.settings.pass(proposals.edits[index].pass).stage == Stage::Anonymize;
+        classes.entry(if is_secret { prior.key } else { prior.class }).or_default().push(index);
     }
     let mut singles = Vec::new();
     for class in classes.values() {
@@ -185,19 +180,19 @@ fn list_singles(shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Vec<Sing
             gates.check_wanted()?;
             let index = class[place];
             let chance = rated[turns[index]].chance;
-            let edit = Contender { proposal: proposals.edits[index], prospect: prospects[index], chance };
-            singles.extend(versions_of(edit, index, (class.len() > TUNING.sample).then_some(rank), shop));
+            let edit = RatedEdit { proposal: proposals.edits[index], prior: priors[index], chance };
+            singles.extend(versions_of(edit, index, (class.len() > TUNING.sample).then_some(rank), state));
         }
     }
     singles.sort_by_key(|single| turns[single.index]);
     Ok(singles)
 }
 
-fn versions_of(edit: Contender, index: usize, sample_rank: Option<usize>, shop: &mut Workshop) -> Vec<Single> {
-    let base = &shop.base.analysis;
-    let is_plan = shop.settings.pass(edit.proposal.pass).stage == Stage::Plan;
+fn versions_of(edit: RatedEdit, index: usize, sample_rank: Option<usize>, state: &mut SearchState) -> Vec<Single> {
+    let base = &state.base.analysis;
+    let is_plan = state.settings.pass(edit.proposal.pass).stage == Stage::Plan;
     let build = |tidying| {
-        let mut draft = Draft::new(base, &shop.rules);
+        let mut draft = Draft::new(base, &state.rules);
         draft.apply(&edit.proposal.edit).then(|| Single {
             edit,
             tidying,
@@ -209,7 +204,7 @@ fn versions_of(edit: Contender, index: usize, sample_rank: Option<usize>, shop: 
     };
     guarded(|| [Tidying::Sparing, Tidying::Thorough].into_iter().filter_map(build).collect()).unwrap_or_else(
         |message| {
-            shop.skip_broken(edit.proposal.pass, message);
+            state.skip_broken(edit.proposal.pass, message);
             Vec::new()
         },
     )
@@ -217,11 +212,11 @@ fn versions_of(edit: Contender, index: usize, sample_rank: Option<usize>, shop: 
 
 fn is_any_admitted<'a>(
     versions: impl Iterator<Item = &'a Single>,
-    shop: &mut Workshop,
-    gates: &dyn Gatekeeper,
+    state: &mut SearchState,
+    gates: &dyn StepGates,
 ) -> Stepped<bool> {
     for single in versions {
-        if single.probe(shop, gates)?.is_some() {
+        if single.probe(state, gates)?.is_some() {
             return Ok(true);
         }
     }

@@ -9,7 +9,7 @@ use super::tuning::TUNING;
 
 /// A unit, and what may point to it.
 #[derive(Clone, Copy)]
-pub struct Clues {
+pub struct UnitTraits {
     /// Its place in the order of execution.
     pub position: u32,
     /// The strength of its link to a unit that is needed, or 0.
@@ -35,7 +35,7 @@ impl Share {
 }
 
 #[derive(Clone, Default)]
-pub struct Suspicion {
+pub struct Ranking {
     /// The position of the latest find.
     latest: Option<u32>,
     /// Finds that a link led to, against the strength of all links that were followed.
@@ -46,20 +46,20 @@ pub struct Suspicion {
     by_pattern: FxHashMap<u32, Share>,
 }
 
-impl Suspicion {
+impl Ranking {
     /// With nothing known, the order stays, and a unit is the more suspect the fewer of its operation there are.
-    pub fn by_rarity(units: Vec<Clues>) -> Vec<Ranked<Clues>> {
+    pub fn by_rarity(units: Vec<UnitTraits>) -> Vec<Ranked<UnitTraits>> {
         let mut counts: FxHashMap<u32, f64> = FxHashMap::default();
         for unit in &units {
             *counts.entry(unit.operation).or_default() += 1.0;
         }
-        let weight = |unit: &Clues| counts[&unit.operation].powf(-TUNING.rarity);
+        let weight = |unit: &UnitTraits| counts[&unit.operation].powf(-TUNING.rarity);
         let total: f64 = units.iter().map(weight).sum();
         units.into_iter().map(|unit| Ranked { unit, chance: weight(&unit) / total }).collect()
     }
 
     /// Orders the units so that a short prefix is likely to hold all that are needed.
-    pub fn rank(&self, mut units: Vec<Clues>) -> Vec<Ranked<Clues>> {
+    pub fn rank(&self, mut units: Vec<UnitTraits>) -> Vec<Ranked<UnitTraits>> {
         // However many links there are, few lead anywhere.
         let scale = (TUNING.linked_finds / units.iter().map(|unit| f64::from(unit.link)).sum::<f64>()).min(1.0);
         for unit in &mut units {
@@ -67,13 +67,13 @@ impl Suspicion {
         }
         let density = self.density(units.len());
         let all_nearness: f64 = units.iter().map(|unit| self.nearness(unit)).sum();
-        let prominence = |unit: &Clues| {
+        let prominence = |unit: &UnitTraits| {
             let by_kind = self.by_kind(unit, density);
             self.by_link(unit) + if by_kind > TUNING.suspect_kind { by_kind } else { 0.0 }
         };
         // Positive floats order as their bits do.
         units.sort_by_cached_key(|unit| (Reverse(prominence(unit).to_bits()), unit.position));
-        let chance = |unit: &Clues| {
+        let chance = |unit: &UnitTraits| {
             let by_nearness = TUNING.near_finds * self.nearness(unit) / all_nearness;
             self.by_link(unit) + self.by_kind(unit, density) + by_nearness
         };
@@ -81,7 +81,7 @@ impl Suspicion {
     }
 
     /// Learns from a find among `count` ranked units, and from those after it, which were not needed.
-    pub fn learn(&mut self, found: &Clues, cleared: &[Clues], count: usize) {
+    pub fn learn(&mut self, found: &UnitTraits, cleared: &[UnitTraits], count: usize) {
         let is_first = self.latest.replace(found.position).is_none();
         // There was bound to be a first find, so it says nothing of how many more there are.
         let cleared = if is_first { &[] } else { cleared };
@@ -107,18 +107,18 @@ impl Suspicion {
         seen.max(TUNING.unrelated_finds / count as f64)
     }
 
-    fn by_link(&self, unit: &Clues) -> f64 {
+    fn by_link(&self, unit: &UnitTraits) -> f64 {
         f64::from(unit.link) * self.linked.blended(1.0, TUNING.link_weight)
     }
 
-    fn by_kind(&self, unit: &Clues, density: f64) -> f64 {
+    fn by_kind(&self, unit: &UnitTraits, density: f64) -> f64 {
         let share = |shares: &FxHashMap<u32, Share>, kind| shares.get(&kind).copied().unwrap_or_default();
         let by_operation = share(&self.by_operation, unit.operation).blended(density, TUNING.operation_weight);
         share(&self.by_pattern, unit.pattern).blended(by_operation, TUNING.pattern_weight)
     }
 
     /// Falls with the distance from the latest find, so that each doubling of it is as likely as the last.
-    fn nearness(&self, unit: &Clues) -> f64 {
+    fn nearness(&self, unit: &UnitTraits) -> f64 {
         self.latest.map_or(1.0, |latest| 1.0 / f64::from(latest.abs_diff(unit.position) + 2))
     }
 }

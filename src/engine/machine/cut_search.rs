@@ -4,25 +4,23 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::probe::{Admitted, Probe};
-use super::workshop::{Provenance, Workshop, guarded};
+use super::state::{Authorship, SearchState, guarded};
 use crate::edit::{Draft, Risk, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
-use crate::passes::cut::{
-    CutStyle, Unit, Units, ids_named_in, link_scores, operation_of, pattern_of, place_of, serial_of,
-};
-use crate::search::{BinaryReduction, Bisection, Clues, Suspicion, TUNING};
+use crate::passes::cut::{CutStyle, Unit, Units, ids_named_in, link_scores, operation_of, pattern_of, place_of};
+use crate::search::{BinaryReduction, Bisection, Ranking, TUNING, UnitTraits};
 
 #[derive(Clone)]
-pub struct Cutting {
+pub struct CutSearch {
     pass: PassIndex,
     units: Arc<Units>,
     style: CutStyle,
-    search: BinaryReduction<Clues>,
-    suspicion: Suspicion,
+    search: BinaryReduction<UnitTraits>,
+    ranking: Ranking,
     /// The cut of the present probe.
     asked: Option<Cut>,
     /// The styles to try on what the search kept, last first, to get rid of its buffers.
@@ -30,7 +28,7 @@ pub struct Cutting {
     /// The latest cut that was interesting.
     accepted: Option<Admitted>,
     /// Tries since the first find, while none was interesting.
-    fruitless: u32,
+    tries_without_success: u32,
     /// Cuts in a row that the gates refused.
     refusals: u32,
     /// For each find, how many units were left with it.
@@ -39,9 +37,9 @@ pub struct Cutting {
 
 /// What follows a binary reduction.
 pub enum AfterCut {
-    Another(Box<Cutting>),
-    /// So much is left that like edits should be tried in crowds.
-    Crowds,
+    Another(Box<CutSearch>),
+    /// So much is left that like edits should be tried in bulk.
+    Bulk,
     Nothing,
 }
 
@@ -53,38 +51,37 @@ struct Cut {
     chance: f64,
 }
 
-impl Cutting {
+impl CutSearch {
     /// A search on the base, in the liveliest style that the rules allow, unless single edits are as quick.
-    pub fn start(shop: &mut Workshop) -> Option<Self> {
-        Self::start_in(if shop.rules.allow_new_resources() { CutStyle::Alive } else { CutStyle::Plain }, shop)
+    pub fn start(state: &mut SearchState) -> Option<Self> {
+        Self::start_in(if state.rules.allow_new_resources() { CutStyle::Alive } else { CutStyle::Plain }, state)
     }
 
-    fn start_in(style: CutStyle, shop: &mut Workshop) -> Option<Self> {
-        let pass = shop.pass_of(Stage::Cut)?;
-        guarded(|| Self::new(pass, style, shop)).unwrap_or_else(|message| {
-            shop.skip_broken(pass, message);
+    fn start_in(style: CutStyle, state: &mut SearchState) -> Option<Self> {
+        let pass = state.pass_of(Stage::Cut)?;
+        guarded(|| Self::new(pass, style, state)).unwrap_or_else(|message| {
+            state.skip_broken(pass, message);
             None
         })
     }
 
-    fn new(pass: PassIndex, style: CutStyle, shop: &Workshop) -> Option<Self> {
-        let module = &shop.base.analysis;
-        let units = Units::new(module, &shop.rules);
+    fn new(pass: PassIndex, style: CutStyle, state: &SearchState) -> Option<Self> {
+        let module = &state.base.analysis;
+        let units = Units::new(module, &state.rules);
         if units.order.len() <= TUNING.few_units {
             return None;
         }
-        let named = ids_named_in(module, &shop.lessons.failure_output);
+        let named = ids_named_in(module, &state.learned.failure_output);
         let links = link_scores(module, &named);
-        let clues_to = |(unit, position): (&Unit, u32)| Clues {
+        let traits_of = |(unit, position): (&Unit, u32)| UnitTraits {
             position,
             link: links.get(unit).map_or(0.0, |score| *score as f32),
             operation: operation_of(&module[place_of(*unit)]) as u32,
             pattern: pattern_of(module, &module[place_of(*unit)]) as u32,
         };
-        let all = units.order.iter().zip(0..).map(clues_to).collect();
-        let suspicion = Suspicion::default();
-        let search =
-            BinaryReduction::new(&if named.is_empty() { Suspicion::by_rarity(all) } else { suspicion.rank(all) });
+        let all = units.order.iter().zip(0..).map(traits_of).collect();
+        let ranking = Ranking::default();
+        let search = BinaryReduction::new(&if named.is_empty() { Ranking::by_rarity(all) } else { ranking.rank(all) });
         let mut plainer = Vec::new();
         if style == CutStyle::Alive {
             plainer.push(Cut { window: None, style: CutStyle::Written, chance: TUNING.survives_without_reads });
@@ -96,36 +93,36 @@ impl Cutting {
             units,
             style,
             search,
-            suspicion,
+            ranking,
             asked: None,
             plainer,
             accepted: None,
-            fruitless: 0,
+            tries_without_success: 0,
             refusals: 0,
             left_at_find: Vec::new(),
         })
     }
 
-    pub fn next_probe(&mut self, shop: &mut Workshop, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+    pub fn next_probe(&mut self, state: &mut SearchState, gates: &dyn StepGates) -> Stepped<Option<Probe>> {
         loop {
             gates.check_wanted()?;
             let built = guarded(|| {
-                self.asked = self.next_cut(shop);
-                self.build(self.asked.as_ref()?, shop)
+                self.asked = self.next_cut(state);
+                self.build(self.asked.as_ref()?, state)
             });
             let candidate = match built {
                 Ok(candidate) => candidate,
                 Err(message) => {
-                    shop.skip_broken(self.pass, message);
+                    state.skip_broken(self.pass, message);
                     return Ok(None);
                 }
             };
             let Some(cut) = self.asked.clone() else { return Ok(None) };
-            let provenance = Provenance { pass: self.pass, is_sole_author: true, risk: Risk::Safe };
+            let authorship = Authorship { pass: self.pass, is_sole_author: true, risk: Risk::Safe };
             if let Some(candidate) = candidate
-                && let Ok(admitted) = shop.admit(candidate, provenance, gates)?
+                && let Ok(admitted) = state.admit(candidate, authorship, gates)?
             {
-                return Ok(Some(shop.probe(admitted, cut.chance, self.pass, self.describe(&cut))));
+                return Ok(Some(state.probe(admitted, cut.chance, self.pass, self.describe(&cut))));
             }
             // A cut that may not be tested counts as one that is not enough.
             if let Some(window) = cut.window {
@@ -136,17 +133,17 @@ impl Cutting {
     }
 
     /// The next cut of the search or, once that is over, what it kept in a plainer style.
-    fn next_cut(&mut self, shop: &Workshop) -> Option<Cut> {
-        if self.has_outgrown_its_module() || self.makes_way_for_crowds(shop) {
+    fn next_cut(&mut self, state: &SearchState) -> Option<Cut> {
+        if self.has_outgrown_its_module() || self.yields_to_bulk(state) {
             return None;
         }
-        if self.fruitless < self.patience() && self.refusals < TUNING.most_refusals {
+        if self.tries_without_success < self.patience() && self.refusals < TUNING.most_refusals {
             loop {
                 match self.search.next() {
                     Bisection::Try { window, chance } => {
                         return Some(Cut { window: Some(window), style: self.style, chance });
                     }
-                    Bisection::Found(unit) => self.keep(unit, shop),
+                    Bisection::Found(unit) => self.keep(unit, state),
                     Bisection::Done => break,
                 }
             }
@@ -161,40 +158,40 @@ impl Cutting {
     }
 
     /// Keeps a unit that is needed, and ranks those that are still in question by their links to it.
-    fn keep(&mut self, found: Clues, shop: &Workshop) {
-        let module = &shop.base.analysis;
-        self.suspicion.learn(&found, self.search.cleared(), self.search.rest().len() + self.search.cleared().len() + 1);
+    fn keep(&mut self, found: UnitTraits, state: &SearchState) {
+        let module = &state.base.analysis;
+        self.ranking.learn(&found, self.search.cleared(), self.search.rest().len() + self.search.cleared().len() + 1);
         self.left_at_find.push(self.search.enough().count());
         let needed: Vec<Unit> = self.units_of(self.search.needed.iter().copied().chain([found])).collect();
-        let stays = self.units.closure(module, &shop.rules, needed.iter().copied(), self.style);
+        let stays = self.units.closure(module, &state.rules, needed.iter().copied(), self.style);
         let links = link_scores(module, &needed);
         let mut rest = Vec::new();
-        for clues in self.search.rest() {
-            let unit = self.units.order[clues.position as usize];
+        for traits in self.search.rest() {
+            let unit = self.units.order[traits.position as usize];
             if !stays[place_of(unit)] {
-                rest.push(Clues { link: links.get(&unit).map_or(0.0, |score| *score as f32), ..*clues });
+                rest.push(UnitTraits { link: links.get(&unit).map_or(0.0, |score| *score as f32), ..*traits });
             }
         }
-        self.search.keep(found, &self.suspicion.rank(rest));
+        self.search.keep(found, &self.ranking.rank(rest));
     }
 
-    fn units_of(&self, clues: impl Iterator<Item = Clues>) -> impl Iterator<Item = Unit> {
-        clues.map(|clues| self.units.order[clues.position as usize])
+    fn units_of(&self, traits: impl Iterator<Item = UnitTraits>) -> impl Iterator<Item = Unit> {
+        traits.map(|traits| self.units.order[traits.position as usize])
     }
 
     /// The module of a cut, unless the rules refuse it or a plainer style makes no difference.
-    fn build(&self, cut: &Cut, shop: &Workshop) -> Option<Candidate> {
-        let module = &shop.base.analysis;
+    fn build(&self, cut: &Cut, state: &SearchState) -> Option<Candidate> {
+        let module = &state.base.analysis;
         let stays = match cut.window.clone() {
             Some(window) => {
-                self.units.closure(module, &shop.rules, self.units_of(self.search.chosen(window)), cut.style)
+                self.units.closure(module, &state.rules, self.units_of(self.search.chosen(window)), cut.style)
             }
-            None => self.units.closure(module, &shop.rules, self.units_of(self.search.enough()), cut.style),
+            None => self.units.closure(module, &state.rules, self.units_of(self.search.enough()), cut.style),
         };
-        let mut draft = Draft::new(module, &shop.rules);
+        let mut draft = Draft::new(module, &state.rules);
         self.units.cut(&mut draft, stays, cut.style);
         draft.commit();
-        let candidate = shop.within_rules(&draft.finish(Tidying::Thorough))?;
+        let candidate = state.within_rules(&draft.finish(Tidying::Thorough))?;
         let is_known = self.accepted.as_ref().is_some_and(|accepted| accepted.candidate.digest == candidate.digest);
         if cut.window.is_none() && is_known { None } else { Some(candidate) }
     }
@@ -218,7 +215,7 @@ impl Cutting {
             self.plainer.clear();
         }
         if self.accepted.is_none() && !self.search.needed.is_empty() {
-            self.fruitless += 1;
+            self.tries_without_success += 1;
         }
     }
 
@@ -229,44 +226,44 @@ impl Cutting {
             && self.search.enough().count() <= count / TUNING.fresh_start_part
     }
 
-    fn leaves_crowds(&self, shop: &Workshop) -> bool {
-        !shop.lessons.has_tried_crowds && self.search.enough().count() >= TUNING.crowded_units
+    fn leaves_bulk(&self, state: &SearchState) -> bool {
+        !state.learned.has_tried_bulk && self.search.enough().count() >= TUNING.bulk_units
     }
 
     /// Whether so many units have proved to be needed that finding all the others would take hundreds of runs.
-    fn makes_way_for_crowds(&self, shop: &Workshop) -> bool {
+    fn yields_to_bulk(&self, state: &SearchState) -> bool {
         let Some(&[before, .., now]) = self.left_at_find.last_chunk::<{ TUNING.telling_finds + 1 }>() else {
             return false;
         };
         let decided = TUNING.telling_finds + before - now;
-        TUNING.telling_finds as f64 >= TUNING.dense * decided as f64 && self.leaves_crowds(shop)
+        TUNING.telling_finds as f64 >= TUNING.dense * decided as f64 && self.leaves_bulk(state)
     }
 
-    /// Hands what was found to the shop.
-    pub fn finish(self, shop: &mut Workshop) -> Result<AfterCut, Error> {
-        let another = |style, shop: &mut Workshop| {
-            Self::start_in(style, shop).map_or(AfterCut::Nothing, |cutting| AfterCut::Another(Box::new(cutting)))
+    /// Hands what was found to the search state.
+    pub fn finish(self, state: &mut SearchState) -> Result<AfterCut, Error> {
+        let another = |style, state: &mut SearchState| {
+            Self::start_in(style, state).map_or(AfterCut::Nothing, |search| AfterCut::Another(Box::new(search)))
         };
         // The script may refuse the buffers, as a fixed pipeline would.
         if self.accepted.is_none() && self.style == CutStyle::Alive {
-            return Ok(another(CutStyle::Plain, shop));
+            return Ok(another(CutStyle::Plain, state));
         }
         let starts_afresh = self.has_outgrown_its_module();
-        let leaves_crowds = !starts_afresh && self.leaves_crowds(shop);
-        // Another search follows the crowds, and what is needed now may not be then.
-        if self.accepted.is_some() && !leaves_crowds {
+        let leaves_bulk = !starts_afresh && self.leaves_bulk(state);
+        // Another search follows the bulk edits, and what is needed now may not be then.
+        if self.accepted.is_some() && !leaves_bulk {
             for unit in self.units_of(self.search.needed.iter().copied()) {
-                let serial = serial_of(&shop.base.analysis, unit);
-                shop.lessons.found.push(serial);
-                shop.lessons.needed.insert(serial);
+                let serial = state.base.analysis[place_of(unit)].serial;
+                state.learned.found.push(serial);
+                state.learned.needed.insert(serial);
             }
         }
-        if let Some(accepted) = self.accepted.filter(|accepted| accepted.is_smaller_than(&shop.base.admitted)) {
-            shop.adopt(accepted)?;
+        if let Some(accepted) = self.accepted.filter(|accepted| accepted.is_smaller_than(&state.base.admitted)) {
+            state.adopt(accepted)?;
             if starts_afresh {
-                return Ok(another(self.style, shop));
+                return Ok(another(self.style, state));
             }
         }
-        Ok(if leaves_crowds { AfterCut::Crowds } else { AfterCut::Nothing })
+        Ok(if leaves_bulk { AfterCut::Bulk } else { AfterCut::Nothing })
     }
 }

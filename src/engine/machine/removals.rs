@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::probe::Rejection;
 use crate::engine::api::{Explanation, Removal};
 use crate::engine::candidate::Digest;
 use crate::engine::oracle::Verdict;
@@ -9,35 +10,28 @@ use crate::module::{Module, Serial};
 
 /// A try at doing without an instruction.
 #[derive(Clone, Copy)]
-pub struct Omission {
+pub struct RemovalTry {
     pub instruction: Serial,
-    pub clearance: Clearance,
-}
-
-/// How far a candidate got.
-#[derive(Clone, Copy)]
-pub enum Clearance {
-    Invalid,
-    /// The user's rules or a further gate refused it.
-    Forbidden,
-    Admitted(Digest),
+    /// The candidate, if there was one to test.
+    pub outcome: Result<Digest, Rejection>,
 }
 
 /// Of several tries for one instruction the first that got a verdict counts, or else the first.
 pub fn explain(
     module: &Module,
-    omissions: &[Omission],
+    removal_tries: &[RemovalTry],
     verdict_on: impl Fn(&Digest) -> Option<Verdict>,
 ) -> Vec<Explanation> {
     let mut removals: FxHashMap<Serial, Removal> = FxHashMap::default();
-    for omission in omissions {
-        let removal = match omission.clearance {
-            Clearance::Invalid => Some(Removal::Invalid),
-            Clearance::Forbidden => Some(Removal::Refused),
-            Clearance::Admitted(digest) => verdict_on(&digest).map(Removal::Tested),
+    for each_try in removal_tries {
+        let removal = match each_try.outcome {
+            Ok(digest) => verdict_on(&digest).map(Removal::Tested),
+            Err(Rejection::Invalid) => Some(Removal::Invalid),
+            Err(Rejection::Forbidden) => Some(Removal::Refused),
+            Err(Rejection::Blocked | Rejection::Useless) => None,
         };
         let Some(removal) = removal else { continue };
-        let known = removals.entry(omission.instruction).or_insert(removal);
+        let known = removals.entry(each_try.instruction).or_insert(removal);
         if matches!(removal, Removal::Tested(_)) && !matches!(known, Removal::Tested(_)) {
             *known = removal;
         }

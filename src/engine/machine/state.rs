@@ -6,52 +6,71 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::base::{Base, Proposal, Proposals, Proposers};
-use super::lessons::Lessons;
-use super::omissions::Omission;
-use super::probe::{Admitted, Note, Probe};
+use super::loss::Loss;
+use super::probe::{Admitted, Note, Probe, Rejection};
+use super::removals::RemovalTry;
 use crate::analysis::Analysis;
 use crate::edit::{Edit, Risk, Rules};
 use crate::engine::api::{PassIndex, Settings, Validation};
 use crate::engine::candidate::Candidate;
-use crate::engine::gatekeeper::{Gatekeeper, Stepped};
 use crate::engine::oracle::{Admission, Halt};
+use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
-use crate::module::{Module, Serial};
+use crate::module::{Module, Serial, SerialIssuer};
 use crate::passes::{Stage, as_assembled};
-use crate::search::{Batches, Prospect, TUNING};
+use crate::search::{BatchHistory, EditPrior, Refusals, TUNING};
 
 #[derive(Clone)]
-pub struct Workshop {
+pub struct SearchState {
     pub settings: Arc<Settings>,
     pub rules: Arc<Rules>,
     pub base: Arc<Base>,
     /// The smallest module that was interesting. The base lags behind it while a binary reduction goes on.
     pub best: Admitted,
-    pub lessons: Lessons,
+    pub learned: Learned,
     pub notes: Vec<Note>,
     /// What the latest sweep of the base has tried to remove.
-    pub omissions: Vec<Omission>,
+    pub removal_tries: Vec<RemovalTry>,
     /// How many renumbered batches may fail in a row before ids are left alone until the end of the polish.
     pub renumbering_credit: u32,
+    pub serials: SerialIssuer,
     skipped: FxHashSet<PassIndex>,
-    next_serial: Serial,
+}
+
+/// What a round has learnt about the failure.
+#[derive(Clone, Default)]
+pub struct Learned {
+    /// Known to the first round only, since ids change.
+    pub failure_output: Arc<str>,
+    pub batches: BatchHistory,
+    pub refusals: Refusals,
+    /// The instructions that the failure seems to need, for whatever reason.
+    pub needed: FxHashSet<Serial>,
+    /// Those of them that the binary reduction found.
+    pub found: Vec<Serial>,
+    pub has_tried_bulk: bool,
+    /// What the edits took that failed alone in the polish.
+    pub failed_losses: Vec<Arc<Loss>>,
+}
+
+impl Learned {
+    pub fn destroys_a_find(&self, loss: &Loss) -> bool {
+        self.found.iter().any(|instruction| loss.destroys(*instruction))
+    }
+
+    /// Whether the failure will hardly survive this loss.
+    pub fn rule_out(&self, loss: &Loss) -> bool {
+        self.destroys_a_find(loss) || self.failed_losses.iter().any(|fatal| loss.covers(fatal))
+    }
 }
 
 /// Where a candidate comes from.
 #[derive(Clone, Copy)]
-pub struct Provenance {
+pub struct Authorship {
     pub pass: PassIndex,
     /// No other pass can be at fault if the candidate is invalid.
     pub is_sole_author: bool,
     pub risk: Risk,
-}
-
-/// Why a candidate may not be tested.
-#[derive(Clone, Copy)]
-pub enum Rejection {
-    Invalid,
-    /// By the user's rules or a further gate.
-    Forbidden,
 }
 
 /// The result of `work`, or the message of its panic.
@@ -62,7 +81,7 @@ pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
-impl Workshop {
+impl SearchState {
     pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
         let module = Module::parse(input)?;
         let admitted = Admitted {
@@ -78,12 +97,12 @@ impl Workshop {
         Ok(Self {
             settings: Arc::new(settings.clone()),
             rules: Arc::new(Rules::new(&analysis, settings.restrictions())?.evaluated_on(settings.guard_data.clone())),
-            next_serial: analysis.module.instructions.len() as Serial,
+            serials: SerialIssuer::new(&analysis.module),
             best: admitted.clone(),
             base: Arc::new(Base::new(admitted, analysis)),
-            lessons: Lessons { failure_output: settings.failure_output.as_str().into(), ..Lessons::default() },
+            learned: Learned { failure_output: settings.failure_output.as_str().into(), ..Learned::default() },
             notes: Vec::new(),
-            omissions: Vec::new(),
+            removal_tries: Vec::new(),
             renumbering_credit: TUNING.renumbering_credit,
             skipped: settings.pass_indexes().filter(is_skipped).collect(),
         })
@@ -92,8 +111,8 @@ impl Workshop {
     /// Makes `admitted` the module that edits are made to.
     pub fn adopt(&mut self, admitted: Admitted) -> Result<(), Error> {
         if !Arc::ptr_eq(&admitted.candidate, &self.base.admitted.candidate) {
-            let analysis = Analysis::new(admitted.candidate.read(&mut self.next_serial)?);
-            self.omissions.clear();
+            let analysis = Analysis::new(admitted.candidate.read(&mut self.serials)?);
+            self.removal_tries.clear();
             self.base = Arc::new(Base::new(admitted, analysis));
         }
         Ok(())
@@ -136,7 +155,7 @@ impl Workshop {
             });
             for edit in edits.into_iter().filter(|edit| self.may_try(edit)) {
                 let proposal = self.base.proposal(index, edit);
-                if keys.insert(proposal.prospect.key) {
+                if keys.insert(proposal.prior.key) {
                     proposals.edits.push(proposal);
                 }
             }
@@ -155,17 +174,17 @@ impl Workshop {
     }
 
     /// The proposals as the search sees them, with priors that allow for what is known of their sites.
-    pub fn prospects(&self, proposals: &Proposals) -> Vec<Prospect> {
+    pub fn priors(&self, proposals: &Proposals) -> Vec<EditPrior> {
         let weigh = |proposal: &Proposal| {
-            let mut prospect = proposal.prospect;
-            if proposal.removes.is_some_and(|serial| self.lessons.needed.contains(&serial)) {
-                prospect.prior *= TUNING.against_the_evidence;
+            let mut prior = proposal.prior;
+            if proposal.removes.is_some_and(|serial| self.learned.needed.contains(&serial)) {
+                prior.chance *= TUNING.against_the_evidence;
             }
-            prospect
+            prior
         };
-        let mut prospects: Vec<Prospect> = proposals.edits.iter().map(weigh).collect();
-        Batches::allow_for_crowds(&mut prospects);
-        prospects
+        let mut priors: Vec<EditPrior> = proposals.edits.iter().map(weigh).collect();
+        BatchHistory::allow_for_long_lists(&mut priors);
+        priors
     }
 
     /// The first gate: the user's rules.
@@ -182,12 +201,12 @@ impl Workshop {
     pub fn admit(
         &mut self,
         candidate: Candidate,
-        provenance: Provenance,
-        gates: &dyn Gatekeeper,
+        authorship: Authorship,
+        gates: &dyn StepGates,
     ) -> Stepped<Result<Admitted, Rejection>> {
         let mut is_valid = false;
         if self.settings.has_validator() {
-            let Provenance { pass, is_sole_author, risk } = provenance;
+            let Authorship { pass, is_sole_author, risk } = authorship;
             let admission = gates.validate(&candidate)?;
             is_valid = admission == Admission::Valid;
             let is_accepted = is_valid || (admission == Admission::SameError && risk < Risk::Guess);
@@ -221,16 +240,16 @@ impl Workshop {
         &mut self,
         admitted: &Admitted,
         change: impl FnOnce(Module) -> Option<Module>,
-        gates: &dyn Gatekeeper,
+        gates: &dyn StepGates,
     ) -> Stepped<Option<Admitted>> {
         let Some(pass) = self.pass_of(Stage::Last) else { return Ok(None) };
-        let module = admitted.candidate.read(&mut self.next_serial).map_err(Halt::Failed)?;
+        let module = admitted.candidate.read(&mut self.serials).map_err(Halt::Failed)?;
         let Some(candidate) = change(module).and_then(|changed| self.within_rules(&changed)) else { return Ok(None) };
-        Ok(self.admit(candidate, Provenance { pass, is_sole_author: true, risk: Risk::Safe }, gates)?.ok())
+        Ok(self.admit(candidate, Authorship { pass, is_sole_author: true, risk: Risk::Safe }, gates)?.ok())
     }
 
     /// The same probe with its ids in order and the assembler's header, if that may be asked and is smaller than the base.
-    pub fn renumbered(&mut self, probe: &Probe, gates: &dyn Gatekeeper) -> Stepped<Option<Probe>> {
+    pub fn renumbered(&mut self, probe: &Probe, gates: &dyn StepGates) -> Stepped<Option<Probe>> {
         let Some(pass) = probe.pass else { return Ok(None) };
         if probe.candidate().bytes.len() >= TUNING.large_bytes {
             return Ok(None);
