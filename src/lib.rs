@@ -44,6 +44,12 @@ mod engine;
 mod reducer;
 
 #[cfg(feature = "cli")]
+mod threads;
+
+#[cfg(feature = "cli")]
+mod observer;
+
+#[cfg(feature = "cli")]
 mod process;
 
 #[cfg(feature = "cli")]
@@ -56,7 +62,19 @@ mod input;
 mod vulkan;
 
 #[cfg(feature = "cli")]
+mod subject;
+
+#[cfg(feature = "cli")]
 mod failure;
+
+#[cfg(feature = "cli")]
+mod experiment;
+
+#[cfg(feature = "cli")]
+mod output;
+
+#[cfg(feature = "cli")]
+mod store;
 
 #[cfg(feature = "cli")]
 mod oracle;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
@@ -9,34 +10,36 @@ use super::args::{Args, DataArgs, InterfacePart, usage_error};
 use super::contradictions::refuse_contradictions;
 use crate::data::DataOptions;
 use crate::engine::Settings;
-use crate::failure::Checks;
+use crate::failure::checks::{
+    AnyFailure, BadOutputCheck, CrashCheck, Grep, Hang, SameErrorCheck, Script, WrongResultCheck,
+};
+use crate::failure::{Check, Checks};
 use crate::input;
+use crate::observer::Observer;
 use crate::process::{UserCommand, UserFolder};
+use crate::store::Limits;
+use crate::subject::{DataChoice, Optimizer};
 use crate::vulkan::DeviceChoice;
-use crate::workflow::{Config, DataChoice, Observer, Optimizer, Running, SingleRun, Source, Subject, ValidatorChoice};
+use crate::workflow::{Config, Running, SingleRun, Source, SubjectChoice, ValidatorChoice};
 
 pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
     refuse_contradictions(args)?;
     let running = running(args)?;
     let data = data(&args.data)?;
-    let wanted = &args.checks;
+    let (subject, optimizer) = match device(args) {
+        Some(device) => (SubjectChoice::Driver(device), None),
+        None => {
+            let command = command(args, &running.folder, observer)?;
+            let optimizer = args.checks.find_pass.then(|| optimizer(&command)).transpose()?;
+            (SubjectChoice::Tool(Arc::new(command)), optimizer)
+        }
+    };
     Ok(Config {
         source: source(args),
         output: args.output.clone().context("no output")?,
-        subject: subject(args, &running.folder, observer)?,
-        checks: Checks {
-            crash: wanted.crash,
-            crash_frames: wanted.crash_frames,
-            crash_instruction: wanted.crash_instruction,
-            grep: wanted.grep.clone(),
-            same_error: wanted.same_error,
-            hang: wanted.hang,
-            wrong_result: wanted.wrong_result,
-            on_driver: args.driver.vulkan,
-            data: data.options.clone(),
-            ..Checks::default()
-        },
-        bad_output: wanted.bad_output.then(|| wanted.output_validator_arg.clone()),
+        subject,
+        checks: checks(args),
+        optimizer,
         data,
         running,
         validator: validator(args),
@@ -53,7 +56,7 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
             ..Settings::default()
         },
         explain: args.sharing.explain,
-        other_failures: wanted.other_failures.clone(),
+        other_failures: args.checks.other_failures.clone(),
         keep_prefix: args.watching.temp_file_prefix.clone(),
         also_written: args.watching.stats.iter().cloned().collect(),
     })
@@ -79,10 +82,29 @@ fn source(args: &Args) -> Source {
     }
 }
 
-fn subject(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<Subject> {
-    if let Some(device) = device(args) {
-        return Ok(Subject::Driver(device));
+/// In the order of a failure's symptoms.
+fn checks(args: &Args) -> Checks {
+    fn boxed(check: impl Check) -> Box<dyn Check> {
+        Box::new(check)
     }
+    let wanted = &args.checks;
+    let crash = || CrashCheck { frames: wanted.crash_frames, keeps_instruction: wanted.crash_instruction };
+    let mut checks = Vec::new();
+    checks.extend(wanted.hang.map(Hang).map(boxed));
+    checks.extend(wanted.crash.then(crash).map(boxed));
+    checks.extend(wanted.same_error.then_some(SameErrorCheck).map(boxed));
+    checks.extend(wanted.grep.iter().cloned().map(Grep).map(boxed));
+    checks.extend(
+        wanted.bad_output.then(|| boxed(BadOutputCheck { validator_args: wanted.output_validator_arg.clone() })),
+    );
+    checks.extend(wanted.wrong_result.then_some(WrongResultCheck).map(boxed));
+    if checks.is_empty() {
+        checks.push(if args.driver.vulkan { boxed(AnyFailure(crash())) } else { boxed(Script) });
+    }
+    Checks::new(checks)
+}
+
+fn command(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<UserCommand> {
     let Some((program, arguments)) = args.command.split_first().filter(|(program, _)| !program.is_empty()) else {
         return Err(usage_error("the command is empty"));
     };
@@ -103,13 +125,12 @@ fn subject(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<
         let check = if args.checks.bad_output { "--bad-output" } else { "--wrong-result" };
         return Err(usage_error(&format!("{check} needs {{out}} in the command, as in: spirv-opt -O {{}} -o {{out}}")));
     }
-    if !args.checks.find_pass {
-        return Ok(Subject::Command(command));
-    }
-    match Optimizer::parse(&command) {
-        Some(parts) => Ok(Subject::Optimizer { command, parts }),
-        None => Err(usage_error("--find-pass needs spirv-opt with passes, as in: spirv-opt -O {} -o {out}")),
-    }
+    Ok(command)
+}
+
+fn optimizer(command: &UserCommand) -> Result<Optimizer> {
+    Optimizer::parse(command)
+        .ok_or_else(|| usage_error("--find-pass needs spirv-opt with passes, as in: spirv-opt -O {} -o {out}"))
 }
 
 fn running(args: &Args) -> Result<Running> {
@@ -122,9 +143,7 @@ fn running(args: &Args) -> Result<Running> {
         work_dir: given.work_dir.clone().unwrap_or_else(std::env::temp_dir),
         launcher: given.launcher.clone().map_or_else(Vec::new, |words| words.0),
         jobs: given.jobs,
-        timeout: given.timeout,
-        memory_limit: given.memory_limit,
-        retries: given.retries,
+        limits: Limits { timeout: given.timeout, memory: given.memory_limit, retries: given.retries },
         state: given.state.clone(),
     })
 }

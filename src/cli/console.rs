@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::workflow::{Observer, Standing};
+use crate::observer::{Observer, Status};
 
 /// In a log, a line for each of a burst of small steps would be noise.
 const LOG_INTERVAL: Duration = Duration::from_secs(1);
@@ -124,8 +124,8 @@ impl Observer for Console {
         }
     }
 
-    fn progress(&self, standing: Standing) {
-        let Standing { pass, input_bytes, best_bytes, runs, has_improved } = standing;
+    fn progress(&self, status: Status) {
+        let Status { pass, input_bytes, best_bytes, runs, has_improved } = status;
         let is_first = has_improved && !std::mem::replace(&mut self.screen().has_improved, true);
         let interval = if !has_improved {
             LOG_HEARTBEAT
@@ -138,7 +138,7 @@ impl Observer for Console {
         self.show_status(format!("{best_bytes} bytes, {removed} removed, {runs} runs, {pass}"), interval);
     }
 
-    fn survey(&self, done: usize, total: usize, failing: usize) {
+    fn first_round(&self, done: usize, total: usize, failing: usize) {
         self.show_status(format!("{done} of {total} files looked at, {failing} failing"), LOG_INTERVAL);
     }
 

@@ -1,6 +1,6 @@
 //! The exit statuses. Wrong usage is clap's 2, and a signal gives 128 more than its number.
 
-pub use crate::failure::printout::{CANNOT_RUN_STATUS as CANNOT_RUN, ERROR_STATUS as ERROR};
+pub use crate::subject::printout::{CANNOT_RUN_STATUS as CANNOT_RUN, ERROR_STATUS as ERROR};
 
 pub const SUCCESS: u8 = 0;
 /// `--anonymize` had to leave text in the result.

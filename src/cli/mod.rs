@@ -27,8 +27,10 @@ use self::console::{Console, Verbosity};
 use self::interrupt::{Interrupt, Interrupted};
 use crate::cancel::Cancelled;
 use crate::engine;
+use crate::observer::Observer;
+use crate::output::print;
 use crate::process::{platform, runner};
-use crate::workflow::{self, Observer, print};
+use crate::subject;
 
 /// Runs the program on the arguments of this process.
 pub fn main() -> ExitCode {
@@ -36,9 +38,9 @@ pub fn main() -> ExitCode {
     if words.get(1).is_some_and(|word| word == runner::SUBCOMMAND) {
         return exit_code(runner::main(&words[2..]).map(|()| exit::SUCCESS), &Console::new(Verbosity::Normal)).into();
     }
-    if words.get(1).is_some_and(|word| word == workflow::DESCRIBE_DEVICE) {
+    if words.get(1).is_some_and(|word| word == subject::DESCRIBE_DEVICE) {
         let name = words.get(2).map(|name| name.to_string_lossy().into_owned());
-        let printed = workflow::describe_device(name).and_then(|json| print(json.as_bytes()));
+        let printed = subject::describe_device(name).and_then(|json| print(json.as_bytes()));
         leave_at_once(exit_code(printed.map(|()| exit::SUCCESS), &Console::new(Verbosity::Normal)));
     }
     platform::prepare_to_spawn();

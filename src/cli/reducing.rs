@@ -8,32 +8,39 @@ use super::args::Args;
 use super::console::Console;
 use super::stats::Stats;
 use super::{exit, summary};
+use crate::output::{Destination, real_path};
+use crate::process::Executor;
 use crate::report::{self, BundleFolder};
-use crate::workflow::{self, Clock, Config, Destination, Findings, Subject, Workbench, real_path};
+use crate::workflow::{self, Clock, Config, Findings, Session};
 
 pub fn reduce(args: &Args, config: &Config, clock: &Clock, console: &Console) -> Result<u8> {
     let stats_file = stats_file(args, config)?;
     let bundle = bundle_folder(args)?;
-    let bench = Workbench::open(config, clock, console)?;
-    let findings = workflow::reduce(&bench)?;
-    let status = present(&findings, bundle.as_ref(), console)?;
+    let session = Session::open(config, clock, console)?;
+    let findings = workflow::reduce(&session)?;
+    let status = present(&findings, bundle.as_ref(), &session.executor, console)?;
     if let Some(file) = stats_file {
         let mut stats = Stats::default();
         stats.add(&findings);
-        file.write(stats.into_json(&bench).as_bytes(), true)?;
+        file.write(stats.into_json(&session).as_bytes(), true)?;
     }
     Ok(status)
 }
 
 /// Tells the user about a result, writes its bundle, and gives the exit status.
-pub fn present(findings: &Findings, bundle: Option<&BundleFolder>, console: &Console) -> Result<u8> {
+pub fn present(
+    findings: &Findings,
+    bundle: Option<&BundleFolder>,
+    executor: &Executor,
+    console: &Console,
+) -> Result<u8> {
     console.end_live_line();
     summary::tell(findings, console);
-    if matches!(findings.bench.config.subject, Subject::Optimizer { .. }) {
+    if findings.config.optimizer.is_some() {
         summary::print_short_command(findings, console)?;
     }
     if let Some(folder) = bundle {
-        report::publish(findings, folder)?;
+        report::publish(findings, folder, executor, console)?;
     }
     Ok(if !findings.output.is_as_asked() {
         exit::ERROR
@@ -46,7 +53,7 @@ pub fn present(findings: &Findings, bundle: Option<&BundleFolder>, console: &Con
 
 pub fn stats_file(args: &Args, config: &Config) -> Result<Option<Destination>> {
     let Some(name) = &args.watching.stats else { return Ok(None) };
-    let stats = Destination::check(name, "--stats", &config.source)?;
+    let stats = Destination::check(name, "--stats", &config.read_files())?;
     let is_output = stats.file().is_some() && stats.file() == real_path(&config.output).ok().as_deref();
     ensure!(!is_output, "{} is the output; give --stats another name", name.display());
     Ok(Some(stats))

@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::args::Args;
 use super::console::Console;
 use super::{config, exit};
-use crate::workflow::{self, RunOutcome, print};
+use crate::output::print;
+use crate::workflow::{self, RunOutcome};
 
 pub fn run(args: &Args, console: &Console) -> Result<u8> {
     match workflow::run_once(&config::single_run(args)?, console)? {
@@ -14,8 +15,8 @@ pub fn run(args: &Args, console: &Console) -> Result<u8> {
             console.error(&what);
             Ok(exit::UNDEFINED)
         }
-        RunOutcome::CannotRun(lack) => {
-            console.error(&lack);
+        RunOutcome::CannotRun(why) => {
+            console.error(&why);
             Ok(exit::CANNOT_RUN)
         }
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::engine::PassStats;
-use crate::workflow::{Findings, Workbench};
+use crate::workflow::{Findings, Session};
 
 /// Raised when a field changes its meaning or goes; new fields may come without that.
 const FORMAT_VERSION: u32 = 1;
@@ -34,8 +34,8 @@ impl Stats {
         PassStats::add_up(&mut self.passes, &findings.passes);
     }
 
-    pub fn into_json(self, bench: &Workbench) -> String {
-        let (runs, seconds) = (bench.executor.starts(), bench.clock.elapsed().as_secs_f64());
+    pub fn into_json(self, session: &Session) -> String {
+        let (runs, seconds) = (session.executor.starts(), session.clock.elapsed().as_secs_f64());
         let stats = Self { version: FORMAT_VERSION, runs, seconds, ..self };
         serde_json::to_string_pretty(&stats).expect("plain numbers and names") + "\n"
     }

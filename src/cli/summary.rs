@@ -7,12 +7,14 @@ use anyhow::Result;
 
 use super::console::{Console, share_removed};
 use crate::engine::{self, Stop};
-use crate::failure::{Evidence, Terminal};
+use crate::failure::Terminal;
 use crate::module::{Module, Version};
+use crate::observer::Observer;
+use crate::output::{OutputForm, print};
 use crate::process::{excerpt, shell_line};
 use crate::tools::assembler::{self, ListingStyle};
 use crate::tools::validator::Answer;
-use crate::workflow::{Findings, LastRun, Observer, OutputForm, Validity, print, scratch_name};
+use crate::workflow::{Findings, LastRun, Validity, scratch_name};
 
 /// A result of up to this many instructions is printed on a terminal.
 const MAX_SHOWN_INSTRUCTIONS: usize = 60;
@@ -30,10 +32,10 @@ pub fn tell(findings: &Findings, console: &Console) {
     let seconds = findings.elapsed.as_secs_f64();
     console.tell(&format!("Reduced {before} to {after} bytes ({removed} removed) in {runs} runs and {seconds:.1} s."));
     tell_files(findings, console);
-    if findings.bench.config.explain && findings.output.form != OutputForm::Assembly && !console.is_watched() {
+    if findings.config.explain && findings.output.form != OutputForm::Assembly && !console.is_watched() {
         console.tell("note: --explain comments assembly; to get that, name the output *.spvasm");
     }
-    for caveat in findings.showing_run().iter().flat_map(|run| findings.failure.caveats(run)) {
+    for caveat in findings.evidence().iter().flat_map(|evidence| findings.failure.caveats(evidence.run)) {
         console.tell(&format!("note: {caveat}"));
     }
     tell_other_runs(findings, console);
@@ -51,7 +53,7 @@ fn show_result(findings: &Findings, console: &Console) {
     }
     for (module, comments) in modules.iter().zip(&findings.comments) {
         let mut style = ListingStyle { anonymous: findings.is_anonymous(), ..ListingStyle::default() };
-        if findings.bench.config.explain {
+        if findings.config.explain {
             style.comments = comments;
         }
         // The listing is only a courtesy, so a missing disassembler is no matter here.
@@ -63,8 +65,7 @@ fn show_result(findings: &Findings, console: &Console) {
 
 /// The values have changed with the module, unlike a message or a crash's site.
 fn show_wrong_values(findings: &Findings, console: &Console) {
-    let Some(run) = findings.showing_run().filter(|_| findings.failure.is_wrong_result()) else { return };
-    let evidence = Evidence { case: &findings.result, run, cancel: &findings.cancel_writing };
+    let Some(evidence) = findings.evidence().filter(|_| findings.failure.is_wrong_result()) else { return };
     for symptom in findings.failure.symptoms() {
         for exhibit in symptom.exhibits(evidence, &Terminal).unwrap_or_default() {
             console.tell(&format!("{}\n{}", exhibit.caption, excerpt(&exhibit.text)));
@@ -103,7 +104,7 @@ fn tell_other_runs(findings: &Findings, console: &Console) {
     }
     if findings.other_failures > 0 {
         let failures = counted(findings.other_failures as u64, "other failure");
-        console.tell(&match &findings.bench.config.other_failures {
+        console.tell(&match &findings.config.other_failures {
             Some(folder) => format!("Met {failures} on the way; see {}.", folder.display()),
             None => format!("Met {failures} on the way; --other-failures DIR keeps a module for each."),
         });

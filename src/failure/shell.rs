@@ -1,7 +1,6 @@
 //! The pieces of POSIX shell from which the checks build their tests for `repro.sh`.
 
-use super::line::Line;
-use super::line_kind;
+use super::message::{Line, line_kind};
 use super::symptom::Audience;
 use crate::pattern::pattern;
 use crate::process::{self, COLOUR_CODE, platform};

@@ -1,39 +1,85 @@
-//! What every check can do once it has learnt from a run.
+//! What a check is, and what the symptom that it learns can do.
 
+use std::any::Any;
 use std::ffi::OsString;
 use std::fmt::Debug;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
 use regex::Regex;
 
-use super::line::Line;
+use super::message::Line;
 use crate::cancel::Cancel;
+use crate::data::DataOptions;
 use crate::input::TestCase;
-use crate::process::Run;
+use crate::process::{Run, Watch};
+use crate::subject::Product;
+use crate::tools::validator::Validator;
 
-/// A run, and the test case that it was made on.
+/// A way to look at a run, such as `--crash`.
+pub trait Check: Any + Debug + Send + Sync {
+    fn learn(&self, evidence: Evidence) -> Result<Learned>;
+
+    /// The check with its options. Stored verdicts hold for as long as this stays the same.
+    fn identity(&self, validation: &Validation) -> String;
+
+    /// What has to be kept of each run.
+    fn watch(&self) -> Watch {
+        Watch { output: true, stack: false }
+    }
+
+    /// Set if a run that is ended after this long shows the failure.
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Fails before the first run if a tool that the check needs is missing.
+    fn verify_tools(&self, _validation: &Validation, _cancel: &Cancel) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// An observation, with all that a check may need to judge it.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
     pub case: &'a TestCase,
     pub run: &'a Run,
-    /// For a check that has more work to do, such as asking the validator.
+    pub product: Product,
+    pub not_tried: Option<&'a str>,
+    pub data: &'a DataOptions,
+    pub validation: &'a Validation,
     pub cancel: &'a Cancel,
+}
+
+/// The user's validator, with the options for the input and the candidates.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    pub found: Option<Validator>,
+    /// From `--no-validate`.
+    pub is_waived: bool,
+}
+
+impl Validation {
+    /// The validator, unless the user does not want candidates validated.
+    pub fn wanted(&self) -> Option<&Validator> {
+        self.found.as_ref().filter(|_| !self.is_waived)
+    }
 }
 
 /// How a run falls short of a check. The text completes "the command ...".
 #[derive(Clone, Debug)]
-pub struct Lack(pub String);
+pub struct NoMatch(pub String);
 
 /// What a check learnt from a run, or why there was nothing to learn.
-pub type Lesson = Result<Box<dyn Symptom>, Lack>;
+pub type Learned = Result<Box<dyn Symptom>, NoMatch>;
 
 /// How a run compares with a symptom.
-pub enum Likeness {
+pub enum Comparison {
     Same,
     Different,
     /// Different, and finding that out has already shown what its check would learn from the run.
-    Instead(Lesson),
+    Instead(Learned),
 }
 
 /// Something to show beside what the command printed, such as a stack.
@@ -70,8 +116,8 @@ pub trait Symptom: Debug + Send + Sync {
     fn shows_in(&self, evidence: Evidence) -> Result<bool>;
 
     /// Like [`shows_in`](Self::shows_in), for a check whose work on a run is too costly to do twice.
-    fn compare(&self, evidence: Evidence) -> Result<Likeness> {
-        Ok(if self.shows_in(evidence)? { Likeness::Same } else { Likeness::Different })
+    fn compare(&self, evidence: Evidence) -> Result<Comparison> {
+        Ok(if self.shows_in(evidence)? { Comparison::Same } else { Comparison::Different })
     }
 
     /// Completes "the command ...", without the lines.
@@ -80,9 +126,6 @@ pub trait Symptom: Debug + Send + Sync {
     /// The check's name, then the facts that tell one failure from another. They are stored, so they must not
     /// follow the wording of [`describe`](Self::describe).
     fn facts(&self) -> Vec<String>;
-
-    /// What the first format of `--state` hashed for this symptom, had it learnt from `first_run`.
-    fn format_1_facts(&self, first_run: &Run) -> Vec<String>;
 
     /// Commands for `repro.sh` that all succeed if its run shows this. They find the exit status in `$rc`, all that
     /// was printed in the file `$log`, the module in `$spv` and `{out}` in `$out`.
@@ -93,9 +136,14 @@ pub trait Symptom: Debug + Send + Sync {
         String::new()
     }
 
+    /// The validator that rejects `{out}`, if that is the symptom.
+    fn validator(&self) -> Option<&Validator> {
+        None
+    }
+
     /// The programs that the shell tests start.
     fn programs(&self) -> Vec<&Path> {
-        Vec::new()
+        Vec::from_iter(self.validator().map(|validator| validator.program.as_path()))
     }
 
     /// Whether this is a wrong result, which only a defined module can show.

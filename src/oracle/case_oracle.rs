@@ -2,33 +2,37 @@
 
 use anyhow::Result;
 
-use super::invocation::into_halt;
-use super::keeper::Keeper;
-use super::ledger::{CaseKey, Ledger};
 use super::reliability::Reliability;
 use super::tester::Tester;
-use crate::cancel::Cancel;
+use crate::cancel::{Cancel, Cancelled};
 use crate::engine::{Halt, Oracle, Verdict};
 use crate::input::TestCase;
+use crate::output::CandidateArchive;
+use crate::store::{CaseKey, Ledger};
 
 #[derive(Clone, Copy)]
 pub struct CaseOracle<'a> {
     pub tester: &'a Tester<'a>,
     pub ledger: &'a Ledger,
     pub reliability: Reliability,
-    pub keeper: Option<&'a Keeper>,
+    pub archive: Option<&'a CandidateArchive>,
     /// Raised by a signal to the reducer.
     pub interrupt: &'a Cancel,
 }
 
 impl CaseOracle<'_> {
-    pub fn recall(&self, case: &TestCase) -> Option<Verdict> {
+    fn recall(&self, case: &TestCase) -> Option<Verdict> {
         self.ledger.recall(&CaseKey::of(case), self.reliability.tries())
     }
 
-    pub fn test(&self, case: &TestCase, cancel: &Cancel) -> Result<Verdict> {
-        if let Some(keeper) = self.keeper {
-            keeper.keep(&case.files(cancel)?)?;
+    /// From the ledger, or else from a run.
+    pub fn verdict(&self, case: &TestCase, cancel: &Cancel) -> Result<Verdict> {
+        self.recall(case).map_or_else(|| self.test(case, cancel), Ok)
+    }
+
+    fn test(&self, case: &TestCase, cancel: &Cancel) -> Result<Verdict> {
+        if let Some(archive) = self.archive {
+            archive.keep(&case.files(cancel)?)?;
         }
         let verdict = self.reliability.verdict(|| self.tester.verdict(case, cancel))?;
         // A scheduler that ends our job signals the script too, and what it then says must not count.
@@ -55,4 +59,9 @@ impl Oracle for ModuleOracle<'_> {
     fn recall(&self, module: &[u8]) -> Option<Verdict> {
         self.oracle.recall(&self.case.with_module(self.index, module))
     }
+}
+
+/// Tells the engine whether an error is only the answer to its own cancelling.
+pub(super) fn into_halt(error: anyhow::Error) -> Halt<anyhow::Error> {
+    if error.is::<Cancelled>() { Halt::Cancelled } else { Halt::Failed(error) }
 }

@@ -6,13 +6,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
-use super::invocation::into_halt;
-use super::journal::Journal;
+use super::case_oracle::into_halt;
 use crate::cancel::Cancel;
 use crate::engine::{Admission, Gate, Halt};
-use crate::failure::line::Line;
-use crate::failure::message;
+use crate::failure::message::{self, Line};
 use crate::process::digest;
+use crate::store::Journal;
 use crate::tools::validator::{Answer, Validator};
 
 pub struct ValidatorGate {

@@ -70,6 +70,10 @@ impl Reliability {
         self.fixed_tries.unwrap_or(self.needed_tries)
     }
 
+    pub fn has_fixed_tries(&self) -> bool {
+        self.fixed_tries.is_some()
+    }
+
     pub fn sample(&self) -> Sample {
         self.sample
     }
@@ -178,7 +182,7 @@ mod tests {
         move || Ok(if random.f64() < chance { Verdict::Interesting } else { Verdict::Passed })
     }
 
-    /// In how many of 1,000 inquiries a module is proven, if it and the input say yes with these chances.
+    /// In how many of 1,000 rechecks a module is proven, if it and the input say yes with these chances.
     fn proofs(input_chance: f64, module_chance: f64) -> usize {
         let mut random = fastrand::Rng::with_seed(1);
         let mut inquire = || {

@@ -1,28 +1,35 @@
 //! Runs the command once on a test case, and looks for the failure.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::invocation::Invocation;
-use super::other_failures::OtherFailures;
 use crate::cancel::Cancel;
 use crate::engine::Verdict;
-use crate::failure::{Evidence, Failure, Judgement};
+use crate::experiment::Experiment;
+use crate::failure::{Failure, Judgement, Signature};
 use crate::input::TestCase;
-use crate::process::{Run, Watch};
+use crate::process::{Executor, Run, Watch};
+use crate::subject::{Conditions, Observation, Subject};
 
+/// Also what a tool gets past the time limit, before any run has been timed.
+pub const MIN_DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_TIMEOUT_IN_FIRST_RUNS: u32 = 10;
 const WAIT_FOR_A_JOB: Duration = Duration::from_millis(5);
 /// Once this many test cases have timed out twice in a row, timeouts are put down to the module and not to the machine.
 const CONVINCING_HANGS: u64 = 2;
 
 pub struct Tester<'a> {
-    pub invocation: Invocation<'a>,
-    pub failure: Failure,
-    pub other_failures: OtherFailures,
+    pub executor: &'a Executor,
+    pub experiment: Experiment,
+    failure: Failure,
+    timeout: Duration,
+    other_failures: Mutex<BTreeMap<Signature, OtherFailure>>,
     /// A second look at a module is no candidate of the engine's, but it must not run beyond `-j` either.
     free_jobs: AtomicUsize,
     timeouts: AtomicU64,
@@ -32,19 +39,56 @@ pub struct Tester<'a> {
 /// A run, and what it showed.
 pub struct JudgedRun {
     pub verdict: Verdict,
-    pub run: Run,
+    pub observation: Observation,
+}
+
+/// A different failure that a reduction has met on its way.
+#[derive(Clone)]
+pub struct OtherFailure {
+    pub failure: Failure,
+    /// The smallest that showed it.
+    pub case: TestCase,
+}
+
+pub fn default_timeout(first_run: Duration) -> Duration {
+    (first_run * DEFAULT_TIMEOUT_IN_FIRST_RUNS).max(MIN_DEFAULT_TIMEOUT)
 }
 
 impl<'a> Tester<'a> {
-    pub fn new(invocation: Invocation<'a>, failure: Failure, jobs: NonZeroUsize) -> Self {
+    pub fn new(
+        executor: &'a Executor,
+        experiment: Experiment,
+        failure: Failure,
+        timeout: Duration,
+        jobs: NonZeroUsize,
+    ) -> Self {
         Self {
-            invocation,
+            executor,
+            experiment,
             failure,
-            other_failures: OtherFailures::default(),
+            timeout,
+            other_failures: Mutex::default(),
             free_jobs: AtomicUsize::new(jobs.get()),
             timeouts: AtomicU64::new(0),
             hangs: AtomicU64::new(0),
         }
+    }
+
+    /// Looks for the same failure in another subject, one run at a time.
+    pub fn for_subject(&self, subject: impl Subject + 'static) -> Self {
+        Self::new(
+            self.executor,
+            self.experiment.with_subject(subject),
+            self.failure.clone(),
+            self.timeout,
+            NonZeroUsize::MIN,
+        )
+    }
+
+    pub fn run_unjudged(&self, case: &TestCase, cancel: &Cancel) -> Result<Run> {
+        let conditions = self.experiment.conditions(self.executor, Some(self.timeout), cancel);
+        let watch = Watch { output: true, ..Watch::default() };
+        Ok(self.experiment.subject.observe(case, Conditions { watch, ..conditions })?.run)
     }
 
     /// The verdict alone, which spares a script's output the trip to disk.
@@ -70,19 +114,35 @@ impl<'a> Tester<'a> {
         self.timeouts.load(Ordering::Relaxed)
     }
 
+    pub fn other_failures(&self) -> Vec<OtherFailure> {
+        self.others().values().cloned().collect()
+    }
+
+    fn others(&self) -> MutexGuard<'_, BTreeMap<Signature, OtherFailure>> {
+        self.other_failures.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn note_other(&self, failure: Failure, case: &TestCase) {
+        let (signature, mut seen) = (failure.signature(), self.others());
+        if seen.get(&signature).is_none_or(|known| case.bytes() < known.case.bytes()) {
+            seen.insert(signature, OtherFailure { failure, case: case.clone() });
+        }
+    }
+
     fn run_and_judge(&self, case: &TestCase, watch: Watch, cancel: &Cancel) -> Result<JudgedRun> {
         while self.free_jobs.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1)).is_err() {
             cancel.check()?;
             thread::sleep(WAIT_FOR_A_JOB);
         }
-        let run = self.invocation.run(case, watch, cancel);
+        let conditions = Conditions { watch, ..self.experiment.conditions(self.executor, Some(self.timeout), cancel) };
+        let observation = self.experiment.subject.observe(case, conditions);
         self.free_jobs.fetch_add(1, Ordering::Relaxed);
-        let run = run?;
-        let verdict = match self.failure.judge(Evidence { case, run: &run, cancel })? {
+        let observation = observation?;
+        let verdict = match self.failure.judge(self.experiment.evidence(&observation, cancel))? {
             Judgement::TheFailure => Verdict::Interesting,
             Judgement::NoFailure => Verdict::Passed,
             Judgement::Another(failure) => {
-                self.other_failures.note(failure, case);
+                self.note_other(failure, case);
                 Verdict::OtherFailure
             }
             Judgement::TimedOut => {
@@ -90,6 +150,6 @@ impl<'a> Tester<'a> {
                 Verdict::TimedOut
             }
         };
-        Ok(JudgedRun { verdict, run })
+        Ok(JudgedRun { verdict, observation })
     }
 }

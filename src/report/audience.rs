@@ -10,7 +10,7 @@ use super::markdown::{SPAN_CHARS, span};
 use super::packing::Packing;
 use super::secrets::MASK;
 use crate::failure::Audience;
-use crate::failure::line::{Line, Varying};
+use crate::failure::message::{Line, Varying};
 
 pub struct BundleReaders<'a> {
     pub content: &'a BundleContent<'a>,

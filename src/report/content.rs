@@ -48,7 +48,7 @@ impl<'a> BundleContent<'a> {
     }
 
     pub fn folder(&self) -> &'a UserFolder {
-        &self.findings.bench.config.running.folder
+        &self.findings.config.running.folder
     }
 
     /// Other people's text without colour codes, and without secrets.
@@ -76,5 +76,5 @@ fn secrets_of(findings: &Findings) -> Secrets {
     for path in findings.source.paths() {
         secrets.add_file(path);
     }
-    secrets.finish(findings.bench.config.running.folder.path())
+    secrets.finish(findings.config.running.folder.path())
 }

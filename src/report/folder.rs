@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::{FORMAT_NAME, REPORT, is_part_of_bundle};
-use crate::workflow::DRAFT_PREFIX;
+use crate::output::DRAFT_PREFIX;
 
 /// A place that is free, or holds an earlier bundle and nothing else.
 pub struct BundleFolder {

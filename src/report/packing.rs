@@ -65,7 +65,7 @@ impl Packing {
     /// Nothing within `bundle` is packed.
     pub fn new(content: &BundleContent, helpers: &[PathBuf], bundle: &Path) -> Result<Self> {
         let mut packer = Packer { content, files: BTreeMap::new(), tools: BTreeMap::new(), has_script: false };
-        for path in &content.findings.bench.config.running.copied {
+        for path in &content.findings.config.running.copied {
             packer.add_copied(path, bundle).with_context(|| format!("cannot copy {}", path.display()))?;
         }
         for helper in helpers {
@@ -199,7 +199,7 @@ impl Packer<'_> {
             return WordMeaning::Text;
         }
         let is_own_test =
-            self.content.findings.failure.checks().is_script() && source.starts_with(self.content.folder().path());
+            self.content.findings.experiment.checks.is_script() && source.starts_with(self.content.folder().path());
         if self.is_packed(&source) || (is_small_file(&source) && (is_text(&source) || is_own_test)) {
             return WordMeaning::File { source, is_script: true };
         }
@@ -212,7 +212,7 @@ impl Packer<'_> {
 
     /// A file of `--buffer` or `--push-constants`. It is a part of the test case, so it always goes along.
     fn is_run_data(&self, source: &Path) -> bool {
-        let data = &self.content.findings.bench.config.data;
+        let data = &self.content.findings.config.data;
         let mut files = data.buffer_files.values().chain(&data.push_constants_file);
         files.any(|file| is_same_file(file, source).unwrap_or(false))
     }

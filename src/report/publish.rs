@@ -10,26 +10,32 @@ use super::content::BundleContent;
 use super::folder::BundleFolder;
 use super::layout::{AMBER, FILES, REPRO, assembly_name};
 use super::packing::Packing;
-use crate::oracle::Dependencies;
-use crate::process::{Request, UserCommand, Watch, excerpt};
+use crate::observer::Observer;
+use crate::process::{Executor, Request, UserCommand, Watch, excerpt};
+use crate::subject::Dependencies;
 use crate::workflow::Findings;
 
 /// What `repro.sh` may need for its own work, beyond the command's time.
 const SCRIPT_TIME: Duration = Duration::from_secs(10);
 
-pub fn publish(findings: &Findings, destination: &BundleFolder) -> Result<()> {
+pub fn publish(
+    findings: &Findings,
+    destination: &BundleFolder,
+    executor: &Executor,
+    observer: &dyn Observer,
+) -> Result<()> {
     let content = BundleContent::of(findings)?;
     let mut packing = Packing::new(&content, &[], destination.path())?;
     bundle::write(&content, &packing, destination)?;
-    let mut is_broken = misses_failure(destination, findings);
+    let mut is_broken = misses_failure(destination, findings, executor);
 
     // Files that the script only mentions are published only if they turn out to be needed.
     if is_broken {
-        let helpers = Dependencies::find(&findings.command, content.folder(), &[destination.path().to_owned()]);
+        let helpers = Dependencies::find(&findings.command.words(), content.folder(), &[destination.path().to_owned()]);
         let with_helpers = Packing::new(&content, &helpers.files(), destination.path())?;
         if with_helpers.files != packing.files {
             bundle::write(&content, &with_helpers, destination)?;
-            is_broken = misses_failure(destination, findings);
+            is_broken = misses_failure(destination, findings, executor);
             if is_broken {
                 bundle::write(&content, &packing, destination)?;
             } else {
@@ -37,7 +43,7 @@ pub fn publish(findings: &Findings, destination: &BundleFolder) -> Result<()> {
             }
         }
     }
-    tell(destination, &content, &packing);
+    tell(destination, &content, &packing, observer);
     if is_broken {
         let mut warning = format!(
             "{REPRO} does not show the failure by itself. Name each file that the command needs with --copy; \
@@ -46,22 +52,22 @@ pub fn publish(findings: &Findings, destination: &BundleFolder) -> Result<()> {
         if findings.is_anonymous() {
             warning += ". See also whether a word that the command needs has become ___ in it";
         }
-        findings.bench.observer.warn(&warning);
+        observer.warn(&warning);
     }
     Ok(())
 }
 
 /// Runs `repro.sh` as a maintainer would. After a signal nothing is run, and nothing is held against it.
-fn misses_failure(destination: &BundleFolder, findings: &Findings) -> bool {
+fn misses_failure(destination: &BundleFolder, findings: &Findings, executor: &Executor) -> bool {
     let command = UserCommand::Words(vec!["sh".into(), destination.path().join(REPRO).into()]);
     let timeout = Some(findings.timeout.saturating_add(SCRIPT_TIME).saturating_mul(findings.tries));
     let request = Request { command: &command, files: &[], timeout, watch: Watch::default() };
-    let shows = findings.bench.executor.run(request, &findings.cancel_running).is_ok_and(|run| run.ending.is_success());
+    let shows = executor.run(request, &findings.cancel_running).is_ok_and(|run| run.ending.is_success());
     !shows && !findings.cancel_running.is_cancelled()
 }
 
-fn tell(destination: &BundleFolder, content: &BundleContent, packing: &Packing) {
-    let (findings, observer) = (content.findings, content.findings.bench.observer);
+fn tell(destination: &BundleFolder, content: &BundleContent, packing: &Packing, observer: &dyn Observer) {
+    let findings = content.findings;
     let verb = if destination.replaces_bundle() { "Replaced" } else { "Wrote" };
     observer.tell(&format!("{verb} the bundle in {}.", destination.name().display()));
     for (index, listing) in content.listings.iter().enumerate() {

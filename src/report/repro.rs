@@ -105,7 +105,7 @@ fn link_tools(script: &mut ShellScript, packing: &Packing, secrets: Option<&Secr
 }
 
 fn run_command(script: &mut ShellScript, content: &BundleContent, command: &UserCommand) {
-    if let Some(bytes) = content.findings.bench.config.running.memory_limit {
+    if let Some(bytes) = content.findings.config.running.limits.memory {
         script.push(format!("ulimit -v {} && ", bytes.div_ceil(1024)));
     }
     script.push("exec ");

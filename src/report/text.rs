@@ -15,7 +15,7 @@ use super::versions;
 use crate::failure::Evidence;
 use crate::module::Version;
 use crate::pattern::pattern;
-use crate::process::{Run, is_text, shell_line};
+use crate::process::{is_text, shell_line};
 use crate::tools::validator::Answer;
 use crate::workflow::Validity;
 
@@ -53,8 +53,8 @@ pub fn report(content: &BundleContent, packing: &Packing) -> String {
     let readers = BundleReaders { content, packing };
     let script = packed_script(content, packing);
     let mut passages = vec![Passage::needed(opening(&readers, script.as_ref()))];
-    if let Some(run) = content.findings.showing_run() {
-        passages.extend(observations(&readers, run).into_iter().map(Passage::optional));
+    if let Some(evidence) = content.findings.evidence() {
+        passages.extend(observations(&readers, evidence).into_iter().map(Passage::optional));
     }
     // An anonymous bundle holds the user's own text once, where they are told to look.
     if content.secrets.is_none() {
@@ -91,7 +91,7 @@ fn fitted(passages: &[Passage]) -> String {
 
 fn packed_script(content: &BundleContent, packing: &Packing) -> Option<PackedScript> {
     // An interpreter and an option of it may come before a test script.
-    let reach = if content.findings.failure.checks().is_script() { 3 } else { 1 };
+    let reach = if content.findings.experiment.checks.is_script() { 3 } else { 1 };
     packing.command.words().iter().take(reach).find_map(|word| {
         let place = Path::new(word).strip_prefix(".").unwrap_or(Path::new(word));
         let bytes = fs::read(packing.files.get(place)?).ok().filter(|bytes| is_text(bytes))?;
@@ -103,7 +103,7 @@ fn packed_script(content: &BundleContent, packing: &Packing) -> Option<PackedScr
 fn opening(readers: &BundleReaders, script: Option<&PackedScript>) -> String {
     let BundleReaders { content, packing } = readers;
     let findings = content.findings;
-    let culprit = match &findings.bench.device {
+    let culprit = match findings.device() {
         Some(device) => device.name.clone(),
         None => short_command(&packing.command.words(), script),
     };
@@ -141,17 +141,16 @@ fn short_command(words: &[OsString], script: Option<&PackedScript>) -> String {
 }
 
 /// What the run printed, and what else the checks saw of it: a stack, a validator's verdict, a wrong value.
-fn observations(readers: &BundleReaders, run: &Run) -> Vec<String> {
-    let (content, findings) = (readers.content, readers.content.findings);
+fn observations(readers: &BundleReaders, evidence: Evidence) -> Vec<String> {
+    let (content, findings, run) = (readers.content, readers.content.findings, evidence.run);
     // On a driver, standard output is our own list of all values.
-    let stdout = if findings.bench.device.is_some() { "" } else { run.stdout.trim_end() };
+    let stdout = if findings.device().is_some() { "" } else { run.stdout.trim_end() };
     let mut observations = Vec::new();
     match [stdout, run.stderr.trim_end()].join("\n").trim_matches('\n') {
-        "" if findings.bench.device.is_some() => {}
+        "" if findings.device().is_some() => {}
         "" => observations.push("\nIt prints nothing.\n".to_owned()),
         printed => observations.push(format!("\nIt prints:\n\n{}", quote("text", &tool_output(printed, content)))),
     }
-    let evidence = Evidence { case: &findings.result, run, cancel: &findings.cancel_writing };
     for symptom in findings.failure.symptoms() {
         // The report is of use without an exhibit that cannot be had any more, as after a signal.
         for exhibit in symptom.exhibits(evidence, readers).unwrap_or_default() {

@@ -15,7 +15,7 @@ const MAX_TOOLS: usize = 8;
 pub fn section(content: &BundleContent, script: &str) -> String {
     let shown = |text: &str| span(&content.shareable(text), SPAN_CHARS);
     let mut text = "## Versions\n\n".to_owned();
-    if let Some(device) = &content.findings.bench.device {
+    if let Some(device) = content.findings.device() {
         // A driver's name for itself holds nothing of the user's, though it may well hold a slash.
         text +=
             &format!("- Device: {}\n- Driver: {}\n", span(&device.name, SPAN_CHARS), span(&device.driver, SPAN_CHARS));

@@ -2,21 +2,21 @@
 
 use anyhow::{Result, anyhow};
 
-use super::config::{Config, Subject};
 use crate::cancel::Cancel;
 use crate::evaluate;
+use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::input::TestCase;
 use crate::vulkan::amber::{self, AmberScript};
 
-pub fn script(config: &Config, failure: &Failure, case: &TestCase, cancel: &Cancel) -> Result<AmberScript> {
-    let data = &failure.checks().data;
+pub fn script(experiment: &Experiment, failure: &Failure, case: &TestCase, cancel: &Cancel) -> Result<AmberScript> {
+    let data = &experiment.data.options;
     let mut expected = None;
     if failure.is_wrong_result() {
         let evaluation = evaluate::run(case.first_module(), data, cancel);
         expected = Some(evaluation.map_err(|why| anyhow!("there are no values to expect, since {why}"))?.expected());
     }
-    let is_build_only = matches!(&config.subject, Subject::Driver(device) if device.build_only);
+    let is_build_only = experiment.subject.device().is_some() && !experiment.subject.executes_shaders();
     let modules: Vec<&[u8]> = case.modules().iter().map(|module| &module[..]).collect();
     amber::script(&modules, data, is_build_only, expected.as_ref(), cancel)
 }

@@ -1,30 +1,28 @@
 //! What the user asked for, with every contradiction already refused.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::optimizer::Optimizer;
-use crate::data::{Binding, DataOptions};
 use crate::engine::Settings;
 use crate::failure::Checks;
-use crate::input::TestCase;
-use crate::module::{Module, Version};
-use crate::process::{UserCommand, UserFolder};
+use crate::module::Version;
+use crate::output::{Output, OutputForm, ReadFiles};
+use crate::process::UserFolder;
+use crate::store::Limits;
+use crate::subject::{DataChoice, Optimizer, Subject};
 use crate::vulkan::DeviceChoice;
 
 pub struct Config {
     pub source: Source,
     pub output: PathBuf,
-    pub subject: Subject,
-    /// All but `--bad-output`, which needs a validator to be found first.
+    pub subject: SubjectChoice,
     pub checks: Checks,
-    /// With `--bad-output`, the validator's options for `{out}`.
-    pub bad_output: Option<Vec<OsString>>,
+    /// Under `--find-pass`, the command taken apart.
+    pub optimizer: Option<Optimizer>,
     pub data: DataChoice,
     pub running: Running,
     pub validator: ValidatorChoice,
@@ -52,28 +50,11 @@ pub struct Source {
     pub version: Option<Version>,
 }
 
-/// What fails.
-pub enum Subject {
-    Command(UserCommand),
-    /// A `spirv-opt` command whose guilty pass is to be found first.
-    Optimizer {
-        command: UserCommand,
-        parts: Optimizer,
-    },
+/// A subject as the command line names it.
+pub enum SubjectChoice {
+    Tool(Arc<dyn Subject>),
+    /// The device still has to be found, and that takes a run.
     Driver(DeviceChoice),
-}
-
-/// What a shader runs on, on a driver or in the evaluator.
-#[derive(Clone, Default)]
-pub struct DataChoice {
-    /// With the content of the files below.
-    pub options: DataOptions,
-    /// If the user gave one.
-    pub seed: Option<u64>,
-    pub buffer_files: BTreeMap<Binding, PathBuf>,
-    pub push_constants_file: Option<PathBuf>,
-    /// It is no error if the input has no use for some of it.
-    pub may_be_unused: bool,
 }
 
 /// How the command is run.
@@ -85,10 +66,7 @@ pub struct Running {
     pub work_dir: PathBuf,
     pub launcher: Vec<OsString>,
     pub jobs: Option<NonZeroUsize>,
-    pub timeout: Option<Duration>,
-    pub memory_limit: Option<u64>,
-    /// If the user fixed their number.
-    pub retries: Option<u32>,
+    pub limits: Limits,
     pub state: Option<PathBuf>,
 }
 
@@ -102,24 +80,15 @@ pub struct ValidatorChoice {
     pub is_waived: bool,
 }
 
-impl Subject {
-    /// For a driver it is empty. Our own program is no dependency of a stored verdict, or every upgrade would void them.
-    pub(super) fn users_command(&self) -> UserCommand {
-        match self {
-            Self::Command(command) | Self::Optimizer { command, .. } => command.clone(),
-            Self::Driver(_) => UserCommand::Words(Vec::new()),
-        }
+impl Config {
+    /// Checks that a result can be written to `name`.
+    pub fn check_output(&self, name: &Path) -> Result<Output> {
+        let form = if self.source.is_whole_file { OutputForm::AsTested } else { OutputForm::for_name(name) };
+        Output::check(name, form, 1 + self.source.further.len(), &self.read_files(), self.steering.anonymize)
     }
-}
 
-impl DataChoice {
-    /// Whether the user's input has a use for each option.
-    pub(super) fn check(&self, case: &TestCase) -> Result<()> {
-        if !self.options.names_a_target() || self.may_be_unused {
-            return Ok(());
-        }
-        let modules = case.modules().iter().map(|module| Module::parse(module)).collect::<Result<Vec<_>, _>>()?;
-        Ok(self.options.check(&modules.iter().collect::<Vec<_>>())?)
+    pub fn read_files(&self) -> ReadFiles {
+        ReadFiles::new(self.source.paths().map(Path::to_owned).collect())
     }
 }
 

@@ -1,21 +1,18 @@
 //! Finds the fewest passes of `spirv-opt` that still fail, and the module as they get it.
 
-use std::num::NonZeroUsize;
-
 use anyhow::Result;
 
 use super::clock::unless_cancelled;
-use super::optimizer::{Optimizer, OptimizerPass};
 use crate::cancel::Cancel;
 use crate::engine::Verdict;
 use crate::input::TestCase;
-use crate::oracle::{Invocation, Reliability, Tester};
-use crate::process::{Run, UserCommand, Watch};
+use crate::oracle::{Reliability, Tester};
+use crate::process::{Run, UserCommand};
+use crate::subject::{Optimizer, OptimizerPass};
 
 /// Passes that were seen to fail on a test case.
-pub struct Culprit {
-    pub command: UserCommand,
-    pub passes: Vec<OptimizerPass>,
+pub struct GuiltyPasses {
+    pub optimizer: Optimizer,
     pub case: TestCase,
 }
 
@@ -32,7 +29,7 @@ impl PassSearch<'_> {
     /// The fewest passes that fail, on the module as they get it. If that is larger than the input, the passes that
     /// fail on the input itself follow. There are none if the failure does not show once the command is put together
     /// anew.
-    pub fn find(&self, given: &Optimizer, input: &TestCase) -> Result<Vec<Culprit>> {
+    pub fn find(&self, given: &Optimizer, input: &TestCase) -> Result<Vec<GuiltyPasses>> {
         let mut optimizer = self.expand(given, input)?;
         // A recipe may run a pass in a way that no flag asks for.
         if !self.fails(&optimizer, &optimizer.passes, input)? {
@@ -41,7 +38,8 @@ impl PassSearch<'_> {
                 return Ok(Vec::new());
             }
         }
-        let culprit = |passes: Vec<OptimizerPass>, case| Culprit { command: optimizer.command(&passes), passes, case };
+        let guilty =
+            |passes: Vec<OptimizerPass>, case| GuiltyPasses { optimizer: optimizer.with_passes(&passes), case };
         let mut on_input = optimizer.passes.clone();
         self.drop_last_passes(&optimizer, &mut on_input, input)?;
         let (mut passes, mut case) = (on_input.clone(), input.clone());
@@ -56,11 +54,11 @@ impl PassSearch<'_> {
             return Ok(Vec::new());
         }
         let has_grown = case.bytes() > input.bytes();
-        let mut culprits = vec![culprit(passes, case)];
+        let mut found = vec![guilty(passes, case)];
         if has_grown {
-            culprits.push(culprit(on_input, input.clone()));
+            found.push(guilty(on_input, input.clone()));
         }
-        Ok(culprits)
+        Ok(found)
     }
 
     /// Replaces `-O` and its like by the passes of this very optimizer, but for those that it has no flag for.
@@ -68,7 +66,7 @@ impl PassSearch<'_> {
         let Some(help) = self.run(given.help_command(), input)? else { return Ok(given.clone()) };
         let mut optimizer = given.expanded(&help.stdout);
         // Flags are read before the module, so none is needed to hear of an unknown one.
-        while let Some(run) = self.run(optimizer.command(&optimizer.passes), &input.with_module(0, &[]))? {
+        while let Some(run) = self.run(optimizer.command_line(), &input.with_module(0, &[]))? {
             let count = optimizer.passes.len();
             optimizer.passes.retain(|pass| !run.stderr.contains(&format!("Unknown flag '{}'", pass[0].display())));
             if optimizer.passes.len() == count {
@@ -96,7 +94,7 @@ impl PassSearch<'_> {
     /// for a later one, or leave it stale analyses that a new process would not have.
     fn run_forward(&self, optimizer: &Optimizer, passes: &mut Vec<OptimizerPass>, case: &mut TestCase) -> Result<()> {
         for count in (1..passes.len()).rev() {
-            let run = self.run(optimizer.command(&passes[..count]), case)?;
+            let run = self.run(optimizer.with_passes(&passes[..count]).command_line(), case)?;
             let written = run.filter(|run| run.ending.is_success()).and_then(|run| run.written);
             let is_module = |bytes: &Vec<u8>| bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes());
             let Some(forwarded) = written.filter(is_module) else { continue };
@@ -129,17 +127,12 @@ impl PassSearch<'_> {
     }
 
     fn fails(&self, optimizer: &Optimizer, passes: &[OptimizerPass], case: &TestCase) -> Result<bool> {
-        let invocation = self.invocation(optimizer.command(passes));
-        let tester = Tester::new(invocation, self.tester.failure.clone(), NonZeroUsize::MIN);
+        let tester = self.tester.for_subject(optimizer.with_passes(passes));
         let verdict = unless_cancelled(self.reliability.verdict(|| tester.verdict(case, self.cancel)))?;
         Ok(verdict.is_some_and(Verdict::is_interesting))
     }
 
     fn run(&self, command: UserCommand, case: &TestCase) -> Result<Option<Run>> {
-        unless_cancelled(self.invocation(command).run(case, Watch { output: true, stack: false }, self.cancel))
-    }
-
-    fn invocation(&self, command: UserCommand) -> Invocation<'_> {
-        Invocation { command, ..self.tester.invocation.clone() }
+        unless_cancelled(self.tester.for_subject(command).run_unjudged(case, self.cancel))
     }
 }

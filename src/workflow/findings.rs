@@ -5,20 +5,21 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::amber;
-use super::config::Source;
-use super::output::{Comments, Output};
-use super::workbench::Workbench;
+use super::config::{Config, Source};
+use super::confirm::LastRun;
 use crate::cancel::Cancel;
 use crate::engine::{PassStats, Stop};
-use crate::failure::Failure;
+use crate::experiment::Experiment;
+use crate::failure::{Evidence, Failure};
 use crate::input::TestCase;
-use crate::process::{Run, UserCommand};
+use crate::output::{Comments, Output};
+use crate::process::UserCommand;
 use crate::tools::validator::{Answer, Validator};
+use crate::vulkan::DeviceDescription;
 use crate::vulkan::amber::AmberScript;
 
 pub struct Findings<'a> {
-    /// With the user's configuration and the sandboxes.
-    pub bench: &'a Workbench<'a>,
+    pub config: &'a Config,
     pub source: Source,
     pub input: TestCase,
     pub result: TestCase,
@@ -31,7 +32,8 @@ pub struct Findings<'a> {
     /// Where the result was written.
     pub output: Output,
 
-    /// After `--find-pass`, the short one.
+    /// After `--find-pass`, these have the short command.
+    pub experiment: Experiment,
     pub command: UserCommand,
     pub failure: Failure,
     /// Of one run: the user's, the default, or the time of `--hang`.
@@ -56,13 +58,6 @@ pub struct Findings<'a> {
     pub cancel_writing: Cancel,
 }
 
-/// The run on the result, alone.
-pub enum LastRun {
-    Showed(Run),
-    OutOfTime,
-    Interrupted,
-}
-
 pub struct Validity {
     /// With its options and the environment that was chosen.
     pub validator: Validator,
@@ -72,19 +67,22 @@ pub struct Validity {
 
 impl Findings<'_> {
     pub fn is_anonymous(&self) -> bool {
-        self.bench.config.steering.anonymize
+        self.config.steering.anonymize
     }
 
     /// The result as a script that builds and runs the same pipeline, under `--vulkan`.
     pub fn amber_script(&self) -> Option<Result<AmberScript>> {
-        self.bench.device.as_ref()?;
-        Some(amber::script(self.bench.config, &self.failure, &self.result, &self.cancel_writing))
+        self.device()?;
+        Some(amber::script(&self.experiment, &self.failure, &self.result, &self.cancel_writing))
     }
 
-    pub fn showing_run(&self) -> Option<&Run> {
-        match &self.last_run {
-            LastRun::Showed(run) => Some(run),
-            LastRun::OutOfTime | LastRun::Interrupted => None,
-        }
+    pub fn device(&self) -> Option<&DeviceDescription> {
+        self.experiment.subject.device()
+    }
+
+    /// Of the last run on the result, if there was time for it.
+    pub fn evidence(&self) -> Option<Evidence<'_>> {
+        let LastRun::Showed(observation) = &self.last_run else { return None };
+        Some(self.experiment.evidence(observation, &self.cancel_writing))
     }
 }

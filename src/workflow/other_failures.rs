@@ -7,17 +7,15 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::config::Source;
-use super::destination::Destination;
-use super::output::numbered;
 use crate::cancel::Cancel;
-use crate::oracle::{Fingerprint, OtherFailure};
+use crate::oracle::OtherFailure;
+use crate::output::{Destination, ReadFiles, numbered};
 
 const OPTION: &str = "--other-failures";
 
-pub fn write(folder: &Path, others: &[OtherFailure], source: &Source, cancel: &Cancel) -> Result<()> {
+pub fn write(folder: &Path, others: &[OtherFailure], read: &ReadFiles, cancel: &Cancel) -> Result<()> {
     for OtherFailure { failure, case } in others {
-        let signature = Fingerprint::of_failure(failure);
+        let signature = failure.signature().fingerprint();
         let last_line = format!("Signature: {signature}\n");
         let files = case.files(cancel)?;
         let module_path = |number: usize| folder.join(number.to_string()).with_extension(&*files[0].extension);
@@ -33,10 +31,10 @@ pub fn write(folder: &Path, others: &[OtherFailure], source: &Source, cancel: &C
             continue;
         }
         for (path, file) in paths.iter().zip(&files) {
-            Destination::check(path, OPTION, source)?.write(&file.content, true)?;
+            Destination::check(path, OPTION, read)?.write(&file.content, true)?;
         }
         let text = format!("The command {}\n\n{last_line}", failure.description());
-        Destination::check(&text_path(number), OPTION, source)?.write(text.as_bytes(), true)?;
+        Destination::check(&text_path(number), OPTION, read)?.write(text.as_bytes(), true)?;
     }
     Ok(())
 }

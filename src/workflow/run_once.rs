@@ -2,14 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::choice::{SourceReader, case_of};
-use super::config::{DataChoice, Source, ValidatorChoice};
-use super::observer::Observer;
-use super::workbench::find_validator;
+use super::config::{Source, ValidatorChoice};
+use super::reader::{SourceReader, case_of};
+use super::session::find_validator;
 use crate::cancel::Cancel;
 use crate::evaluate::{self, EvaluationError};
-use crate::failure::printout;
+use crate::observer::Observer;
 use crate::process::excerpt;
+use crate::subject::{DataChoice, printout};
 use crate::tools::validator::{Answer, Validator};
 use crate::vulkan::{self, DeviceChoice, RunError};
 
@@ -32,13 +32,13 @@ pub enum RunOutcome {
 /// A driver may crash in this, and is not shut down, so the process should end soon after.
 pub fn run_once(run: &SingleRun, observer: &dyn Observer) -> Result<RunOutcome> {
     let cancel = Cancel::new();
-    let validator = find_validator(&run.validator, &std::env::temp_dir(), &cancel)?;
-    let reader = SourceReader { validator: validator.as_ref(), version: run.source.version, observer, cancel };
+    let validation = find_validator(&run.validator, &std::env::temp_dir(), &cancel)?;
+    let reader = SourceReader { validator: validation.found.as_ref(), version: run.source.version, observer, cancel };
     let first = reader.pick(&reader.open(&run.source.path)?, run.source.module, &run.source.path)?;
     let case = case_of(&first, &reader.further(&run.source)?);
     run.data.check(&case)?;
     let Some(device) = &run.device else {
-        return run_in_evaluator(run, case.first_module(), validator.as_ref(), observer);
+        return run_in_evaluator(run, case.first_module(), validation.wanted(), observer);
     };
     let modules: Vec<&[u8]> = case.modules().iter().map(|module| &module[..]).collect();
     match vulkan::run(&modules, &run.data.options, device) {
@@ -54,7 +54,7 @@ fn run_in_evaluator(
     validator: Option<&Validator>,
     observer: &dyn Observer,
 ) -> Result<RunOutcome> {
-    if let Some(validator) = validator.filter(|_| !run.validator.is_waived)
+    if let Some(validator) = validator
         && let Answer::Invalid(said) = validator.ask(module, &Cancel::new())?
     {
         bail!(

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::process::Ending;
+use crate::process::{Ending, Run};
 
 #[track_caller]
 fn assert_keeps(output: &str, expected: &[&str]) {

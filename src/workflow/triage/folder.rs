@@ -9,9 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
 use super::summary::{FORMAT_NAME, RESULT, TriageSummary};
+use crate::output::{DRAFT_PREFIX, replace};
 use crate::process::modified;
 use crate::workflow::config::Config;
-use crate::workflow::destination::{DRAFT_PREFIX, replace};
 
 const JSON: &str = "summary.json";
 const MARKDOWN: &str = "summary.md";

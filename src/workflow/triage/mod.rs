@@ -1,8 +1,8 @@
 //! A folder of modules: each is run once, they are grouped by failure, and the smallest of each group is reduced.
 
+mod first_round;
 mod folder;
 mod summary;
-mod survey;
 
 pub use summary::{FailureGroup, TriageSummary, UnreadableFile};
 
@@ -11,15 +11,13 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use self::folder::TriageFolder;
-use super::choice::SourceReader;
 use super::config::Source;
-use super::destination::Destination;
 use super::findings::Findings;
-use super::output::Output;
-use super::reduction::reduce_into;
-use super::workbench::Workbench;
+use super::reduce::reduce_into;
+use super::session::Session;
 use crate::cancel::Cancelled;
 use crate::engine::Stop;
+use crate::output::Destination;
 
 /// Takes the results of a triage as they come.
 pub trait TriageReceiver {
@@ -31,10 +29,10 @@ pub trait TriageReceiver {
 }
 
 /// The summaries on disk are brought up to date after each reduction, so that an interrupt keeps what is finished.
-pub fn triage<'a>(bench: &'a Workbench<'a>, receiver: &mut dyn TriageReceiver) -> Result<TriageSummary> {
-    let folder = TriageFolder::check(bench.config)?;
-    let mut summary = survey::survey(bench)?;
-    summary.tell(bench.observer);
+pub fn triage<'a>(session: &'a Session<'a>, receiver: &mut dyn TriageReceiver) -> Result<TriageSummary> {
+    let folder = TriageFolder::check(session.config)?;
+    let mut summary = first_round::run(session)?;
+    summary.tell(session.observer);
     if summary.failures.is_empty() {
         bail!(summary.why_nothing_fails());
     }
@@ -42,21 +40,21 @@ pub fn triage<'a>(bench: &'a Workbench<'a>, receiver: &mut dyn TriageReceiver) -
     folder.write_summaries(&summary, &receiver.markdown(&summary))?;
     for index in 0..summary.failures.len() {
         let (count, group) = (summary.failures.len(), &mut summary.failures[index]);
-        let source = group.smallest.source(&bench.config.source);
+        let source = group.smallest.source(&session.config.source);
         let result = folder.result_of(index)?;
-        if bench.clock.searching().is_cancelled() {
-            if !result.exists() && !bench.config.steering.anonymize {
+        if session.clock.searching().is_cancelled() {
+            if !result.exists() && !session.config.steering.anonymize {
                 // The error that matters here is the signal or the time limit, so this one is dropped.
-                let _ = copy_unreduced(bench, &source, &result);
+                let _ = copy_unreduced(session, &source, &result);
             }
         } else {
-            bench.observer.tell(&format!("\nFailure {} of {count}: reducing {:?}.", index + 1, group.smallest.path));
+            session.observer.tell(&format!("\nFailure {} of {count}: reducing {:?}.", index + 1, group.smallest.path));
             folder.remove_bundle(index)?;
-            match reduce_group(bench, &source, &result, receiver) {
+            match reduce_group(session, &source, &result, receiver) {
                 Ok(stop) => group.is_finished = stop == Stop::Finished,
                 Err(error) if error.is::<Cancelled>() => {}
                 Err(error) => {
-                    bench.observer.warn(&format!("failure {} could not be reduced: {error:#}", index + 1));
+                    session.observer.warn(&format!("failure {} could not be reduced: {error:#}", index + 1));
                     group.error = Some(format!("{error:#}"));
                 }
             }
@@ -68,19 +66,19 @@ pub fn triage<'a>(bench: &'a Workbench<'a>, receiver: &mut dyn TriageReceiver) -
 }
 
 fn reduce_group<'a>(
-    bench: &'a Workbench<'a>,
+    session: &'a Session<'a>,
     source: &Source,
     result: &Path,
     receiver: &mut dyn TriageReceiver,
 ) -> Result<Stop> {
-    let findings = reduce_into(bench, source, Output::check(result, source, bench.config.steering.anonymize)?)?;
+    let findings = reduce_into(session, source, session.config.check_output(result)?)?;
     receiver.reduced(&findings, result.parent().unwrap_or(result))?;
     Ok(findings.stop)
 }
 
 /// A failure that there was no time for still gets its smallest module.
-fn copy_unreduced(bench: &Workbench, source: &Source, result: &Path) -> Result<()> {
-    let reader = SourceReader::of(bench);
+fn copy_unreduced(session: &Session, source: &Source, result: &Path) -> Result<()> {
+    let reader = session.reader();
     let input = reader.module(&reader.open(&source.path)?, source.module.map_or(0, |number| number.get() - 1))?;
-    Destination::check(result, "-o", source)?.write(&input.order.apply(&input.module), true)
+    Destination::check(result, "-o", &session.config.read_files())?.write(&input.order.apply(&input.module), true)
 }

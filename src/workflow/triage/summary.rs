@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::observer::Observer;
 use crate::workflow::config::Source;
-use crate::workflow::observer::Observer;
 
 /// Raised when a field changes its meaning or goes; new fields may come without that.
 pub const FORMAT_VERSION: u32 = 1;
@@ -49,12 +49,12 @@ pub struct FailureGroup {
     /// Why the reduction failed.
     pub error: Option<String>,
     #[serde(skip)]
-    pub smallest: Specimen,
+    pub smallest: FolderModule,
 }
 
 /// One module of the folder. The order of the fields is the order of preference.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Specimen {
+pub struct FolderModule {
     pub bytes: usize,
     /// Within the folder.
     pub path: PathBuf,
@@ -68,7 +68,7 @@ pub struct UnreadableFile {
     pub error: String,
 }
 
-impl Specimen {
+impl FolderModule {
     pub(super) fn source(&self, folder: &Source) -> Source {
         Source { path: folder.path.join(&self.path), module: NonZeroUsize::new(self.index + 1), ..folder.clone() }
     }

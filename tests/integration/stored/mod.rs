@@ -1,4 +1,5 @@
 //! What is kept from one start to the next.
 
+mod released;
 mod resume;
 mod triage;

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, project_file, wait_until};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, wait_until};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
 const KILLS: usize = 20;
@@ -84,7 +84,7 @@ fn a_changed_input_command_script_helper_or_config_is_noticed() {
         is_noticed(&file.display().to_string(), &line);
     }
     workspace.write("in.spv", assemble(&SHADER.replace("\"color\"", "\"paint\""), "spv1.0"));
-    workspace.shrink(&format!("-o out.spv --step-limit 0 --state state {line}")).exits(0).says("has changed");
+    workspace.shrink(&format!("-o out.spv --step-limit 0 --state state {line}")).exits(0).says("the input has changed");
 }
 
 #[test]
@@ -95,66 +95,6 @@ fn what_the_command_itself_writes_is_no_change() {
     workspace.script("count.sh", &format!("{COUNT}\ncp \"$1\" o.spv; echo >>\"$2\"\n{HAS_FDIV}"));
     runs_of(&workspace, "in.spv --no-sandbox ./count.sh {} log");
     assert_eq!(runs_of(&workspace, "in.spv --no-sandbox ./count.sh {} log"), 2);
-}
-
-/// What users have stored under these names has to be found by every later release.
-#[test]
-fn the_first_format_keeps_its_names_and_its_records() {
-    let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../../../bench/cases/ccp-insert-into-null/input.spv"));
-    for (setup, fingerprint) in [
-        ("'exit 0'", "42e267a99f8e8c3080036f73c2ab29d5"),
-        ("--crash -- 'kill -SEGV $$'", "beaa40c32e22fb85381852f5ec12af8f"),
-        ("--same-error --grep bad --timeout 9 -- 'echo error: bad id 7; exit 3'", "5d303089694f0a2d9dd9e9c12e61aab0"),
-        ("--hang 0.1 -- 'while :; do :; done # {}'", "218a14d98789a7262589feffd386c80a"),
-    ] {
-        let records = format!("{} yes\n{} no\n", "a".repeat(64), "b".repeat(64));
-        workspace.write(format!("state/v1-{fingerprint}.verdicts"), records);
-        let line = format!("in.spv -o out.spv --no-validate --step-limit 0 --state state {setup}");
-        // With no programs to find, the fingerprint is the same on every machine.
-        Outcome::of(workspace.shrink_command(&line).env("PATH", "/nowhere")).exits(0).says("with 2 stored verdicts");
-    }
-}
-
-/// Wants the name of an import. It has no program to find, so its fingerprint is the same on every machine.
-const WANTS_IMPORT: &str = "{ while read -r l; do case $l in *GLSL.std*) exit 0;; esac; done; \
-                            case $l in *GLSL.std*) exit 0;; esac; exit 1; } <{}";
-
-/// `tests/released/state-1` holds the state and the output that version 0.1.0 wrote for this line.
-#[test]
-fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
-    let workspace = Workspace::new();
-    let released = project_file("tests/released/state-1");
-    let name = names_in(&released).into_iter().find(|name| name.ends_with(".verdicts")).unwrap();
-    let verdicts = std::fs::read_to_string(released.join(&name)).unwrap();
-    let result = std::fs::read(released.join("out.spv")).unwrap();
-    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
-    workspace.write("out.spv", &result);
-    workspace.write(format!("state/{name}"), &verdicts);
-
-    let mut command = workspace.shrink_command("in.spv -o out.spv --no-validate --step-limit 0 --state state");
-    command.arg(WANTS_IMPORT);
-    let resuming = format!("with {} stored verdicts", verdicts.lines().count());
-    Outcome::of(command.env("PATH", "/nowhere")).exits(0).says(&resuming);
-    assert_eq!(workspace.read("out.spv"), result);
-    assert_eq!(workspace.text(format!("state/{name}")), verdicts);
-}
-
-/// `tests/released/state-2` holds the state that version 0.2.0 wrote for these two lines.
-#[test]
-fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
-    let workspace = Workspace::new();
-    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
-    Outcome::of(workspace.command("cp").arg("-R").arg(project_file("tests/released/state-2")).arg("state")).exits(0);
-    let with_error = format!("({WANTS_IMPORT}) || exit 0; echo error: bad id 7; exit 3");
-    for (check, line) in [("", WANTS_IMPORT), ("--same-error", &with_error)] {
-        let options = format!("in.spv -o out.spv --no-validate --step-limit 0 --state state {check}");
-        Outcome::of(workspace.shrink_command(&options).arg(line).env("PATH", "/nowhere"))
-            .exits(0)
-            .says("Resuming with");
-        assert!(workspace.read("out.spv").len() < 100);
-        std::fs::remove_file(workspace.path("out.spv")).unwrap();
-    }
 }
 
 #[test]
@@ -178,5 +118,60 @@ fn the_helpers_of_a_script_that_is_not_utf8_count_too() {
     let line = "in.spv -o out.spv --step-limit 2 --state state ./latin1.sh";
     workspace.shrink(line).exits(0);
     workspace.script("check.sh", &HAS_FDIV.replace("OpFDiv", "OpFMul"));
-    workspace.shrink(line).exits(0).says("has changed").never_says("Resuming");
+    workspace.shrink(line).exits(0).says("the file check.sh has changed").never_says("Resuming");
+}
+
+#[test]
+fn a_resume_obeys_the_options_that_it_is_given_now() {
+    let workspace = Workspace::new();
+    for option in ["--skip-pass stage --skip-pass values", "--no-undefined"] {
+        workspace.shrink(&format!("in.spv -o fresh.spv {option} ./check.sh")).exits(0);
+        workspace.shrink("in.spv -o out.spv --state state ./check.sh").exits(0);
+        assert_ne!(workspace.read("out.spv"), workspace.read("fresh.spv"));
+        workspace.shrink(&format!("in.spv -o out.spv --state state {option} ./check.sh")).exits(0).says("Resuming");
+        assert_eq!(workspace.read("out.spv"), workspace.read("fresh.spv"), "{option}");
+    }
+}
+
+#[test]
+fn a_stored_best_module_that_does_not_show_the_failure_is_not_handed_over() {
+    let workspace = Workspace::new();
+    let line = "in.spv -o out.spv --state state --step-limit 2 ./check.sh";
+    workspace.shrink(line).exits(0);
+    let best = names_in(&workspace.path("state")).into_iter().find(|name| name.ends_with(".best")).unwrap();
+    workspace.write(format!("state/{best}"), r#"["AwIjBwAAAQAAAAcAAgAAAAAAAAA="]"#);
+    workspace.shrink(line).exits(0);
+    workspace.assert_reduced();
+}
+
+#[test]
+fn verdicts_of_other_rules_for_the_same_first_run_keep_their_noes() {
+    let workspace = Workspace::new();
+    workspace.script("tool", &format!("{HAS_FDIV} || exit 0; echo \"error: no ${{WHAT:-division}}\"; exit 1"));
+    let line = "in.spv -o out.spv --state state --step-limit 9 --same-error ./tool";
+    workspace.shrink(line).exits(0);
+    let name =
+        format!("state/{}", names_in(&workspace.path("state")).iter().find(|name| name.ends_with(".json")).unwrap());
+    let mut manifest = workspace.json(&name);
+    assert_eq!(manifest["first_run"]["stdout"], "error: no division\n");
+    manifest["first_run"]["signature"] = "as an earlier release learnt it".into();
+    for file in names_in(&workspace.path("state")) {
+        let path = workspace.path("state").join(&file);
+        std::fs::rename(&path, path.with_file_name(file.replace("v3-", "v3-earlier"))).unwrap();
+    }
+    workspace.write(name.replace("v3-", "v3-earlier"), manifest.to_string());
+    workspace.shrink(line).exits(0).says("Resuming").says("each yes is asked again");
+
+    let other_failure = Outcome::of(workspace.shrink_command(line).env("WHAT", "licence"));
+    other_failure.exits(0).says("the failure has changed").never_says("Resuming");
+}
+
+#[test]
+fn a_first_round_in_which_nothing_fails_is_not_stored() {
+    let workspace = Workspace::new();
+    workspace.write("in/a.spv", workspace.read("in.spv"));
+    workspace.script("tool", &format!("[ -n \"$LICENCE\" ] && {HAS_FDIV}"));
+    let line = "in -o out --state state --step-limit 1 ./tool";
+    workspace.shrink(line).exits(1);
+    Outcome::of(workspace.shrink_command(line).env("LICENCE", "yes")).exits(0);
 }

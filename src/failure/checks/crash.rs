@@ -1,0 +1,238 @@
+//! `--crash`: the tool dies in the same way, with the same message, at the same site.
+
+use anyhow::Result;
+use signal_hook::consts::{SIGABRT, SIGILL};
+
+use crate::failure::message::{self, Line, ModuleNames, Printed, escape};
+use crate::failure::shell;
+use crate::failure::site::sanitizer::{self, SanitizerReport};
+use crate::failure::site::{CrashSite, SiteRule, printed_stack};
+use crate::failure::symptom::{Audience, Check, Evidence, Exhibit, Learned, NoMatch, Symptom, Validation};
+use crate::process::{CAN_TRACE, CallStack, CrashCause, Ending, Run, Watch, platform};
+use crate::subject::printout::PANIC_STATUS;
+
+/// The exit status of `abort` in a debug build for Windows.
+const WINDOWS_ABORT_STATUS: i32 = 3;
+/// The same on every system that has it.
+const SIGTRAP: i32 = 5;
+const FRAMES_SHOWN: usize = 20;
+
+#[derive(Debug)]
+pub struct CrashCheck {
+    /// How many functions of the site must match, if the user has said.
+    pub frames: Option<usize>,
+    /// Whether the very instruction must match too.
+    pub keeps_instruction: bool,
+}
+
+#[derive(Debug)]
+struct Crash {
+    death: Death,
+    /// With none, the tool must print no error either.
+    lines: Vec<Line>,
+    rule: SiteRule,
+    site: Option<CrashSite>,
+    /// Whether the site comes from tracing, and not from what the tool printed.
+    is_traced: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Death {
+    /// By this signal, or with 128 more as the exit status.
+    Signal(i32),
+    Panic,
+    WindowsAbort,
+    /// A report with a stack, whatever the exit status.
+    Sanitizer,
+    /// A report of one line, after which the tool may go on to any end.
+    UndefinedBehaviour,
+}
+
+impl Death {
+    fn of(ending: Ending, on_windows: bool) -> Option<Self> {
+        match ending {
+            Ending::Exited(PANIC_STATUS) => Some(Self::Panic),
+            Ending::Exited(WINDOWS_ABORT_STATUS) if on_windows => Some(Self::WindowsAbort),
+            _ => ending.signal().map(Self::Signal),
+        }
+    }
+
+    /// As a shell reports it, if it matters.
+    fn status(self) -> Option<i32> {
+        match self {
+            Self::Signal(signal) => Ending::Signalled(signal).shell_status(),
+            Self::Panic => Some(PANIC_STATUS),
+            Self::WindowsAbort => Some(WINDOWS_ABORT_STATUS),
+            Self::Sanitizer | Self::UndefinedBehaviour => None,
+        }
+    }
+
+    /// A fault strikes after any line, but a tool that gives up has most likely just said why.
+    fn is_deliberate(self) -> bool {
+        matches!(self, Self::Signal(SIGABRT | SIGILL | SIGTRAP) | Self::Panic | Self::WindowsAbort)
+    }
+
+    fn describe(self) -> String {
+        match self {
+            Self::Signal(signal) => format!("dies of {}", platform::signal_name(signal)),
+            Self::Panic => format!("panics (exit status {PANIC_STATUS})"),
+            Self::WindowsAbort => format!("aborts (exit status {WINDOWS_ABORT_STATUS})"),
+            Self::Sanitizer | Self::UndefinedBehaviour => "is caught by a sanitizer".to_owned(),
+        }
+    }
+}
+
+impl Check for CrashCheck {
+    fn learn(&self, evidence: Evidence) -> Result<Learned> {
+        Ok(Crash::learn(SiteRule { frames: self.frames, keeps_instruction: self.keeps_instruction }, evidence))
+    }
+
+    fn identity(&self, _: &Validation) -> String {
+        let frames = self.frames.map_or_else(String::new, |frames| format!(" --crash-frames {frames}"));
+        format!("--crash{frames}{}", if self.keeps_instruction { " --crash-instruction" } else { "" })
+    }
+
+    fn watch(&self) -> Watch {
+        Watch { output: true, stack: self.frames != Some(0) }
+    }
+}
+
+impl Crash {
+    fn learn(rule: SiteRule, Evidence { run, case, .. }: Evidence) -> Learned {
+        let printed = Printed::by(run);
+        let mut crash = Self { death: Death::Sanitizer, lines: Vec::new(), rule, site: None, is_traced: false };
+        if let Some(report) = SanitizerReport::find(&printed) {
+            crash.lines = vec![report.line()];
+        } else if let Some(death) = Death::of(run.ending, cfg!(windows)) {
+            let names = ModuleNames::of(case);
+            crash.death = death;
+            crash.is_traced = run.stack.is_some();
+            crash.lines = printed.errors(&names);
+            if crash.lines.is_empty() && death.is_deliberate() {
+                crash.lines = printed.last_words(&names);
+            }
+        } else if sanitizer::has_undefined_behaviour(&printed) {
+            crash.death = Death::UndefinedBehaviour;
+            crash.lines = sanitizer::undefined_behaviour(&printed, &ModuleNames::of(case));
+        } else {
+            let hint = if run.ending.is_success() { "" } else { "; for an error message, use --same-error" };
+            return Err(NoMatch(format!("{}, which is no crash{hint}", run.ending)));
+        }
+        crash.site = crash.site_of(run, &printed);
+        Ok(Box::new(crash))
+    }
+
+    /// The site of `run`, from the same source as that of this crash.
+    fn site_of(&self, run: &Run, printed: &Printed) -> Option<CrashSite> {
+        match self.death {
+            Death::Sanitizer => self.rule.site_in(&SanitizerReport::find(printed)?.stack),
+            // Their messages give a place in the tool's source.
+            Death::Panic | Death::UndefinedBehaviour => None,
+            _ if self.is_traced => self.rule.site_in(run.stack.as_ref()?),
+            _ => {
+                let frames = printed_stack::first_in(printed.streams()[0]);
+                self.rule.site_in(&CallStack { frames, cause: CrashCause::Fault })
+            }
+        }
+    }
+}
+
+impl Symptom for Crash {
+    fn shows_in(&self, Evidence { run, .. }: Evidence) -> Result<bool> {
+        if self.death.status().is_some_and(|status| run.ending.shell_status() != Some(status)) {
+            return Ok(false);
+        }
+        let printed = Printed::by(run);
+        let says_the_same = if self.lines.is_empty() { !printed.has_error() } else { printed.holds_all(&self.lines) };
+        let is_at = |site: &CrashSite| self.site_of(run, &printed).is_some_and(|other| other.facts() == site.facts());
+        Ok(says_the_same && self.site.as_ref().is_none_or(is_at))
+    }
+
+    fn describe(&self, audience: &dyn Audience) -> String {
+        match &self.site {
+            Some(site) => format!("{} {}", self.death.describe(), site.describe(audience)),
+            None => self.death.describe(),
+        }
+    }
+
+    fn facts(&self) -> Vec<String> {
+        let status = self.death.status().map_or_else(|| "sanitizer".to_owned(), |status| status.to_string());
+        let site = self.site.as_ref().map_or_else(Vec::new, CrashSite::facts);
+        [vec!["crash".to_owned(), status], message::patterns(&self.lines), site].concat()
+    }
+
+    fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
+        let mut tests = Vec::from_iter(self.death.status().map(shell::exits_with));
+        tests.push(shell::strip_colours());
+        if self.lines.is_empty() {
+            tests.push(shell::prints_no_error());
+        }
+        tests.extend(shell::prints_lines(&self.lines, audience));
+        let Some(site) = &self.site else { return tests };
+        if let (false, Some(function)) = (self.is_traced, &site.innermost().function) {
+            let frame = Line::with_pattern(&function.symbol, escape(&function.symbol));
+            tests.extend(shell::prints_lines(&[frame], audience));
+        }
+        tests.push(b"echo 'The signal and the message are checked, but not the site of the crash.'".to_vec());
+        tests
+    }
+
+    fn needs_stack(&self) -> bool {
+        self.is_traced && self.site.is_some()
+    }
+
+    fn warning(&self) -> Option<String> {
+        let has_a_place = matches!(self.death, Death::Panic | Death::UndefinedBehaviour);
+        if self.site.is_some() || has_a_place || !self.rule.wants_site() {
+            return None;
+        }
+        let why = if self.is_traced || self.death == Death::Sanitizer {
+            "its stack shows no function of the tool's own"
+        } else if CAN_TRACE {
+            "no process was seen to crash: the tool may run elsewhere, or where it cannot be traced"
+        } else {
+            "that takes Linux on x86-64 or AArch64, or a build with a sanitizer"
+        };
+        Some(format!(
+            "the site of the crash is unknown, since {why}. The result may show another crash that ends in the same way"
+        ))
+    }
+
+    fn lines(&self) -> &[Line] {
+        &self.lines
+    }
+
+    fn exhibits(&self, Evidence { run, .. }: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
+        Ok(Vec::from_iter(run.stack.as_ref().map(stack_exhibit)))
+    }
+
+    fn caveat(&self, run: &Run) -> Option<String> {
+        let has_moved = self.site.as_ref()?.is_beside(&self.site_of(run, &Printed::by(run))?);
+        let text = "the result crashes in the same function as the input, but at another instruction; if that is \
+                    another bug, add --crash-instruction";
+        has_moved.then(|| text.to_owned())
+    }
+}
+
+fn stack_exhibit(stack: &CallStack) -> Exhibit {
+    let mut text = String::new();
+    for (number, frame) in stack.frames.iter().take(FRAMES_SHOWN).enumerate() {
+        let file = if frame.function.is_some() { format!(" ({})", frame.file) } else { String::new() };
+        text += &format!("#{number:<2} {frame}{file}\n");
+    }
+    if stack.frames.len() > FRAMES_SHOWN {
+        text += "...\n";
+    }
+    Exhibit { caption: "The stack at the crash:".to_owned(), text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn status_3_is_a_crash_only_on_windows() {
+        assert_eq!(Death::of(Ending::Exited(3), true), Some(Death::WindowsAbort));
+        assert_eq!(Death::of(Ending::Exited(3), false), None);
+    }
+}

@@ -1,0 +1,176 @@
+//! The checks that the user asked for, and the failure that they learn together.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::checks::{Script, WrongResultCheck};
+use super::message::Line;
+use super::symptom::{Check, Comparison, Evidence, Learned, NoMatch, Symptom, Terminal};
+use crate::process::{Ending, Run, Watch, digest};
+
+/// In the order of a failure's symptoms. There is at least one.
+#[derive(Clone, Debug)]
+pub struct Checks(Arc<[Box<dyn Check>]>);
+
+/// A run shows the failure if it shows every symptom.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    checks: Checks,
+    symptoms: Arc<[Box<dyn Symptom>]>,
+}
+
+/// Equal for two failures that the checks cannot tell apart.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Signature(Vec<Vec<String>>);
+
+/// What one run showed.
+pub enum Judgement {
+    TheFailure,
+    Another(Failure),
+    NoFailure,
+    TimedOut,
+}
+
+impl Checks {
+    pub fn new(checks: Vec<Box<dyn Check>>) -> Self {
+        Self(checks.into())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &dyn Check> {
+        self.0.iter().map(Box::as_ref)
+    }
+
+    /// The checks of one kind.
+    pub fn of_kind<C: Check>(&self) -> impl Iterator<Item = &C> {
+        self.iter().filter_map(|check| (check as &dyn Any).downcast_ref())
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.of_kind::<Script>().next().is_some()
+    }
+
+    pub fn wants_wrong_result(&self) -> bool {
+        self.of_kind::<WrongResultCheck>().next().is_some()
+    }
+
+    /// What has to be kept of each run for these checks to judge it.
+    pub fn watch(&self) -> Watch {
+        let watches = || self.iter().map(Check::watch);
+        Watch { output: watches().any(|watch| watch.output), stack: watches().any(|watch| watch.stack) }
+    }
+
+    /// Set if a run that is ended after this long shows the failure.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.iter().find_map(Check::timeout)
+    }
+
+    pub fn learn(&self, evidence: Evidence) -> Result<Result<Failure, NoMatch>> {
+        self.learn_the_rest(evidence, None)
+    }
+
+    /// `known` is what the check at some place has already learnt from this run.
+    fn learn_the_rest(
+        &self,
+        evidence: Evidence,
+        mut known: Option<(usize, Learned)>,
+    ) -> Result<Result<Failure, NoMatch>> {
+        if let Some(no_match) = self.why_none_applies(evidence) {
+            return Ok(Err(no_match));
+        }
+        let mut symptoms = Vec::new();
+        for (place, check) in self.iter().enumerate() {
+            let learned = match known.take_if(|(known_place, _)| *known_place == place) {
+                Some((_, learned)) => learned,
+                None => check.learn(evidence)?,
+            };
+            match learned {
+                Ok(symptom) => symptoms.push(symptom),
+                Err(no_match) => return Ok(Err(no_match)),
+            }
+        }
+        Ok(Ok(Failure { checks: self.clone(), symptoms: symptoms.into() }))
+    }
+
+    fn why_none_applies(&self, Evidence { run, not_tried, .. }: Evidence) -> Option<NoMatch> {
+        if run.ending == Ending::TimedOut && self.timeout().is_none() {
+            return Some(NoMatch(format!("{}; allow it more, or use --hang if that is the failure", run.ending)));
+        }
+        not_tried.map(|why| NoMatch(why.to_owned()))
+    }
+}
+
+impl Signature {
+    pub fn facts(&self) -> &[Vec<String>] {
+        &self.0
+    }
+
+    /// A short hash, for files that are kept.
+    pub fn fingerprint(&self) -> String {
+        digest(serde_json::to_string(self).expect("lists of strings").as_bytes())[..32].to_owned()
+    }
+}
+
+impl Failure {
+    pub fn symptoms(&self) -> &[Box<dyn Symptom>] {
+        &self.symptoms
+    }
+
+    /// What has to be kept of each run for this failure to be judged.
+    pub fn watch(&self) -> Watch {
+        Watch { stack: self.symptoms.iter().any(|symptom| symptom.needs_stack()), ..self.checks.watch() }
+    }
+
+    pub fn judge(&self, evidence: Evidence) -> Result<Judgement> {
+        if self.checks.why_none_applies(evidence).is_some() {
+            let has_timed_out = evidence.run.ending == Ending::TimedOut;
+            return Ok(if has_timed_out { Judgement::TimedOut } else { Judgement::NoFailure });
+        }
+        for (place, symptom) in self.symptoms.iter().enumerate() {
+            let known = match symptom.compare(evidence)? {
+                Comparison::Same => continue,
+                Comparison::Different => None,
+                Comparison::Instead(learned) => Some((place, learned)),
+            };
+            return Ok(self.checks.learn_the_rest(evidence, known)?.map_or(Judgement::NoFailure, Judgement::Another));
+        }
+        Ok(Judgement::TheFailure)
+    }
+
+    pub fn signature(&self) -> Signature {
+        Signature(self.symptoms.iter().map(|symptom| symptom.facts()).collect())
+    }
+
+    /// Every line that was learnt from the output.
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.symptoms.iter().flat_map(|symptom| symptom.lines())
+    }
+
+    /// All that was learnt, as plain text. Its first line completes "the command ...", and the others are indented.
+    pub fn description(&self) -> String {
+        let summaries: Vec<String> = self.symptoms.iter().map(|symptom| symptom.describe(&Terminal)).collect();
+        let mut text = summaries.join(" and ");
+        for line in self.lines() {
+            text += &format!("\n{}", crate::process::excerpt(&line.text));
+        }
+        text
+    }
+
+    /// What the user should know about the limits of what was learnt.
+    pub fn warnings(&self) -> Vec<String> {
+        self.symptoms.iter().filter_map(|symptom| symptom.warning()).collect()
+    }
+
+    /// How the run on the result differs from the first run in ways that may matter to the user.
+    pub fn caveats(&self, last_run: &Run) -> Vec<String> {
+        self.symptoms.iter().filter_map(|symptom| symptom.caveat(last_run)).collect()
+    }
+
+    /// Whether the failure is a wrong result, which only a defined module can show.
+    pub fn is_wrong_result(&self) -> bool {
+        self.symptoms.iter().any(|symptom| symptom.is_wrong_result())
+    }
+}

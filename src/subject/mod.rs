@@ -1,0 +1,14 @@
+//! The thing under test: a command, a driver, or an optimizer with its passes.
+
+mod data;
+mod dependencies;
+mod driver;
+mod observation;
+mod optimizer;
+pub mod printout;
+
+pub use data::DataChoice;
+pub use dependencies::Dependencies;
+pub use driver::{DESCRIBE_DEVICE, Driver, describe_device};
+pub use observation::{Conditions, Observation, Product, Subject};
+pub use optimizer::{Optimizer, OptimizerPass};
