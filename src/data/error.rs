@@ -16,8 +16,16 @@ pub enum DataError {
     NoSuchSpecConstant { spec_id: u32, known: Vec<u32> },
     #[error("--spec {spec_id}={value}: the constant is a {scalar}; give a value that fits it")]
     UnfitSpecValue { spec_id: u32, value: SpecValue, scalar: ScalarType },
+    #[error("--set {text}: {reason}")]
+    Setting { text: String, reason: String },
+    #[error("--set {name}: the module has no constant, member or input of this name; {}", names(known))]
+    NoSuchName { name: String, known: String },
     #[error("the shader's buffers take more than the limit of {limit_mib} MiB; shorten its arrays")]
     TooLarge { limit_mib: u64 },
+}
+
+fn names(known: &str) -> String {
+    choices(if known.is_empty() { &[] } else { std::slice::from_ref(&known) })
 }
 
 fn choices(known: &[impl ToString]) -> String {

@@ -1,17 +1,29 @@
 //! What a shader is given to run on, and what it leaves behind.
 
+#![allow(dead_code, unused_imports)]
+
+mod buffers;
 mod error;
+mod fields;
 mod generate;
+mod image;
+mod members;
 mod options;
 mod outputs;
+mod place;
 mod run_data;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod texel;
 
 pub use crate::analysis::interface::{Binding, SpecValue};
+pub use buffers::{BufferData, Pointer};
 pub use error::DataError;
+pub use image::ImageData;
+pub use members::{Member, Members};
 pub use options::DataOptions;
-pub use outputs::{Allowed, Expected, Outputs, padded_words};
-pub use run_data::{BufferData, FIRST_PIXEL, RunData};
+pub use outputs::{Allowed, Expected, FloatBounds, Outputs, Subgroups, padded_words};
+pub use place::{Block, Place, Setting, number, type_name};
+pub use run_data::{FIRST_PIXEL, RunData};
 pub use texel::{TexelEncoding, TexelFormat};

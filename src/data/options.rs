@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::DataError;
+use super::place::{Place, Setting};
 use crate::analysis::interface::{Binding, Interface, InterfaceError, MatrixLayout, SpecValue, TypeLayout};
 use crate::module::Module;
 
@@ -13,6 +14,12 @@ pub struct DataOptions {
     pub buffers: BTreeMap<Binding, Vec<u8>>,
     pub push_constants: Option<Vec<u8>>,
     pub specializations: BTreeMap<u32, SpecValue>,
+    /// These are laid over the generated or given bytes, in every buffer of a descriptor array.
+    pub values: BTreeMap<Place, Setting>,
+    /// The elements of each generated runtime array. By default they follow from the size of the dispatch.
+    pub array_length: Option<u32>,
+    /// Whether the texels of a sampled image differ from each other.
+    pub distinct_texels: bool,
     pub groups: [u32; 3],
     /// The entry point of the first module.
     pub entry: Option<String>,
@@ -25,6 +32,9 @@ impl Default for DataOptions {
             buffers: BTreeMap::new(),
             push_constants: None,
             specializations: BTreeMap::new(),
+            values: BTreeMap::new(),
+            array_length: None,
+            distinct_texels: false,
             groups: [1; 3],
             entry: None,
         }
@@ -67,7 +77,7 @@ impl DataOptions {
                 check_length(format!("--buffer {}", descriptor.binding), bytes, layout)?;
             }
         }
-        match self.buffers.keys().find(|binding| !known.contains(binding)) {
+        match self.buffers.keys().find(|binding| binding.set != Binding::ADDRESSED_SET && !known.contains(binding)) {
             Some(&binding) => Err(DataError::NoSuchBuffer { binding, known: known.into_iter().collect() }),
             None => Ok(()),
         }

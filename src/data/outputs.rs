@@ -12,6 +12,20 @@ pub struct Outputs {
     pub buffers: BTreeMap<Binding, Vec<Option<u32>>>,
     /// The components of each output location, up to the last that is declared. Those of 16 bits are widened to 32.
     pub outputs: BTreeMap<u32, Vec<Option<u32>>>,
+    /// The texels of each storage image in the order of [`ImageData::texels`](super::ImageData::texels), copy by copy.
+    /// Each channel of the format is one word, as a shader would read it, or two if it has 64 bits.
+    pub images: BTreeMap<Binding, Vec<Option<u32>>>,
+    /// Set if a driver ran a compute shader that uses subgroups, and it is sure how it formed them.
+    pub subgroups: Option<Subgroups>,
+}
+
+/// How a device divides a workgroup.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize, serde::Deserialize))]
+pub struct Subgroups {
+    pub size: u32,
+    /// The subgroup and the lane of each invocation, by its `LocalInvocationIndex`.
+    pub seats: Vec<(u32, u32)>,
 }
 
 /// What the specification allows for each word of [`Outputs`].
@@ -19,6 +33,20 @@ pub struct Outputs {
 pub struct Expected {
     pub buffers: BTreeMap<Binding, Vec<Allowed>>,
     pub outputs: BTreeMap<u32, Vec<Allowed>>,
+    pub images: BTreeMap<Binding, Vec<Allowed>>,
+    /// The inexact floats of 16 and 64 bits in each buffer. Their words are [`Allowed::Any`].
+    pub other_floats: BTreeMap<Binding, Vec<FloatBounds>>,
+    /// The size of a subgroup under which these values hold, if they depend on it.
+    pub subgroup_size: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FloatBounds {
+    /// In bytes, as is the size.
+    pub offset: usize,
+    pub size: usize,
+    pub low: f64,
+    pub high: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Binding, DataOptions, RunData, SpecValue, padded_words};
+use super::{Binding, DataOptions, Members, RunData, SpecValue, padded_words};
 use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
 use crate::module::Module;
 use crate::tests::compile;
@@ -81,4 +81,82 @@ fn a_specialization_reads_back_and_must_fit_its_constant() {
         assert_eq!((&value.to_string()[..], value.bits_as(scalar)), (text, bits));
     }
     assert!("yes".parse::<SpecValue>().is_err() && "1".parse::<Binding>().is_err());
+}
+
+const NAMED: &str = "layout(constant_id = 7) const uint BLOCK = 1u;
+    struct Light { vec3 colour; float range; };
+    layout(push_constant) uniform Job { uint rows, columns; } job;
+    layout(binding = 0) buffer Scene { float rows; Light lights[2]; } scene;
+    void main() { scene.rows = float(job.rows * BLOCK); }";
+
+fn set(texts: &[&str]) -> Result<(DataOptions, Members), String> {
+    let mut options = DataOptions::default();
+    let members = Members::of(&[&Module::parse(&compile("comp", NAMED)).unwrap()], &options).unwrap();
+    for text in texts {
+        options.set_by_name(text, &members).map_err(|error| error.to_string())?;
+    }
+    Ok((options, members))
+}
+
+#[test]
+fn a_name_becomes_a_place_and_reads_back_in_both_forms() {
+    let texts = ["BLOCK=32", "columns=300", "Scene.rows=0.1", "lights[0]=1,2", "lights[1].colour.z=-4"];
+    let (options, members) = set(&texts).unwrap();
+    assert_eq!(options.specializations, [(7, SpecValue::Integer(32))].into());
+    let by_place = ["push@4:u32=300", "0.0@0:f32=0.1", "0.0@16:f32=1.0", "0.0@20:f32=2.0", "0.0@40:f32=-4.0"];
+    assert_eq!(options.settings(), by_place);
+    let by_name = members.settings(&options);
+    assert_eq!((&by_name[0][..], &by_name[4][..]), ("job.columns=300", "scene.lights[1].colour[2]=-4.0"));
+    assert_eq!(set(&Vec::from_iter(by_name.iter().map(String::as_str))).unwrap().0.values, options.values);
+    let mut read_back = DataOptions::default();
+    assert!(by_place.iter().all(|text| read_back.set_by_place(text) == Ok(true)));
+    assert_eq!(read_back.values, options.values);
+
+    let (generated, changed) = (first_buffer(NAMED, &DataOptions::default()), first_buffer(NAMED, &options));
+    assert_eq!(Vec::from_iter((0..12).filter(|at| generated[*at] != changed[*at])), [0, 4, 5, 10]);
+}
+
+#[test]
+fn a_setting_that_does_not_fit_says_why() {
+    let refusals = [
+        ("rows=1", "choose from job.rows, scene.rows"),
+        ("colums=1", "BLOCK, job.rows, job.columns, scene.rows, scene.lights[0].colour, scene.lights[0].range"),
+        ("lights[2].range=1", "no constant, member or input"),
+        ("columns=1.5", "32-bit unsigned integer"),
+        ("columns=1,2", "room for 1"),
+        ("columns", "NAME=VALUE"),
+    ];
+    for (text, reason) in refusals {
+        let error = set(&[text]).err().unwrap();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_list_of_addresses_ends_in_null() {
+    let source = "#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Node; layout(buffer_reference) buffer Node { Node next; uint value; };
+        layout(push_constant) uniform Push { Node first; }; void main() { first.next.value++; }";
+    let options = DataOptions::default();
+    let data = RunData::new(&[&interface("comp", source, &options)], &options).unwrap();
+    let follow = |bytes: &[u8]| {
+        let (buffer, _) = data.buffer_at(u64::from_le_bytes(bytes[..8].try_into().unwrap()))?;
+        Some(&data.buffers[&buffer].elements[0][..])
+    };
+    let nodes: Vec<&[u8]> = std::iter::successors(follow(&data.push_constants), |node| follow(node)).collect();
+    assert_eq!((nodes.len(), &nodes[2][..8]), (3, &[0; 8][..]));
+    assert!(nodes.iter().all(|node| (1..=3).contains(&node[8])));
+}
+
+#[test]
+fn a_sampled_image_has_one_colour_until_distinct_texels_are_asked_for() {
+    let source = "layout(local_size_x = 16) in; layout(binding = 0) uniform sampler2D seen;
+        layout(binding = 1, rgba32f) uniform image2D kept; void main() { imageStore(kept, ivec2(0), texture(seen, vec2(0))); }";
+    for distinct_texels in [false, true] {
+        let options = DataOptions { distinct_texels, ..DataOptions::default() };
+        let data = RunData::new(&[&interface("comp", source, &options)], &options).unwrap();
+        let varies = data.images.values().map(|image| image.texels().any(|texel| texel != image.texel([0; 3], 0)));
+        assert_eq!(Vec::from_iter(varies), [distinct_texels, true]);
+        assert_eq!(data.images[&FIRST].extent, [18, 8, 1]);
+    }
 }

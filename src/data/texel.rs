@@ -1,4 +1,4 @@
-//! The format of each image, and the one texel that it holds.
+//! The format of each image, and the values that a texel of it can hold.
 
 use spirv::ImageFormat;
 
@@ -63,11 +63,11 @@ impl TexelFormat {
     }
 
     /// What a read gives, as four values of the image's scalar that the format holds exactly.
-    pub(super) fn texel(self, generator: Generator, scalar: ScalarType) -> [u64; 4] {
+    pub(super) fn texel(self, generator: Generator, position: u64, scalar: ScalarType) -> [u64; 4] {
         let one = if scalar.kind == ScalarKind::Float { scalar.encode_float(1.0) } else { 1 };
         let like = |kind| ScalarType { kind, ..scalar };
         let mut texel = [0, 0, 0, one];
-        for (channel, value) in (0..).zip(&mut texel[..self.channels.len()]) {
+        for (channel, value) in (4 * position..).zip(&mut texel[..self.channels.len()]) {
             *value = match self.encoding {
                 _ if self.is_packed() => 0,
                 TexelEncoding::Float => generator.scalar(channel, scalar),

@@ -48,17 +48,6 @@ impl FormattedValue {
     }
 }
 
-/// The number that the bits of a generated scalar stand for.
-pub fn number(scalar: ScalarType, bits: u64) -> f64 {
-    match (scalar.kind, scalar.bits) {
-        (ScalarKind::Float, 16) => half::f16::from_bits(bits as u16).into(),
-        (ScalarKind::Float, 32) => f32::from_bits(bits as u32).into(),
-        (ScalarKind::Float, _) => f64::from_bits(bits),
-        (ScalarKind::Signed, _) => scalar.sign_extend(bits) as f64,
-        _ => bits as f64,
-    }
-}
-
 /// The encoding that passes a scalar through unchanged.
 pub fn encoding_of(scalar: ScalarType) -> TexelEncoding {
     match scalar.kind {

@@ -113,7 +113,7 @@ impl WrongResult {
 
     /// Reduces once more, but with no step, and with a tool that hands over `{out}`. That succeeds if `{out}` is wrong.
     fn tool_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
-        let DataOptions { seed, buffers, push_constants, specializations, groups: [x, y, z], entry } = &self.data;
+        let DataOptions { seed, buffers, push_constants, specializations, groups: [x, y, z], entry, .. } = &self.data;
         let mut tests = vec![br#"mkdir -p "$tmp/run/data" && cp -- "$out" "$tmp/run/data/out""#.to_vec()];
         let mut options = vec![format!("--seed={seed}"), format!("--groups={x},{y},{z}")];
         options.extend(entry.iter().map(|name| format!("--entry={name}")));

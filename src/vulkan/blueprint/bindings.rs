@@ -7,9 +7,9 @@ use spirv::Dim;
 
 use super::stages::{ShaderStage, stage_flag};
 use crate::analysis::interface::{Binding, Descriptor, ImageType, Resource};
-use crate::data::{RunData, TexelFormat};
+use crate::data::{RunData, TexelFormat, number};
 use crate::vulkan::error::{RunError, lacking};
-use crate::vulkan::formats::{FormattedValue, number};
+use crate::vulkan::formats::FormattedValue;
 
 /// For a binding's number and its count. Drivers keep tables that are as long.
 const NUMBER_LIMIT: u32 = 1 << 20;

@@ -7,9 +7,9 @@ use spirv::{BuiltIn, ExecutionMode, ExecutionModel};
 
 use super::stages::ShaderStage;
 use crate::analysis::interface::{Interface, ScalarType, Shape, SlotPlace, TypeLayout};
-use crate::data::{RunData, TexelEncoding, TexelFormat};
+use crate::data::{RunData, TexelEncoding, TexelFormat, number};
 use crate::vulkan::error::{RunError, lacking};
-use crate::vulkan::formats::{FormattedValue, encoding_of, format_of, number};
+use crate::vulkan::formats::{FormattedValue, encoding_of, format_of};
 use crate::vulkan::partner::{MAX_PATCH_VERTICES, PATCH_VERTICES};
 
 pub struct Drawing {

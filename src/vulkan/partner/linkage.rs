@@ -5,9 +5,8 @@ use spirv::{Capability, Decoration, StorageClass};
 
 use super::builder::{Built, FLOAT, StageBuilder, UINT};
 use crate::analysis::interface::{ScalarKind, ScalarType, Shape, StageVariable, TypeLayout};
-use crate::data::RunData;
+use crate::data::{RunData, number};
 use crate::module::Id;
-use crate::vulkan::formats::number;
 
 /// How a tessellation stage holds a variable that each vertex has.
 #[derive(Clone, Copy)]
