@@ -40,12 +40,14 @@ impl DataChoice {
 
     /// A text that changes when the data does, wherever its files lie.
     pub fn identity(&self) -> String {
-        let DataOptions { seed, buffers, push_constants, specializations, groups: [x, y, z], entry } = &self.options;
+        let DataOptions { seed, buffers, push_constants, specializations, groups: [x, y, z], entry, .. } =
+            &self.options;
         let mut parts = vec![format!("seed {seed}"), format!("groups {x},{y},{z}")];
         parts.extend(entry.iter().map(|name| format!("entry {name}")));
         parts.extend(specializations.iter().map(|(id, value)| format!("spec {id}={value}")));
         parts.extend(buffers.iter().map(|(binding, bytes)| format!("buffer {binding}={}", digest(bytes))));
         parts.extend(push_constants.iter().map(|bytes| format!("push constants {}", digest(bytes))));
+        parts.extend(self.options.settings().iter().map(|setting| format!("set {setting}")));
         parts.join(", ")
     }
 
@@ -63,6 +65,7 @@ impl DataChoice {
         for (id, value) in &self.options.specializations {
             words.push(format!("--spec={id}={value}").into());
         }
+        words.extend(self.options.settings().iter().map(|setting| format!("--set={setting}").into()));
         for (binding, file) in &self.buffer_files {
             words.push(with_path(&format!("--buffer={binding}="), file)?);
         }
