@@ -13,8 +13,11 @@ const SHELL_SIGNAL_BASE: i32 = 128;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
     Exited(i32),
+    /// By a signal or, on Windows, by the exception with this code.
     Signalled(i32),
     TimedOut,
+    /// Its processes together used all the processor time that they were given.
+    OutOfProcessorTime,
 }
 
 /// What is known of a command that has ended.
@@ -45,7 +48,7 @@ impl Ending {
         match self {
             Self::Signalled(signal) => Some(signal),
             Self::Exited(code @ 129..=192) => Some(code - SHELL_SIGNAL_BASE),
-            Self::Exited(_) | Self::TimedOut => None,
+            Self::Exited(_) | Self::TimedOut | Self::OutOfProcessorTime => None,
         }
     }
 
@@ -53,14 +56,20 @@ impl Ending {
     pub fn shell_status(self) -> Option<i32> {
         match self {
             Self::Exited(code) => Some(code),
-            Self::Signalled(signal) => Some(SHELL_SIGNAL_BASE + signal),
-            Self::TimedOut => None,
+            Self::Signalled(signal @ 1..=64) => Some(SHELL_SIGNAL_BASE + signal),
+            Self::Signalled(exception) => Some(exception),
+            Self::TimedOut | Self::OutOfProcessorTime => None,
         }
     }
 
-    /// Whether this is how a shell or `env` says that it could not start a program.
+    /// Whether a tracer may find a stack for this ending.
+    pub(super) fn may_have_stack(self) -> bool {
+        self.signal().is_some() || platform::ABORT_STATUS.is_some_and(|status| self == Self::Exited(status))
+    }
+
+    /// Whether this is how a shell, `env` or the loader says that it could not start a program.
     pub fn is_failure_to_start(self) -> bool {
-        matches!(self, Self::Exited(126 | 127))
+        matches!(self, Self::Exited(code) if platform::FAILURES_TO_START.contains(&code))
     }
 }
 
@@ -71,6 +80,7 @@ impl fmt::Display for Ending {
             Self::Exited(code) => write!(f, "exited with status {code}"),
             Self::Signalled(signal) => write!(f, "was killed by {}", platform::signal_name(signal)),
             Self::TimedOut => write!(f, "was still running when its time was up"),
+            Self::OutOfProcessorTime => write!(f, "used up its processor time"),
         }
     }
 }

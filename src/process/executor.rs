@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,12 +13,13 @@ use anyhow::{Context, Result, bail, ensure};
 use super::command::{UserCommand, diagnosis::why_it_cannot_start};
 use super::ending::{Ending, Exit};
 use super::launcher::{Launcher, mailbox::Mailbox};
+use super::limits::Limits;
 use super::platform;
 use super::run::{Run, read_log};
 use super::runner::job::{Job, JobStatus};
 use super::runner::link::{RunnerLink, poll_interval};
 use super::runner::own_program;
-use super::sandbox::{GivenFile, Sandbox, SandboxPlan, folder::UserFolder, snapshot::Snapshot};
+use super::sandbox::{GivenFile, Sandbox, SandboxPlan, folder::UserFolder, mirror::Mirror, named::named_paths};
 use super::trace::TraceResult;
 use crate::cancel::{Cancel, Cancelled};
 
@@ -37,6 +38,8 @@ pub struct Setup {
     pub folder: UserFolder,
     /// Whether runs work in a copy of the folder.
     pub private: bool,
+    /// The words of the commands that will run. What they name is copied before anything else.
+    pub command_words: Vec<OsString>,
     /// Absolute paths that the copies go without.
     pub excluded: Vec<PathBuf>,
     /// Where sandboxes are made; absolute.
@@ -66,14 +69,19 @@ pub struct Watch {
 
 pub struct Executor {
     folder: UserFolder,
-    plan: SandboxPlan,
+    plan: Mutex<Arc<SandboxPlan>>,
     linked: Vec<OsString>,
     work_dir: PathBuf,
     launcher: Option<Launcher>,
     memory_limit: Option<u64>,
     idle: Mutex<Vec<Worker>>,
     starts: AtomicU64,
+    has_started: AtomicBool,
     has_worked: AtomicBool,
+    /// The endings that a run has shown both with a tracer and without.
+    true_endings: Mutex<Vec<Ending>>,
+    /// If so, only a run that has crashed is traced, in a second run.
+    tracing_changes_endings: AtomicBool,
 }
 
 struct Worker {
@@ -94,26 +102,27 @@ impl Executor {
         if setup.memory_limit.is_some() && !platform::CAN_LIMIT_MEMORY {
             bail!("this system has no limit on the memory of a process; leave out --memory-limit");
         }
-        let (plan, linked) = if setup.private {
-            let mut mirror = setup.folder.mirror(&setup.excluded)?;
-            let read = Snapshot::create(&setup.work_dir).and_then(|snapshot| mirror.tree.read_into(&snapshot));
-            read.with_context(|| no_room(&setup.work_dir))?;
-            let linked = std::mem::take(&mut mirror.linked);
-            (SandboxPlan::mirroring(mirror), linked)
+        let plan = if setup.private {
+            let named = named_paths(&setup.command_words, setup.folder.path());
+            let mirror = Mirror::plan(&setup.folder, &setup.excluded, &named)?;
+            SandboxPlan::mirroring(mirror, &setup.work_dir).with_context(|| no_room(&setup.work_dir))?
         } else {
-            (SandboxPlan::sharing(setup.folder.path()), Vec::new())
+            SandboxPlan::sharing(setup.folder.path())
         };
         let launcher = setup.launcher.split_first();
         Ok(Self {
             folder: setup.folder,
-            plan,
-            linked,
+            linked: plan.mirror.as_ref().map_or_else(Vec::new, |mirror| mirror.linked.clone()),
+            plan: Mutex::new(Arc::new(plan)),
+            has_started: AtomicBool::new(false),
             work_dir: setup.work_dir,
             launcher: launcher.map(|(program, args)| Launcher { program: program.clone(), args: args.to_vec() }),
             memory_limit: setup.memory_limit,
             idle: Mutex::default(),
             starts: AtomicU64::new(0),
             has_worked: AtomicBool::new(false),
+            true_endings: Mutex::default(),
+            tracing_changes_endings: AtomicBool::new(false),
         })
     }
 
@@ -131,12 +140,60 @@ impl Executor {
         self.starts.load(Relaxed)
     }
 
-    /// A run that is lost is repeated, and in the end an error. One that tracing has disturbed is repeated without.
-    pub fn run(&self, mut request: Request, cancel: &Cancel) -> Result<Run> {
+    pub fn run(&self, request: Request, cancel: &Cancel) -> Result<Run> {
+        self.run_within(request, None, cancel)
+    }
+
+    /// A run whose processes together use `processor_time` is stopped, and ends as [`Ending::OutOfProcessorTime`].
+    pub fn run_within(&self, request: Request, processor_time: Option<Duration>, cancel: &Cancel) -> Result<Run> {
+        let limits = Limits { memory: self.memory_limit, processor_time };
+        let plan = Arc::clone(&lock(&self.plan));
+        let Some(mirror) = plan.mirror.as_ref().filter(|_| !self.has_started.swap(true, Relaxed)) else {
+            return self.run_undisturbed(request, limits, cancel);
+        };
+        // What the first run writes through a link, later runs must not share.
+        let before = mirror.shared_files();
+        let run = self.run_undisturbed(request, limits, cancel)?;
+        if let Some(mirror) = mirror.with_changes_since(&before) {
+            let plan = SandboxPlan::mirroring(mirror, &self.work_dir).with_context(|| no_room(&self.work_dir))?;
+            *lock(&self.plan) = Arc::new(plan);
+        }
+        Ok(run)
+    }
+
+    /// Gives the run as it would be with no tracer, and the stack if there is a way to get it.
+    fn run_undisturbed(&self, request: Request, limits: Limits, cancel: &Cancel) -> Result<Run> {
+        let untraced = Request { watch: Watch { stack: false, ..request.watch }, ..request };
+        let run = |request| self.run_until_answered(request, limits, cancel);
+        if !request.watch.stack {
+            return Ok(run(request)?.0);
+        }
+        if self.tracing_changes_endings.load(Relaxed) {
+            let (plain, _) = run(untraced)?;
+            let stack = if plain.ending.may_have_stack() { run(request)?.0.stack } else { None };
+            return Ok(Run { stack, ..plain });
+        }
+        let (traced, was_disturbed) = run(request)?;
+        if was_disturbed || traced.stderr.contains(LEAK_CHECK_DISTURBED) {
+            return Ok(run(untraced)?.0);
+        }
+        if platform::TOOLS_NOTICE_TRACING && !lock(&self.true_endings).contains(&traced.ending) {
+            let (plain, _) = run(untraced)?;
+            if plain.ending != traced.ending {
+                self.tracing_changes_endings.store(true, Relaxed);
+                return Ok(Run { stack: traced.stack.filter(|_| plain.ending.may_have_stack()), ..plain });
+            }
+            lock(&self.true_endings).push(traced.ending);
+        }
+        Ok(traced)
+    }
+
+    /// A run that is lost is repeated, and in the end an error. Also tells whether tracing is known to have disturbed it.
+    fn run_until_answered(&self, request: Request, limits: Limits, cancel: &Cancel) -> Result<(Run, bool)> {
         let mut attempts = 0;
         while !cancel.is_cancelled() {
             let mut worker = self.ready_worker(request.files)?;
-            let job = self.job(&worker.sandbox, request)?;
+            let job = self.job(&worker.sandbox, request, limits)?;
             let attempt = match &self.launcher {
                 Some(launcher) => self.attempt_on_node(launcher, &mut worker, &job, cancel)?,
                 None => self.attempt_here(&mut worker, job, cancel),
@@ -147,11 +204,7 @@ impl Executor {
                     let run = collect(&worker.sandbox, request, exit, elapsed);
                     self.has_worked.store(true, Relaxed);
                     self.release(worker);
-                    if request.watch.stack && (was_disturbed || run.stderr.contains(LEAK_CHECK_DISTURBED)) {
-                        request.watch.stack = false;
-                        continue;
-                    }
-                    return Ok(run);
+                    return Ok((run, was_disturbed));
                 }
                 Attempt::Answered(JobStatus::Cancelled) if cancel.is_cancelled() => {
                     self.release(worker);
@@ -170,7 +223,7 @@ impl Executor {
     fn release(&self, worker: Worker) {
         // Shared storage may show a node's changes late, so a sandbox there is not used twice.
         if self.launcher.is_none() {
-            self.idle_workers().push(worker);
+            lock(&self.idle).push(worker);
         }
     }
 
@@ -193,25 +246,24 @@ impl Executor {
         Ok(())
     }
 
-    fn idle_workers(&self) -> MutexGuard<'_, Vec<Worker>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn ready_worker(&self, files: &[GivenFile]) -> Result<Worker> {
-        let idle = self.idle_workers().pop();
-        let mut worker = match idle {
-            Some(worker) => worker,
-            None => {
-                let sandbox = Sandbox::create(&self.work_dir).with_context(|| no_room(&self.work_dir))?;
-                Worker { runner: RunnerLink::start(sandbox.root())?, sandbox }
-            }
-        };
-        worker.sandbox.prepare(&self.plan, files).with_context(|| no_room(&self.work_dir))?;
+        let plan = Arc::clone(&lock(&self.plan));
+        let idle = lock(&self.idle).pop();
+        // On Windows, a file of the last run cannot be removed while a virus scanner has it open. A new sandbox helps.
+        if let Some(mut worker) = idle
+            && Arc::ptr_eq(&worker.sandbox.plan, &plan)
+            && worker.sandbox.prepare(files).is_ok()
+        {
+            return Ok(worker);
+        }
+        let sandbox = Sandbox::create(&self.work_dir, plan).with_context(|| no_room(&self.work_dir))?;
+        let mut worker = Worker { runner: RunnerLink::start(sandbox.root())?, sandbox };
+        worker.sandbox.prepare(files).with_context(|| no_room(&self.work_dir))?;
         Ok(worker)
     }
 
-    fn job(&self, sandbox: &Sandbox, request: Request) -> Result<Job> {
-        let folder = sandbox.working_folder(&self.plan);
+    fn job(&self, sandbox: &Sandbox, request: Request, limits: Limits) -> Result<Job> {
+        let folder = sandbox.working_folder();
         let given = sandbox.given_files();
         let given: Vec<&Path> = given.iter().map(PathBuf::as_path).collect();
         let mut args = request.command.with_paths(&given, &sandbox.output_file());
@@ -233,7 +285,7 @@ impl Executor {
             keeps_logs_whole: false,
             is_traced: request.watch.stack,
             timeout: request.timeout,
-            memory_limit: self.memory_limit,
+            limits,
             launches: None,
         })
     }
@@ -274,6 +326,10 @@ impl Executor {
     }
 }
 
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn no_room(work_dir: &Path) -> String {
     format!("cannot fill a sandbox in {}; name another place with --work-dir", work_dir.display())
 }
@@ -285,9 +341,46 @@ fn collect(sandbox: &Sandbox, request: Request, Exit { ending, trace }: Exit, el
     };
     let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None, stack };
     if request.watch.output {
-        let root = sandbox.root().to_string_lossy();
-        [run.stdout, run.stderr] = sandbox.logs().map(|log| read_log(&log).replace(&*root, SANDBOX_IN_OUTPUT));
+        let root = sandbox.root().to_string_lossy().into_owned();
+        // On Windows, tools also print a path with its backslashes turned or doubled.
+        let mut spellings = vec![root.replace('\\', "/"), root.replace('\\', r"\\"), root];
+        spellings.dedup();
+        let masked = |text| spellings.iter().fold(text, |text: String, root| text.replace(root, SANDBOX_IN_OUTPUT));
+        [run.stdout, run.stderr] = sandbox.logs().map(|log| masked(read_log(&log)));
         run.written = Some(sandbox.output_file()).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok());
     }
     run
+}
+
+#[cfg(unix)]
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ending_within(processor_time: Duration, launcher: &[&str], line: &str) -> Ending {
+        let folder = tempfile::tempdir().unwrap();
+        let setup = Setup {
+            folder: UserFolder::new(folder.path().to_owned(), &[]).unwrap(),
+            private: false,
+            command_words: Vec::new(),
+            excluded: Vec::new(),
+            work_dir: folder.path().to_owned(),
+            launcher: launcher.iter().map(OsString::from).collect(),
+            memory_limit: None,
+        };
+        let command = &UserCommand::ShellLine(line.into());
+        let request = Request { command, files: &[], timeout: Some(Duration::from_secs(120)), watch: Watch::default() };
+        Executor::new(setup).unwrap().run_within(request, Some(processor_time), &Cancel::new()).unwrap().ending
+    }
+
+    #[test]
+    fn the_processor_time_of_all_processes_counts_and_waiting_does_not() {
+        let limit = Duration::from_millis(200);
+        for launcher in [&[][..], &["env"]] {
+            let in_a_grandchild = "sh -c 'sh -c \"while :; do :; done\"; :'; :";
+            assert_eq!(ending_within(limit, launcher, in_a_grandchild), Ending::OutOfProcessorTime);
+            assert_eq!(ending_within(limit, launcher, "while sh -c :; do :; done"), Ending::OutOfProcessorTime);
+            assert_eq!(ending_within(limit, launcher, "sleep 0.4"), Ending::Exited(0));
+        }
+    }
 }

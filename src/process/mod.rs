@@ -5,6 +5,7 @@ mod ending;
 mod executor;
 mod identity;
 mod launcher;
+mod limits;
 pub mod platform;
 mod run;
 pub mod runner;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::pattern::pattern;
@@ -11,7 +11,7 @@ use crate::process::{UserFolder, file_identity, modified, platform, small_file};
 
 const MAX_FILES: usize = 10_000;
 
-pattern!(NAME, r"(>\s*)?([\w./+-]+)");
+pattern!(NAME, r"(>\s*)?(?:%~dp0)?([\w./+-]+)");
 
 /// The files that the command seems to depend on, each with its date before the first run.
 pub struct Dependencies(BTreeMap<PathBuf, Option<SystemTime>>);
@@ -28,7 +28,7 @@ impl Dependencies {
 
         let mut found = BTreeMap::new();
         while let Some(path) = pending.pop().filter(|_| found.len() < MAX_FILES) {
-            let Ok(path) = path.canonicalize() else { continue };
+            let Ok(path) = dunce::canonicalize(path) else { continue };
             if ours.contains(&path) || found.insert(path.clone(), modified(&path)).is_some() {
                 continue;
             }
@@ -59,8 +59,9 @@ fn places(word: &Path, folder: &UserFolder) -> impl Iterator<Item = PathBuf> + u
 
 /// The programs, and the files of the user's folder, that a script names and does not itself write.
 fn mentioned(script: &str, folder: &UserFolder) -> Vec<PathBuf> {
+    let script = script.replace(MAIN_SEPARATOR, "/");
     let mut is_written = BTreeMap::<&str, bool>::new();
-    for name in NAME.captures_iter(script) {
+    for name in NAME.captures_iter(&script) {
         let text = name.get(2).map_or("", |text| text.as_str());
         *is_written.entry(text).or_default() |= name.get(1).is_some();
     }
@@ -68,8 +69,7 @@ fn mentioned(script: &str, folder: &UserFolder) -> Vec<PathBuf> {
     for name in is_written.into_iter().filter(|(_, written)| !written).map(|(name, _)| name) {
         // The second form is what remains of `$(dirname "$0")/helper`.
         for path in [name, name.trim_start_matches('/')].into_iter().flat_map(|form| places(Path::new(form), folder)) {
-            let Some(metadata) = path.metadata().ok().filter(fs::Metadata::is_file) else { continue };
-            if platform::is_executable(&metadata) || path != Path::new(name) {
+            if platform::is_program(&path) || (path.is_file() && path != Path::new(name)) {
                 files.push(path);
             }
         }

@@ -56,6 +56,10 @@ impl<'a> Session<'a> {
         let executor = Executor::new(Setup {
             folder: running.folder.clone(),
             private: running.has_sandbox,
+            command_words: match &config.subject {
+                SubjectChoice::Tool(tool) => tool.users_words(),
+                SubjectChoice::Driver(_) => Vec::new(),
+            },
             excluded: ours.clone(),
             work_dir,
             launcher: running.launcher.clone(),
@@ -99,7 +103,7 @@ impl<'a> Session<'a> {
 
 /// Makes a folder that `option` names, and gives its real path.
 pub(super) fn make_folder(path: &Path, option: &str) -> Result<PathBuf> {
-    let real = fs::create_dir_all(path).and_then(|()| path.canonicalize());
+    let real = fs::create_dir_all(path).and_then(|()| dunce::canonicalize(path));
     real.with_context(|| format!("cannot use {} as a folder; name another with {option}", path.display()))
 }
 

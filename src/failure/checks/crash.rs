@@ -1,7 +1,6 @@
 //! `--crash`: the tool dies in the same way, with the same message, at the same site.
 
 use anyhow::Result;
-use signal_hook::consts::{SIGABRT, SIGILL};
 
 use crate::failure::message::{self, Line, ModuleNames, Printed, escape};
 use crate::failure::shell;
@@ -11,10 +10,6 @@ use crate::failure::symptom::{Audience, Check, Evidence, Exhibit, Learned, NoMat
 use crate::process::{CAN_TRACE, CallStack, CrashCause, Ending, Run, Watch, platform};
 use crate::subject::printout::PANIC_STATUS;
 
-/// The exit status of `abort` in a debug build for Windows.
-const WINDOWS_ABORT_STATUS: i32 = 3;
-/// The same on every system that has it.
-const SIGTRAP: i32 = 5;
 const FRAMES_SHOWN: usize = 20;
 
 #[derive(Debug)]
@@ -41,7 +36,8 @@ enum Death {
     /// By this signal, or with 128 more as the exit status.
     Signal(i32),
     Panic,
-    WindowsAbort,
+    /// With this exit status, on a system where `abort` raises no signal.
+    Abort(i32),
     /// A report with a stack, whatever the exit status.
     Sanitizer,
     /// A report of one line, after which the tool may go on to any end.
@@ -49,10 +45,10 @@ enum Death {
 }
 
 impl Death {
-    fn of(ending: Ending, on_windows: bool) -> Option<Self> {
+    fn of(ending: Ending) -> Option<Self> {
         match ending {
             Ending::Exited(PANIC_STATUS) => Some(Self::Panic),
-            Ending::Exited(WINDOWS_ABORT_STATUS) if on_windows => Some(Self::WindowsAbort),
+            Ending::Exited(status) if Some(status) == platform::ABORT_STATUS => Some(Self::Abort(status)),
             _ => ending.signal().map(Self::Signal),
         }
     }
@@ -62,21 +58,25 @@ impl Death {
         match self {
             Self::Signal(signal) => Ending::Signalled(signal).shell_status(),
             Self::Panic => Some(PANIC_STATUS),
-            Self::WindowsAbort => Some(WINDOWS_ABORT_STATUS),
+            Self::Abort(status) => Some(status),
             Self::Sanitizer | Self::UndefinedBehaviour => None,
         }
     }
 
     /// A fault strikes after any line, but a tool that gives up has most likely just said why.
     fn is_deliberate(self) -> bool {
-        matches!(self, Self::Signal(SIGABRT | SIGILL | SIGTRAP) | Self::Panic | Self::WindowsAbort)
+        match self {
+            Self::Signal(signal) => platform::is_deliberate(signal),
+            Self::Panic | Self::Abort(_) => true,
+            Self::Sanitizer | Self::UndefinedBehaviour => false,
+        }
     }
 
     fn describe(self) -> String {
         match self {
             Self::Signal(signal) => format!("dies of {}", platform::signal_name(signal)),
             Self::Panic => format!("panics (exit status {PANIC_STATUS})"),
-            Self::WindowsAbort => format!("aborts (exit status {WINDOWS_ABORT_STATUS})"),
+            Self::Abort(status) => format!("aborts (exit status {status})"),
             Self::Sanitizer | Self::UndefinedBehaviour => "is caught by a sanitizer".to_owned(),
         }
     }
@@ -103,7 +103,7 @@ impl Crash {
         let mut crash = Self { death: Death::Sanitizer, lines: Vec::new(), rule, site: None, is_traced: false };
         if let Some(report) = SanitizerReport::find(&printed) {
             crash.lines = vec![report.line()];
-        } else if let Some(death) = Death::of(run.ending, cfg!(windows)) {
+        } else if let Some(death) = Death::of(run.ending) {
             let names = ModuleNames::of(case);
             crash.death = death;
             crash.is_traced = run.stack.is_some();
@@ -131,7 +131,7 @@ impl Crash {
             _ if self.is_traced => self.rule.site_in(run.stack.as_ref()?),
             _ => {
                 let frames = printed_stack::first_in(printed.streams()[0]);
-                self.rule.site_in(&CallStack { frames, cause: CrashCause::Fault })
+                self.rule.site_in(&CallStack::new(frames, CrashCause::Fault))
             }
         }
     }
@@ -191,7 +191,7 @@ impl Symptom for Crash {
         } else if CAN_TRACE {
             "no process was seen to crash: the tool may run elsewhere, or where it cannot be traced"
         } else {
-            "that takes Linux on x86-64 or AArch64, or a build with a sanitizer"
+            "that takes Linux on x86-64 or AArch64, Windows on x86-64, or a build with a sanitizer"
         };
         Some(format!(
             "the site of the crash is unknown, since {why}. The result may show another crash that ends in the same way"
@@ -224,15 +224,4 @@ fn stack_exhibit(stack: &CallStack) -> Exhibit {
         text += "...\n";
     }
     Exhibit { caption: "The stack at the crash:".to_owned(), text }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn status_3_is_a_crash_only_on_windows() {
-        assert_eq!(Death::of(Ending::Exited(3), true), Some(Death::WindowsAbort));
-        assert_eq!(Death::of(Ending::Exited(3), false), None);
-    }
 }

@@ -47,7 +47,7 @@ impl Symptom for SameError {
         match self.ending {
             Ending::Exited(status) => format!("fails with exit status {status}"),
             Ending::Signalled(signal) => format!("dies of {}", platform::signal_name(signal)),
-            Ending::TimedOut => "runs out of time".to_owned(),
+            Ending::TimedOut | Ending::OutOfProcessorTime => "runs out of time".to_owned(),
         }
     }
 

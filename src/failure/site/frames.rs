@@ -13,7 +13,8 @@ const HIDDEN_RUNTIME_FRAMES: usize = 5;
 
 pattern!(
     RUNTIME_FILE,
-    r"^(lib(c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+(abi)?|[almt]san|ubsan|clang_rt.*)[-.]|ld-)"
+    r"(?x) ^(lib(c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+(abi)?|[almt]san|ubsan|clang_rt.*)[-.]|ld-)
+     | (?i) ^(ntdll|kernel32|kernelbase|ucrtbased?|msvc[rp].*|vcruntime.*|libgcc_s_.*|libwinpthread.*|wow64.*)\.dll$"
 );
 // Templates and generics of the standard libraries, names that C reserves, and what static programs hold of libc.
 pattern!(
@@ -37,6 +38,9 @@ pub struct SiteRule {
 pub struct CrashSite {
     /// The innermost first or, for an overflow, in no order that matters.
     frames: Vec<StackFrame>,
+    /// If the tool survived the fault only to abort, the functions of that abort. The fault may have been a harmless probe,
+    /// and then only these tell one bug from another.
+    later_abort: Vec<StackFrame>,
     is_overflow: bool,
     keeps_instruction: bool,
 }
@@ -48,13 +52,15 @@ impl SiteRule {
 
     /// Gives `None` if the stack has no frame of the tool's own.
     pub fn site_in(self, stack: &CallStack) -> Option<CrashSite> {
-        if !self.wants_site() {
+        if !self.wants_site() || stack.frames.is_empty() {
             return None;
         }
+        let abort = self.site_in(&CallStack::new(stack.later_abort.clone(), CrashCause::Raised));
+        let later_abort = abort.map_or_else(Vec::new, |site| site.frames);
         if stack.cause == CrashCause::StackOverflow {
             let frames = Self::recurring_frames(stack);
             if !frames.is_empty() {
-                return Some(CrashSite { frames, is_overflow: true, keeps_instruction: false });
+                return Some(CrashSite { frames, later_abort, is_overflow: true, keeps_instruction: false });
             }
         }
         let innermost = stack.frames.first()?;
@@ -78,6 +84,7 @@ impl SiteRule {
         }
         (!frames.is_empty()).then_some(CrashSite {
             frames,
+            later_abort,
             is_overflow: false,
             keeps_instruction: self.keeps_instruction,
         })
@@ -109,6 +116,7 @@ impl CrashSite {
         let kind = if self.is_overflow { "overflow" } else { "site" };
         let mut facts = vec![kind.to_owned()];
         facts.extend(self.frames.iter().map(StackFrame::identity));
+        facts.extend(self.later_abort.iter().map(|frame| format!("abort in {}", frame.identity())));
         if self.keeps_instruction {
             facts.push(format!("{:#x}", self.innermost().instruction));
         }
@@ -123,10 +131,14 @@ impl CrashSite {
     /// Completes "the command crashes ...".
     pub fn describe(&self, audience: &dyn Audience) -> String {
         let names: Vec<String> = self.frames.iter().map(|frame| audience.quote(&frame.to_string())).collect();
-        if self.is_overflow {
+        let place = if self.is_overflow {
             format!("as its stack overflows in {}", names.join(", "))
         } else {
             format!("in {}", names.join(", called from "))
+        };
+        match self.later_abort.first() {
+            Some(abort) => format!("in {}, after a fault {place}", audience.quote(&abort.to_string())),
+            None => place,
         }
     }
 
@@ -147,7 +159,7 @@ mod tests {
             let function = Some(FunctionName { symbol: name.to_owned(), readable: name.to_owned() });
             StackFrame { file: file.to_owned(), is_in_program: file == "program", function, ..StackFrame::default() }
         };
-        let stack = CallStack { frames: frames.iter().map(frame).collect(), cause: CrashCause::Fault };
+        let stack = CallStack::new(frames.iter().map(frame).collect(), CrashCause::Fault);
         SiteRule { frames: Some(2), keeps_instruction: false }.site_in(&stack).unwrap().describe(&Terminal)
     }
 

@@ -32,7 +32,7 @@ impl SanitizerReport {
                         if kind.ends_with("stack-overflow") { CrashCause::StackOverflow } else { CrashCause::Fault };
                     return Some(Self {
                         kind,
-                        stack: CallStack { frames: printed_stack::first_in(&stream[place..]), cause },
+                        stack: CallStack::new(printed_stack::first_in(&stream[place..]), cause),
                     });
                 }
             }

@@ -2,6 +2,7 @@
 
 pub mod diagnosis;
 pub mod marks;
+pub mod shell;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path};
@@ -9,6 +10,7 @@ use std::path::{Component, Path};
 use bstr::ByteSlice;
 
 use self::marks::{INPUT_MARK, OUTPUT_MARK, WordPart, file_mark, word_parts};
+use self::shell::{Shell, split_line};
 use super::platform;
 use super::sandbox::folder::UserFolder;
 
@@ -17,7 +19,7 @@ use super::sandbox::folder::UserFolder;
 pub enum UserCommand {
     /// A program and its arguments. A relative program with a folder in it is relative to the working folder.
     Words(Vec<OsString>),
-    /// A line for `sh -c`. Paths go in quoted.
+    /// A line for `sh`, or on Windows for `cmd.exe`. Paths go in quoted.
     ShellLine(OsString),
 }
 
@@ -79,9 +81,7 @@ impl UserCommand {
     pub fn words(&self) -> Vec<OsString> {
         match self {
             Self::Words(words) => words.clone(),
-            Self::ShellLine(line) => {
-                shlex::bytes::Shlex::new(line.as_encoded_bytes()).map(platform::os_string).collect()
-            }
+            Self::ShellLine(line) => split_line(line).0,
         }
     }
 
@@ -92,22 +92,26 @@ impl UserCommand {
                 let args = words[1..].iter().map(|word| fill(word, inputs, output, OsStr::to_owned));
                 [words[0].clone()].into_iter().chain(args).collect()
             }
-            Self::ShellLine(line) => vec![platform::SHELL.into(), "-c".into(), fill(line, inputs, output, quote)],
+            Self::ShellLine(line) => {
+                let line = fill(line, inputs, output, |path| Shell::FOR_LINES.quote(path));
+                platform::RUN_LINE.iter().map(OsString::from).chain([line]).collect()
+            }
         }
     }
 
-    /// The line to type into a shell for a run on these paths.
+    /// The line to type into the user's shell for a run on these paths.
     pub fn typed_for(&self, inputs: &[&Path], output: &Path) -> String {
-        match self {
-            Self::Words(_) => shell_line(&self.with_paths(inputs, output)),
-            Self::ShellLine(line) => fill(line, inputs, output, quote).to_string_lossy().into_owned(),
+        let (shell, words) = (Shell::of_user(), self.with_paths(inputs, output));
+        match (self, words.last()) {
+            (Self::ShellLine(_), Some(line)) if shell == Shell::FOR_LINES => line.to_string_lossy().into_owned(),
+            _ => shell.command_line(&[platform::interpreter_of(words[0].as_ref()), words].concat()),
         }
     }
 }
 
-/// The words, quoted for a shell where they need it.
+/// The words, quoted for this system's own shell where they need it. The text is fit to be stored.
 pub fn shell_line(words: &[OsString]) -> String {
-    words.iter().map(|word| quote(word).to_string_lossy().into_owned()).collect::<Vec<_>>().join(" ")
+    Shell::FOR_LINES.join(words)
 }
 
 /// As in a shell, a bare name is looked for on PATH; failing that, it may be a file of the folder.
@@ -116,14 +120,14 @@ fn find_program(name: &Path, folder: &UserFolder) -> Option<OsString> {
     if is_bare && which::which(name).is_ok() {
         return Some(name.into());
     }
-    let real = folder.locate(name);
+    let name = &platform::program_spellings(name).into_iter().find(|name| folder.locate(name).exists())?;
     let spelling = match name.components().next()? {
-        Component::ParentDir => real.clone(),
+        Component::ParentDir => folder.locate(name),
         _ if is_bare => Path::new(".").join(name),
         // Left relative, it names the sandbox's copy, so a script that works beside itself stays private.
         _ => name.to_owned(),
     };
-    real.exists().then(|| spelling.into())
+    Some(spelling.into())
 }
 
 fn contains(word: &OsStr, mark: &str) -> bool {
@@ -156,15 +160,9 @@ fn fill(word: &OsStr, inputs: &[&Path], output: &Path, spell: fn(&OsStr) -> OsSt
     platform::os_string(filled)
 }
 
-/// One word for a shell.
+/// One word for a POSIX shell.
 pub fn quote(word: &OsStr) -> OsString {
-    // shlex quotes every `=`, though a word that starts with a dash is no assignment.
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-=_./".contains(byte);
-    if word.as_encoded_bytes().starts_with(b"-") && word.as_encoded_bytes().iter().all(is_plain) {
-        return word.to_owned();
-    }
-    let quoted = shlex::bytes::Quoter::new().allow_nul(true).quote(word.as_encoded_bytes());
-    platform::os_string(quoted.expect("only a NUL is ever refused").into_owned())
+    Shell::Posix.quote(word)
 }
 
 #[cfg(test)]
@@ -185,13 +183,14 @@ mod tests {
         assert_eq!(typed(&words("link {} -o {out}"), &["a", "b", "c"]), "link a b c -o o");
         assert_eq!(typed(&words("link --lib={2} {} -o {out}"), &["a", "b", "c"]), "link --lib=b a c -o o");
         let line = UserCommand::ShellLine(r#"val {} && link "{}" | wc"#.into());
-        assert_eq!(typed(&line, &["a", "b c"]), r#"val a && link "a" 'b c' | wc"#);
+        let second = Shell::FOR_LINES.join(&["b c".into()]);
+        assert_eq!(typed(&line, &["a", "b c"]), format!(r#"val a && link "a" {second} | wc"#));
     }
 
     #[test]
     fn braces_that_name_no_file_stay() {
         let line = UserCommand::ShellLine("grep -E 'x{3}' ${2} {}".into());
-        assert_eq!(typed(&line, &["{out}"]), "grep -E 'x{3}' ${2} '{out}'");
+        assert_eq!(typed(&line, &["{out}"]), format!("grep -E 'x{{3}}' ${{2}} {}", shell_line(&["{out}".into()])));
         assert_eq!(typed(&line, &["a", "b"]), "grep -E 'x{3}' ${2} a b");
     }
 }

@@ -10,10 +10,6 @@ mod windows;
 #[cfg(windows)]
 pub use windows::*;
 
-pub fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
-}
-
 /// The unit tests run tools too, and their binary has no `main` of ours. So it turns into a runner while it is loaded.
 #[cfg(test)]
 #[used]

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::process::ending::Exit;
+use crate::process::{ending::Exit, limits::Limits};
 
 /// The first argument of a runner. The number is the version of the messages and files it exchanges.
-pub const SUBCOMMAND: &str = "__runner-2";
+pub const SUBCOMMAND: &str = "__runner-3";
 /// Takes jobs from standard input until that closes, then removes the sandbox named next.
 pub const SERVE: &str = "serve";
 /// Does the one job in the mailbox named next.
@@ -28,7 +28,7 @@ pub struct Job {
     /// Whether to find the stack of a crash.
     pub is_traced: bool,
     pub timeout: Option<Duration>,
-    pub memory_limit: Option<u64>,
+    pub limits: Limits,
     /// If the command is a launcher, the mailbox of the job that it starts on a node.
     pub launches: Option<OsString>,
 }

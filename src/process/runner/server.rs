@@ -19,8 +19,9 @@ use crate::process::{run::thin_out_log, sandbox};
 /// A scheduler signals the processes of a step one by one. If the command was first, its end says
 /// nothing about the candidate, and within this time our own signal has come too.
 const SIGNAL_LAG: Duration = Duration::from_millis(50);
-/// How often the files of a running job are looked at.
+/// How often the files and the processor time of a running job are looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+const MIN_WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// `srun` needs a moment to take its step down; killed at once, it leaves the step running.
 const LAUNCHER_GRACE: Duration = Duration::from_secs(10);
 
@@ -98,18 +99,22 @@ impl Runner {
             Err(error) => return JobStatus::CannotStart(error.to_string()),
         };
         let started = Instant::now();
-        let event = self.watch(job, started);
+        let watched = self.watch(job, &processes, started);
         let elapsed = started.elapsed();
-        if !matches!(event, Some(Event::Ended(_))) {
+        if !matches!(watched, Ok(Event::Ended(_))) {
             self.stop(&processes, job);
         }
         let _ = waiter.join();
+        // A run that passed the limit between two looks ends like one that was caught at it.
+        let is_over_limit = processor_time_left(job, &processes).is_none();
         processes.kill_leftovers();
-        match event {
-            Some(Event::Ended(exit)) => JobStatus::Ended { exit, elapsed },
-            Some(Event::Order(_) | Event::Quit) => JobStatus::Cancelled,
-            None => JobStatus::Ended { exit: Ending::TimedOut.untraced(), elapsed },
-        }
+        let exit = match watched {
+            Ok(Event::Order(_) | Event::Quit) => return JobStatus::Cancelled,
+            _ if is_over_limit => Ending::OutOfProcessorTime.untraced(),
+            Ok(Event::Ended(exit)) => exit,
+            Err(ending) => ending.untraced(),
+        };
+        JobStatus::Ended { exit, elapsed }
     }
 
     /// Starts the command, and the thread that will send its end as an event.
@@ -127,13 +132,15 @@ impl Runner {
         Ok((start.recv().map_err(io::Error::other)??, waiter))
     }
 
-    /// The first event of a running job, or `None` once its time is up.
-    fn watch(&mut self, job: &Job, started: Instant) -> Option<Event> {
+    /// The first event of a running job, or the ending of one that has reached a limit.
+    fn watch(&mut self, job: &Job, processes: &ProcessTree, started: Instant) -> Result<Event, Ending> {
         loop {
-            let time_left = job.timeout.unwrap_or(Duration::MAX).checked_sub(started.elapsed())?;
-            let slice = if job.logs.is_some() { time_left.min(WATCH_INTERVAL) } else { time_left };
-            if let Some(event) = self.next_event(slice) {
-                return Some(event);
+            let time_left = job.timeout.unwrap_or(Duration::MAX).checked_sub(started.elapsed());
+            let processor_time_left = processor_time_left(job, processes).ok_or(Ending::OutOfProcessorTime)?;
+            // A run on many cores uses its processor time faster than the clock goes.
+            let interval = (processor_time_left / 8).clamp(MIN_WATCH_INTERVAL, WATCH_INTERVAL);
+            if let Some(event) = self.next_event(time_left.ok_or(Ending::TimedOut)?.min(interval)) {
+                return Ok(event);
             }
             if !job.keeps_logs_whole {
                 job.logs.iter().flatten().for_each(|log| thin_out_log(log.as_ref()));
@@ -163,4 +170,9 @@ impl Runner {
         self.quitting |= matches!(event, Some(Event::Quit));
         event
     }
+}
+
+/// Gives `None` once the job has used it up.
+fn processor_time_left(job: &Job, processes: &ProcessTree) -> Option<Duration> {
+    job.limits.processor_time.map_or(Some(Duration::MAX), |limit| limit.checked_sub(processes.processor_time()))
 }

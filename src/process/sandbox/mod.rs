@@ -1,15 +1,21 @@
 //! The private folders of one worker, put right again before each run.
 
 pub mod folder;
-pub mod snapshot;
+mod links;
+pub mod mirror;
+pub mod named;
+mod snapshot;
 pub mod tree;
 
 use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use self::folder::Mirror;
+use self::mirror::Mirror;
+use self::snapshot::Snapshot;
 use self::tree::{Entries, FileNode, Placed};
+use super::platform;
 
 const NAME_PREFIX: &str = "spirv-shrink-";
 const MIRROR: &str = "folder";
@@ -38,19 +44,22 @@ pub struct SandboxPlan {
     tree: FileNode,
     /// Relative to the sandbox, or absolute for a folder outside it.
     working_folder: PathBuf,
+    pub mirror: Option<Mirror>,
 }
 
 impl SandboxPlan {
-    /// Runs work in a copy of the user's folder.
-    pub fn mirroring(mirror: Mirror) -> Self {
+    /// Runs work in a copy of the user's folder. Its files are read now, and kept in `work_dir`.
+    pub fn mirroring(mut mirror: Mirror, work_dir: &Path) -> io::Result<Self> {
+        mirror.tree.read_into(&Snapshot::create(work_dir)?)?;
         let mut entries = own_folders();
-        entries.insert(MIRROR.into(), mirror.tree);
-        Self { tree: FileNode::Folder(entries), working_folder: Path::new(MIRROR).join(mirror.working_folder) }
+        entries.insert(MIRROR.into(), mirror.tree.clone());
+        let working_folder = Path::new(MIRROR).join(&mirror.working_folder);
+        Ok(Self { tree: FileNode::Folder(entries), working_folder, mirror: Some(mirror) })
     }
 
     /// Runs work in `folder` itself.
     pub fn sharing(folder: &Path) -> Self {
-        Self { tree: FileNode::Folder(own_folders()), working_folder: folder.to_owned() }
+        Self { tree: FileNode::Folder(own_folders()), working_folder: folder.to_owned(), mirror: None }
     }
 }
 
@@ -62,6 +71,7 @@ fn own_folders() -> Entries {
 /// The link to its runner removes it in the end.
 pub struct Sandbox {
     root: PathBuf,
+    pub plan: Arc<SandboxPlan>,
     placed: Placed,
     /// The names of the given files, in order.
     given: Vec<String>,
@@ -70,14 +80,14 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn create(work_dir: &Path) -> io::Result<Self> {
+    pub fn create(work_dir: &Path, plan: Arc<SandboxPlan>) -> io::Result<Self> {
         let root = create_root(work_dir)?;
-        Ok(Self { root, placed: Placed::default(), given: Vec::new(), given_placed: Placed::default() })
+        Ok(Self { root, plan, placed: Placed::default(), given: Vec::new(), given_placed: Placed::default() })
     }
 
     /// Undoes all that the last run did, and puts `files` in place for the next.
-    pub fn prepare(&mut self, plan: &SandboxPlan, files: &[GivenFile]) -> io::Result<()> {
-        plan.tree.restore(&self.root, &mut self.placed)?;
+    pub fn prepare(&mut self, files: &[GivenFile]) -> io::Result<()> {
+        self.plan.tree.restore(&self.root, &mut self.placed)?;
         let names: Vec<String> = files.iter().enumerate().map(|(index, file)| file.name(index)).collect();
         if names != self.given {
             self.given = names;
@@ -95,8 +105,8 @@ impl Sandbox {
         &self.root
     }
 
-    pub fn working_folder(&self, plan: &SandboxPlan) -> PathBuf {
-        self.root.join(&plan.working_folder)
+    pub fn working_folder(&self) -> PathBuf {
+        self.root.join(&self.plan.working_folder)
     }
 
     pub fn temporary_folder(&self) -> PathBuf {
@@ -123,7 +133,7 @@ impl Sandbox {
 
 /// Makes an empty folder that [`discard`] will remove.
 pub fn create_root(work_dir: &Path) -> io::Result<PathBuf> {
-    Ok(tempfile::Builder::new().prefix(NAME_PREFIX).tempdir_in(work_dir)?.keep())
+    Ok(tempfile::Builder::new().prefix(NAME_PREFIX).tempdir_in(platform::path_for_any_tool(work_dir))?.keep())
 }
 
 /// Removes the sandbox at `root`, and nothing that is not one.

@@ -1,7 +1,7 @@
 //! A tree of files as it should be, and making the disk match it at the cost of one `stat` a file.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use filetime::FileTime;
 
+use super::links;
 use super::snapshot::{SavedFile, Snapshot};
 use crate::process::platform;
 
@@ -21,8 +22,10 @@ pub enum FileNode {
     Unread(PathBuf),
     /// A private copy of a file.
     Copy(SavedFile),
-    /// A symbolic link with this target.
+    /// A symbolic link with this target or, where none can be made, an imitation of one.
     Link(PathBuf),
+    /// A symbolic link with this target, if one can be made.
+    OptionalLink(PathBuf),
     Folder(Entries),
     /// A plain file of any content, for its owner to `overwrite`.
     Scratch,
@@ -48,12 +51,12 @@ struct Stamp {
 }
 
 impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
+    fn of(path: &Path, metadata: &Metadata) -> Self {
         Self {
             modified: metadata.modified().ok(),
             length: metadata.len(),
             permissions: metadata.permissions(),
-            identity: platform::file_identity(metadata),
+            identity: platform::file_identity(path, metadata),
         }
     }
 }
@@ -61,6 +64,13 @@ impl Stamp {
 const FOLDER_DATE: FileTime = FileTime::from_unix_time(1_000_000_000, 0);
 
 impl FileNode {
+    pub fn entry(&mut self, name: &OsStr) -> Option<&mut Self> {
+        match self {
+            Self::Folder(entries) => entries.get_mut(name),
+            _ => None,
+        }
+    }
+
     /// Reads every file of the tree into `snapshot`.
     pub fn read_into(&mut self, snapshot: &Snapshot) -> io::Result<()> {
         match self {
@@ -70,7 +80,7 @@ impl FileNode {
                     *self = Self::Copy(saved);
                 }
             }
-            Self::Copy(_) | Self::Link(_) | Self::Scratch | Self::Reserved => {}
+            Self::Copy(_) | Self::Link(_) | Self::OptionalLink(_) | Self::Scratch | Self::Reserved => {}
         }
         Ok(())
     }
@@ -78,7 +88,7 @@ impl FileNode {
     /// Makes `path` what this node says. Tells whether anything had to be done to `path` itself.
     pub fn restore(&self, path: &Path, placed: &mut Placed) -> io::Result<bool> {
         let found = fs::symlink_metadata(path).ok();
-        let intact = found.is_some() && found.as_ref().map(Stamp::of) == placed.stamp;
+        let intact = found.is_some() && found.as_ref().map(|metadata| Stamp::of(path, metadata)) == placed.stamp;
         match self {
             Self::Folder(entries) => {
                 if !intact {
@@ -88,7 +98,7 @@ impl FileNode {
                 placed.children.resize_with(entries.len(), Placed::default);
                 for ((name, node), child) in entries.iter().zip(&mut placed.children) {
                     // A link cannot change without its folder changing.
-                    if !(intact && matches!(node, Self::Link(_))) {
+                    if !(intact && matches!(node, Self::Link(_) | Self::OptionalLink(_))) {
                         changed |= node.restore(&path.join(name), child)?;
                     }
                 }
@@ -98,19 +108,24 @@ impl FileNode {
                 filetime::set_file_mtime(path, FOLDER_DATE)?;
             }
             Self::Reserved => return Ok(false),
-            Self::Scratch if found.as_ref().is_some_and(is_safe_to_overwrite) => return Ok(false),
+            Self::Scratch if found.as_ref().is_some_and(|metadata| is_safe_to_overwrite(path, metadata)) => {
+                return Ok(false);
+            }
             Self::Scratch => remove(path).and_then(|()| fs::write(path, []))?,
             _ if intact => return Ok(false),
             Self::Copy(saved) => remove(path).and_then(|()| saved.write_to(path))?,
-            Self::Link(target) | Self::Unread(target) => remove(path).and_then(|()| platform::symlink(target, path))?,
+            Self::Link(target) | Self::Unread(target) => {
+                remove(path).and_then(|()| links::link_or_imitate(target, path))?
+            }
+            Self::OptionalLink(target) => remove(path).map(|()| drop(platform::link(target, path)))?,
         }
-        placed.stamp = Some(Stamp::of(&fs::symlink_metadata(path)?));
+        placed.stamp = fs::symlink_metadata(path).ok().map(|metadata| Stamp::of(path, &metadata));
         Ok(true)
     }
 }
 
-fn is_safe_to_overwrite(metadata: &Metadata) -> bool {
-    metadata.is_file() && platform::is_ours_alone(metadata)
+fn is_safe_to_overwrite(path: &Path, metadata: &Metadata) -> bool {
+    metadata.is_file() && platform::is_ours_alone(path, metadata)
 }
 
 /// Replaces the content of a file. On a journalling file system that takes a fraction of the time of

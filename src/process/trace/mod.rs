@@ -1,8 +1,14 @@
 //! Where a process crashed, in the same form on every system. The tracers that find it are in `platform`.
 
+#[cfg(any(target_os = "linux", windows))]
+pub mod names;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+/// Enough to see a long cycle of calls several times, in a stack that has overflowed.
+pub const MAX_FRAMES: usize = 256;
 
 /// What tracing a run gave.
 #[derive(Debug, Serialize, Deserialize)]
@@ -19,6 +25,39 @@ pub struct CallStack {
     /// The innermost first. Of a deep stack, the outer ones are missing.
     pub frames: Vec<StackFrame>,
     pub cause: CrashCause,
+    /// If the process survived this fault only to abort, the calls that were under way at the abort.
+    pub later_abort: Vec<StackFrame>,
+}
+
+impl CallStack {
+    pub fn new(frames: Vec<StackFrame>, cause: CrashCause) -> Self {
+        Self { frames, cause, later_abort: Vec::new() }
+    }
+}
+
+/// The last fault that a handler of one process took. Its stack is walked at once, since a handler may jump out of it.
+#[derive(Default)]
+pub struct HandledFaults {
+    count: usize,
+    last: Option<CallStack>,
+}
+
+impl HandledFaults {
+    /// A process that takes more uses faults as a matter of course, as a garbage collector does. They are no bug's site.
+    const MAX_COUNT: usize = 16;
+
+    pub fn note(&mut self, walk: impl FnOnce() -> Option<CallStack>) {
+        self.count += 1;
+        self.last = if self.count <= Self::MAX_COUNT { walk() } else { None };
+    }
+
+    /// The stack to blame for an abort: a guard that catches faults aborts in the same place for every bug.
+    pub fn behind(&self, abort: CallStack) -> CallStack {
+        match &self.last {
+            Some(fault) => CallStack { later_abort: abort.frames, ..fault.clone() },
+            None => abort,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

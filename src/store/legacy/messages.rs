@@ -50,7 +50,7 @@ pub fn error_facts(run: &Run) -> Vec<String> {
     let ending = match run.ending {
         Ending::Signalled(signal) => format!("dies of {}", platform::signal_name(signal)),
         Ending::Exited(status) => format!("fails with exit status {status}"),
-        Ending::TimedOut => "runs out of time".to_owned(),
+        Ending::TimedOut | Ending::OutOfProcessorTime => "runs out of time".to_owned(),
     };
     facts(ending, &error_in(&run.streams().map(lines)))
 }

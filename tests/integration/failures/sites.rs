@@ -130,6 +130,32 @@ fn a_fault_that_the_tool_survives_is_not_the_site() {
     keeps_the_site(&with_tool("", &[TWO_FAULTS, probes]), "./tool").says("in divide");
 }
 
+/// A tool whose handler jumps out of the fault in `work`, and which then does `after`.
+fn with_guard(work: &str, after: &str) -> Workspace {
+    let guard = format!(
+        "sigjmp_buf recovery;
+         void recover(int number) {{ siglongjmp(recovery, number); }}
+         void give_up(void) {{ abort(); }}
+         void give_up_too(void) {{ abort(); }}
+         static void compile(void) {{
+           signal(SIGSEGV, recover);
+           if (!sigsetjmp(recovery, 1)) {work};
+           {after};
+         }}"
+    );
+    with_tool("", &[TWO_FAULTS, &guard])
+}
+
+#[test]
+fn a_fault_that_the_tool_survives_only_to_abort_is_the_site() {
+    keeps_the_site(&with_guard("lower()", "give_up()"), "./tool").says("SIGABRT in give_up, after a fault in divide");
+}
+
+#[test]
+fn an_abort_after_a_harmless_fault_keeps_its_own_site_too() {
+    keeps_the_site(&with_guard("FAULT", "has(F_DIV) ? give_up() : give_up_too()"), "./tool");
+}
+
 #[test]
 fn a_call_through_a_null_pointer_is_the_fault_of_its_caller() {
     let calls = TWO_FAULTS.replace("FAULT", "((void (*)(void))nowhere)()");

@@ -121,7 +121,7 @@ fn what_is_too_large_to_copy_is_linked_and_named_once() {
     workspace.write("huge.bin", vec![0; 17 << 20]);
     (0..600).for_each(|number| drop(workspace.write(format!("crowd/{number}"), "")));
     workspace.write("small", "");
-    let body = "[ -L huge.bin ] && [ -s huge.bin ] && [ -L crowd ] && [ -e crowd/599 ] && [ ! -L small ] || fail links";
+    let body = "[ -L huge.bin ] && [ -s huge.bin ] && [ -L cro?d ] && [ -e cro?d/599 ] && [ ! -L small ] || fail links";
     assert_eq!(reduce_with(&workspace, "-j2", body).says("crowd").stderr.matches("huge.bin").count(), 1);
 }
 
@@ -163,4 +163,32 @@ fn a_candidate_that_a_script_keeps_by_a_hard_link_stays_as_it_was() {
     let workspace = Workspace::new();
     reduce_with(&workspace, "-j1", r#"[ -e "$OUTSIDE/first" ] || ln "$1" "$OUTSIDE/first""#);
     assert_eq!(workspace.read(workspace.outside("first")), workspace.read("in.spv"));
+}
+
+/// Fills a folder with so many empty files that nothing larger is copied for its size.
+fn crowd(workspace: &Workspace, folder: &str) {
+    (0..600).for_each(|number| drop(workspace.write(format!("{folder}/log{number}"), "")));
+}
+
+#[test]
+fn what_a_script_names_is_copied_also_from_a_large_folder() {
+    let workspace = Workspace::new();
+    [".", "build"].iter().for_each(|folder| crowd(&workspace, folder));
+    let own = ["o.spv", "build/a b.spv", "build/deep/o.spv", "build/after-cd.spv"];
+    own.iter().for_each(|name| drop(workspace.write(name, "mine")));
+    workspace.script("build/helper", r#"echo run >"$(dirname "$0")/deep/o.spv""#);
+    let body = r#"[ -e build/log599 ] && [ ! -e build/new ] || fail content
+        echo run | tee o.spv "build/a b.spv" >build/new; build/helper; (cd build && echo run >after-cd.spv)"#;
+    reduce_with(&workspace, "-j2", body);
+    assert_eq!(own.map(|name| workspace.text(name)), ["mine"; 4]);
+    assert!(!workspace.path("build/new").exists());
+}
+
+#[test]
+fn what_the_first_run_changes_through_a_link_is_copied_for_the_others() {
+    let workspace = Workspace::new();
+    crowd(&workspace, "build");
+    workspace.write("build/count", "");
+    reduce_with(&workspace, "-j2", r#"for file in bui?d/cou?t; do echo >>"$file"; done"#);
+    assert_eq!(workspace.text("build/count"), "\n");
 }

@@ -4,12 +4,12 @@ use std::fs::{self, Metadata, Permissions};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Changes when a file is replaced, or written to and given its old date again.
 pub type FileIdentity = (u64, i64, i64);
 
-pub fn file_identity(metadata: &Metadata) -> FileIdentity {
+pub fn file_identity(_path: &Path, metadata: &Metadata) -> FileIdentity {
     (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
 }
 
@@ -22,8 +22,13 @@ pub fn with_run_bit(permissions: Permissions) -> Permissions {
 }
 
 /// Whether the owner can read and write a file, and it has no second name.
-pub fn is_ours_alone(metadata: &Metadata) -> bool {
+pub fn is_ours_alone(_path: &Path, metadata: &Metadata) -> bool {
     metadata.mode() & 0o600 == 0o600 && metadata.nlink() == 1
+}
+
+/// Whether `path` is a file that is meant to be run.
+pub fn is_program(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && is_executable(&metadata))
 }
 
 pub fn is_executable(metadata: &Metadata) -> bool {
@@ -42,7 +47,7 @@ pub fn free_range(path: &Path, range: Range<u64>) {
     let _ = (path, range);
 }
 
-pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
@@ -58,4 +63,13 @@ pub fn unlock_folder(path: &Path, metadata: &Metadata) -> io::Result<()> {
         return Ok(());
     }
     fs::set_permissions(path, Permissions::from_mode(OWNER_ONLY))
+}
+
+pub fn path_for_any_tool(path: &Path) -> PathBuf {
+    path.to_owned()
+}
+
+/// Opens a file for a command to print to.
+pub fn open_log(path: &Path) -> io::Result<fs::File> {
+    fs::File::options().create(true).append(true).open(path)
 }

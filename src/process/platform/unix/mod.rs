@@ -2,6 +2,7 @@
 
 mod files;
 mod process_tree;
+mod programs;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod ptrace;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
@@ -18,13 +19,15 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::{io, mem, ptr, thread};
 
-use rustix::io::Errno;
 use rustix::process::{self as sys, Resource, Rlimit};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
-pub use self::{files::*, process_tree::*, ptrace::CAN_TRACE};
+pub use self::{files::*, process_tree::*, programs::*, ptrace::CAN_TRACE};
 
-pub const SHELL: &str = "/bin/sh";
+/// The exit status with which `abort` may end a process, in place of a signal.
+pub const ABORT_STATUS: Option<i32> = None;
+/// Whether ordinary tools may end in another way when they are traced.
+pub const TOOLS_NOTICE_TRACING: bool = false;
 pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR"];
 /// macOS knows the limit on the address space by name, but does not apply it as Linux does.
 pub const CAN_LIMIT_MEMORY: bool = !cfg!(target_vendor = "apple");
@@ -76,8 +79,18 @@ pub fn start_own_group(command: &mut Command) {
     command.process_group(0);
 }
 
-pub fn is_unknown_format(error: &io::Error) -> bool {
-    Errno::from_io_error(error) == Some(Errno::NOEXEC)
+/// The name of the program that started this one, where the choice of a shell depends on it.
+pub fn parent_program() -> Option<String> {
+    None
+}
+
+pub fn signal_name(signal: i32) -> String {
+    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
+}
+
+/// Whether a program dies of `signal` when it gives up, as against when it faults.
+pub fn is_deliberate(signal: i32) -> bool {
+    matches!(signal, libc::SIGABRT | libc::SIGILL | libc::SIGTRAP)
 }
 
 pub fn fatal_signal(status: ExitStatus) -> Option<i32> {

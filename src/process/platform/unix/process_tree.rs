@@ -4,16 +4,21 @@
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::{fs, io};
+use std::time::Duration;
+use std::{fs, io, mem};
 
+use bstr::ByteSlice;
 use rustix::io::Errno;
 use rustix::process::{self as sys, Pid, Resource, Rlimit, Signal, WaitOptions};
 
 use super::ptrace;
 use crate::process::ending::{Ending, Exit};
+use crate::process::limits::Limits;
 
 pub struct ProcessTree {
     leader: Pid,
+    /// The processor time of the runner's earlier jobs.
+    earlier_time: Duration,
 }
 
 impl ProcessTree {
@@ -24,18 +29,32 @@ impl ProcessTree {
     }
 
     /// A limit or tracing makes the command start by a fork, which is cheap only in a process as small as the runner.
-    pub fn spawn(mut command: Command, memory_limit: Option<u64>, is_traced: bool) -> io::Result<(Self, Child)> {
-        if let Some(bytes) = memory_limit {
-            let bytes = Some(sys::getrlimit(Resource::As).maximum.map_or(bytes, |maximum| maximum.min(bytes)));
-            let limit = Rlimit { current: bytes, maximum: bytes };
-            // SAFETY: the closure makes one system call and allocates nothing.
-            unsafe { command.pre_exec(move || Ok(sys::setrlimit(Resource::As, limit)?)) };
+    pub fn spawn(mut command: Command, limits: Limits, is_traced: bool) -> io::Result<(Self, Child)> {
+        if let Some(bytes) = limits.memory {
+            limit(&mut command, Resource::As, bytes);
+        }
+        // Without /proc, only the time of processes that have ended is seen. So each is ended just past the limit.
+        if let Some(time) = limits.processor_time.filter(|_| !cfg!(target_os = "linux")) {
+            limit(&mut command, Resource::Cpu, time.as_secs().saturating_add(1));
         }
         if is_traced {
             ptrace::hold_at_start(&mut command);
         }
+        let earlier_time = time_of_ended_children();
         let child = command.process_group(0).spawn()?;
-        Ok((Self { leader: Pid::from_child(&child) }, child))
+        Ok((Self { leader: Pid::from_child(&child), earlier_time }, child))
+    }
+
+    /// What all processes have used so far, in user and system mode.
+    pub fn processor_time(&self) -> Duration {
+        let mut total = time_of_ended_children().saturating_sub(self.earlier_time);
+        // A parent is read before its children. So a child that ends meanwhile is missed once, and never counted twice.
+        let mut pending = children(sys::getpid());
+        while let Some(process) = pending.pop() {
+            total += time_of(process).unwrap_or_default();
+            pending.extend(children(process));
+        }
+        total
     }
 
     pub fn ask_to_end(&self) {
@@ -53,7 +72,7 @@ impl ProcessTree {
         let _ = sys::kill_process_group(self.leader, Signal::KILL);
         // Each child that dies hands its own children to us, so this goes on until there are none.
         while sys::wait(WaitOptions::NOHANG).is_ok() {
-            let mut killed = children();
+            let mut killed = children(sys::getpid());
             killed.retain(|&child| sys::kill_process(child, Signal::KILL).is_ok());
             if killed.is_empty() {
                 return;
@@ -83,8 +102,35 @@ pub(super) fn wait_untraced(leader: Child) -> Exit {
     }
 }
 
-fn children() -> Vec<Pid> {
-    let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+fn children(parent: Pid) -> Vec<Pid> {
+    let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
     let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
     lists.split_whitespace().filter_map(|number| Pid::from_raw(number.parse().ok()?)).collect()
+}
+
+fn limit(command: &mut Command, resource: Resource, value: u64) {
+    let value = Some(sys::getrlimit(resource).maximum.map_or(value, |maximum| maximum.min(value)));
+    // SAFETY: the closure makes one system call and allocates nothing.
+    unsafe { command.pre_exec(move || Ok(sys::setrlimit(resource, Rlimit { current: value, maximum: value })?)) };
+}
+
+/// The processor time of a process, with that of the children that it has waited for.
+fn time_of(process: Pid) -> Option<Duration> {
+    let status = fs::read(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
+    // The program's name, in brackets, is the second field and may hold anything. Fields 14 to 17 are the times.
+    let (_, after_name) = status.rsplit_once_str(")")?;
+    let times = after_name.fields_with(|letter| letter == ' ').skip(11).take(4);
+    let ticks: u64 = times.filter_map(|field| field.to_str().ok()?.parse::<u64>().ok()).sum();
+    Some(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()))
+}
+
+fn time_of_ended_children() -> Duration {
+    // SAFETY: zeros are a valid `rusage`, and the call writes one.
+    let usage = unsafe {
+        let mut usage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    duration(usage.ru_utime) + duration(usage.ru_stime)
 }

@@ -1,7 +1,7 @@
 //! The signals and deaths among the processes of one run, and which of them ended it.
 //!
 //! A signal is only noted when it arrives, since a program may handle thousands and go on. Stacks are walked when a
-//! thread is about to end.
+//! thread is about to end, and for the first few faults that a handler takes.
 
 use std::collections::HashMap;
 use std::iter;
@@ -10,7 +10,7 @@ use super::calls::{self, ThreadId};
 use super::registers::Registers;
 use super::tracee::{self, Tracee};
 use super::unwind::{self, CrashSignal, SignalSource};
-use crate::process::trace::{CallStack, CrashCause};
+use crate::process::trace::{CallStack, CrashCause, HandledFaults};
 
 const CRASH_SIGNALS: [i32; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGABRT, libc::SIGSYS];
@@ -23,6 +23,8 @@ const SHELLS: [&str; 7] = ["sh", "dash", "bash", "zsh", "ksh", "mksh", "busybox"
 pub struct Crashes {
     /// The oldest first.
     signals: HashMap<ThreadId, Vec<CrashSignal>>,
+    /// By process.
+    handled: HashMap<ThreadId, HandledFaults>,
     /// In the order of their deaths.
     crashed: Vec<CrashedProcess>,
 }
@@ -61,7 +63,15 @@ impl Crashes {
         if signals.len() == SIGNALS_KEPT {
             signals.remove(0);
         }
-        signals.push(CrashSignal { number, registers, source });
+        let signal = CrashSignal { number, registers, source };
+        if matches!(source, SignalSource::Processor { .. })
+            && tracee::has_handler(thread, number)
+            && let Some(process) = tracee::status_number(thread, "Tgid:")
+        {
+            let walk = || Some(unwind::stack_at(&Tracee::open(thread)?, signal, signals));
+            self.handled.entry(process).or_default().note(walk);
+        }
+        signals.push(signal);
     }
 
     /// `thread` has stopped at its exit. Its process ends of `signal`, or with the status that stands for that.
@@ -89,6 +99,10 @@ impl Crashes {
             && descendant.signal == crashed.signal
         {
             crashed.stack = descendant.stack.clone();
+        } else if crashed.stack.cause == CrashCause::Raised
+            && let Some(handled) = self.handled.get(&process)
+        {
+            crashed.stack = handled.behind(crashed.stack);
         }
         self.crashed.push(crashed);
     }

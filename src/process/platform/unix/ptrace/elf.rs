@@ -5,7 +5,6 @@ use std::fs::File;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use cpp_demangle::DemangleOptions;
 use framehop::{
     CacheNative, FrameAddress, MayAllocateDuringUnwind, ModuleSectionInfo, UnwindRegsNative, Unwinder, UnwinderNative,
 };
@@ -14,7 +13,7 @@ use memmap2::Mmap;
 use object::read::elf::NativeElfFile;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind};
 
-use crate::process::trace::FunctionName;
+use crate::process::trace::{FunctionName, names::function_name};
 
 /// All addresses here are the file's own, as if it were loaded where its headers say.
 pub struct ElfBinary {
@@ -182,39 +181,4 @@ fn function_symbols(elf: &NativeElfFile, content: &[u8]) -> Vec<ElfSymbol> {
 fn place_in(whole: &[u8], part: &[u8]) -> Option<Range<usize>> {
     let start = part.as_ptr().addr().checked_sub(whole.as_ptr().addr())?;
     (start + part.len() <= whole.len()).then_some(start..start + part.len())
-}
-
-fn function_name(symbol: &str) -> FunctionName {
-    if let Ok(rust) = rustc_demangle::try_demangle(symbol) {
-        let readable = format!("{rust:#}");
-        return FunctionName { symbol: readable.clone(), readable };
-    }
-    // A compiler names its copies and parts of `fold` as in `fold.cold` and `fold.constprop.0`.
-    let symbol = symbol.split(['.', '@']).next().unwrap_or(symbol);
-    let readable = demangle_cpp(symbol).unwrap_or_else(|| symbol.to_owned());
-    FunctionName { symbol: symbol.to_owned(), readable }
-}
-
-fn demangle_cpp(symbol: &str) -> Option<String> {
-    // A short name of C, such as `f`, would be read as a type.
-    if !symbol.starts_with("_Z") {
-        return None;
-    }
-    let options = DemangleOptions::new().no_params().no_return_type();
-    cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn parts_of_a_function_share_its_name_and_overloads_do_not() {
-        let [whole, part, overload] = ["_ZN3opt4FoldEi", "_ZN3opt4FoldEi.cold", "_ZN3opt4FoldEf"].map(function_name);
-        assert_eq!(whole, part);
-        assert_eq!([&whole.readable, &overload.readable], ["opt::Fold"; 2]);
-        assert_ne!(whole.symbol, overload.symbol);
-        assert_eq!(function_name("f").readable, "f");
-        assert_eq!(function_name("_ZN4naga5front5parse17h0123456789abcdefE").readable, "naga::front::parse");
-    }
 }

@@ -96,11 +96,20 @@ fn base_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(" (deleted)").to_owned()
 }
 
-/// The last number on the line of a thread's `status` that starts with `label`.
-pub fn status_number(thread: ThreadId, label: &str) -> Option<ThreadId> {
+/// The last word on the line of a thread's `status` that starts with `label`.
+fn status_word(thread: ThreadId, label: &str) -> Option<String> {
     let status = fs::read(proc_file(thread, "status")).ok()?;
     let line = status.lines().find(|line| line.starts_with_str(label))?;
-    line.to_str().ok()?.split_whitespace().last()?.parse().ok()
+    Some(line.to_str().ok()?.split_whitespace().last()?.to_owned())
+}
+
+pub fn status_number(thread: ThreadId, label: &str) -> Option<ThreadId> {
+    status_word(thread, label)?.parse().ok()
+}
+
+pub fn has_handler(thread: ThreadId, signal: i32) -> bool {
+    let caught = status_word(thread, "SigCgt:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    caught.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }
 
 pub fn proc_file(thread: ThreadId, name: &str) -> PathBuf {

@@ -10,10 +10,8 @@ use framehop::FrameAddress;
 use super::elf::ElfBinary;
 use super::registers::Registers;
 use super::tracee::{Mapping, Tracee};
-use crate::process::trace::{CallStack, CrashCause, StackFrame};
+use crate::process::trace::{CallStack, CrashCause, MAX_FRAMES, StackFrame};
 
-/// Enough to see a long cycle of calls several times, in a stack that has overflowed.
-const MAX_FRAMES: usize = 256;
 /// A command that builds a new program in each run must not fill the runner with old ones.
 const MAX_BINARIES: usize = 64;
 /// A function touches memory at most this far from its stack pointer when it makes room for its frame.
@@ -51,8 +49,7 @@ pub enum SignalSource {
 /// The stack at the signal that began it all: `signal` itself, or the one of `earlier` in whose handler it arose.
 pub fn stack_at(tracee: &Tracee, signal: CrashSignal, earlier: &[CrashSignal]) -> CallStack {
     let walk = walk(tracee, signal.registers);
-    stack_below_handler(tracee, &walk, earlier)
-        .unwrap_or(CallStack { frames: walk.frames, cause: cause(tracee, signal) })
+    stack_below_handler(tracee, &walk, earlier).unwrap_or(CallStack::new(walk.frames, cause(tracee, signal)))
 }
 
 /// The stack at the one of `signals` whose handler a thread with these registers is running, if there is one.

@@ -1,0 +1,120 @@
+//! Walking the stack of a thread that is stopped.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::ptr;
+
+use pe_unwind_info::x86_64::{Register, UnwindState, XmmRegister};
+use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    CONTEXT, CONTEXT_CONTROL_AMD64, CONTEXT_INTEGER_AMD64, GetThreadContext, ReadProcessMemory,
+};
+use windows_sys::Win32::System::Memory::{MEMORY_BASIC_INFORMATION, VirtualQueryEx};
+
+use super::image::Image;
+use crate::process::trace::{MAX_FRAMES, StackFrame};
+
+/// A process that is being debugged. The system owns its handles.
+pub struct Debuggee {
+    process: HANDLE,
+    program_base: u64,
+    pub threads: HashMap<u32, HANDLE>,
+    /// The program and its libraries, by the address at which each is loaded.
+    pub files: BTreeMap<u64, File>,
+}
+
+/// The general registers of one frame, in the order of their numbers.
+struct Frame<'a> {
+    debuggee: &'a Debuggee,
+    registers: [u64; 16],
+}
+
+impl Debuggee {
+    pub fn new(process: HANDLE, program_base: u64) -> Self {
+        Self { process, program_base, threads: HashMap::new(), files: BTreeMap::new() }
+    }
+
+    /// The innermost frame first. `exception` is the address of the instruction that raised one.
+    pub fn stack(&self, thread: u32, exception: Option<u64>) -> Option<Vec<StackFrame>> {
+        let (next_instruction, mut frame) = self.innermost_frame(thread)?;
+        let mut address = exception.unwrap_or(next_instruction);
+        let mut is_return_address = !self.is_code(address);
+        if is_return_address {
+            // A call through a bad pointer is its caller's fault.
+            address = frame.read_stack(frame.registers[Register::RSP as usize])?;
+            frame.registers[Register::RSP as usize] += 8;
+        }
+        // A file is read anew for each stack, since Windows cannot remove one that is still mapped.
+        let mut images = HashMap::new();
+        let mut frames = Vec::new();
+        while frames.len() < MAX_FRAMES && self.is_code(address) {
+            let loaded = self.files.range(..=address).next_back().and_then(|(&base, file)| {
+                let image = images.entry(base).or_insert_with(|| Image::read(file)).as_mut()?;
+                let offset = u32::try_from(address - base).ok().filter(|&offset| offset < image.size)?;
+                Some((base, image, offset))
+            });
+            let Some((base, image, offset)) = loaded else {
+                // Nothing says where such code starts, or how to leave it.
+                frames.push(StackFrame::default());
+                break;
+            };
+            // A call may be the last instruction of its function.
+            let instruction = offset.saturating_sub(is_return_address.into());
+            frames.push(StackFrame { is_in_program: base == self.program_base, ..image.frame_at(instruction) });
+            let Some(caller) = image.leave_frame(offset, instruction, &mut frame) else { break };
+            (address, is_return_address) = (caller, true);
+        }
+        Some(frames)
+    }
+
+    fn innermost_frame(&self, thread: u32) -> Option<(u64, Frame<'_>)> {
+        #[repr(C, align(16))]
+        struct Aligned(CONTEXT);
+        let mut context =
+            Aligned(CONTEXT { ContextFlags: CONTEXT_CONTROL_AMD64 | CONTEXT_INTEGER_AMD64, ..Default::default() });
+        // SAFETY: the handle is open, and the call writes one context, which is aligned as it must be.
+        if unsafe { GetThreadContext(*self.threads.get(&thread)?, &mut context.0) } == 0 {
+            return None;
+        }
+        let it = &context.0;
+        let low = [it.Rax, it.Rcx, it.Rdx, it.Rbx, it.Rsp, it.Rbp, it.Rsi, it.Rdi];
+        let high = [it.R8, it.R9, it.R10, it.R11, it.R12, it.R13, it.R14, it.R15];
+        Some((it.Rip, Frame { debuggee: self, registers: [low, high].concat().try_into().ok()? }))
+    }
+
+    fn is_code(&self, address: u64) -> bool {
+        /// The four protections whose names start with `PAGE_EXECUTE`.
+        const EXECUTABLE: u32 = 0xF0;
+        let mut region = MEMORY_BASIC_INFORMATION::default();
+        // SAFETY: the handle is open, and the call writes at most one such struct.
+        unsafe {
+            VirtualQueryEx(
+                self.process,
+                ptr::without_provenance(address as usize),
+                &mut region,
+                size_of::<MEMORY_BASIC_INFORMATION>(),
+            )
+        };
+        region.Protect & EXECUTABLE != 0
+    }
+}
+
+impl UnwindState for Frame<'_> {
+    fn read_register(&mut self, register: Register) -> u64 {
+        self.registers[register as usize]
+    }
+
+    fn read_stack(&mut self, address: u64) -> Option<u64> {
+        let (mut word, address) = (0_u64, ptr::without_provenance(address as usize));
+        // SAFETY: the handle is open, and the call writes at most one word.
+        let result =
+            unsafe { ReadProcessMemory(self.debuggee.process, address, (&raw mut word).cast(), 8, ptr::null_mut()) };
+        (result != 0).then_some(word)
+    }
+
+    fn write_register(&mut self, register: Register, value: u64) {
+        self.registers[register as usize] = value;
+    }
+
+    fn write_xmm_register(&mut self, _register: XmmRegister, _value: u128) {}
+}

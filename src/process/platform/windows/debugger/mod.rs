@@ -1,0 +1,139 @@
+//! Finding the stack of a crash among the processes of a run, as their debugger.
+//!
+//! This file answers the events of every process, and picks the death that ended the run. `debuggee` walks a stack, with
+//! what `image` reads from the files.
+
+mod debuggee;
+mod image;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::os::windows::io::{HandleOrNull, OwnedHandle};
+use std::process::Child;
+
+use windows_sys::Win32::Foundation::*;
+use windows_sys::Win32::System::Diagnostics::Debug::*;
+use windows_sys::Win32::System::Threading::INFINITE;
+
+use self::debuggee::Debuggee;
+use super::exceptions::{ABORT_STATUS, is_exception, is_fault};
+use crate::process::ending::{Ending, Exit};
+use crate::process::trace::{CallStack, CrashCause, HandledFaults, TraceResult};
+
+pub const CAN_TRACE: bool = true;
+
+/// Waits for a child that was started for debugging.
+///
+/// Call it on the thread that started the child, and then end that thread: this kills whatever is still debugged.
+pub fn follow(mut leader: Child) -> Exit {
+    let mut debugger = Debugger::default();
+    let mut event = DEBUG_EVENT::default();
+    // SAFETY: the call writes one event.
+    while unsafe { WaitForDebugEvent(&mut event, INFINITE) } != 0 {
+        let answer = debugger.answer(&event).unwrap_or(DBG_CONTINUE);
+        // SAFETY: it takes only numbers.
+        unsafe { ContinueDebugEvent(event.dwProcessId, event.dwThreadId, answer) };
+        if event.dwDebugEventCode == EXIT_PROCESS_DEBUG_EVENT && event.dwProcessId == leader.id() {
+            break;
+        }
+    }
+    let ending = leader.wait().map_or(Ending::Exited(-1), Ending::of);
+    let stack = ending.shell_status().and_then(|status| debugger.crashes.remove(&status));
+    Exit { ending, trace: stack.map_or(TraceResult::Nothing, TraceResult::Crash) }
+}
+
+#[derive(Default)]
+struct Debugger {
+    processes: HashMap<u32, Process>,
+    /// For each exit status, the stack of the last process that crashed with it.
+    crashes: HashMap<i32, CallStack>,
+}
+
+struct Process {
+    debuggee: Debuggee,
+    /// The loader stops at a breakpoint once, for the debugger alone.
+    has_loaded: bool,
+    faults: HandledFaults,
+    /// At the exception that no handler took.
+    fatal: Option<CallStack>,
+}
+
+impl Debugger {
+    /// Gives how the thread is to go on, unless that is simply to continue.
+    fn answer(&mut self, event: &DEBUG_EVENT) -> Option<NTSTATUS> {
+        let (id, thread) = (event.dwProcessId, event.dwThreadId);
+        // SAFETY: the code of an event says which member of its union is set. Its file handles are ours to close, and the
+        // system keeps those of a process or thread open until that has ended.
+        unsafe {
+            let file = |handle| OwnedHandle::try_from(HandleOrNull::from_raw_handle(handle)).ok().map(File::from);
+            if event.dwDebugEventCode == CREATE_PROCESS_DEBUG_EVENT {
+                let created = event.u.CreateProcessInfo;
+                let mut debuggee = Debuggee::new(created.hProcess, created.lpBaseOfImage.addr() as u64);
+                debuggee.threads.insert(thread, created.hThread);
+                debuggee.files.extend(file(created.hFile).map(|file| (created.lpBaseOfImage.addr() as u64, file)));
+                self.processes
+                    .insert(id, Process { debuggee, has_loaded: false, faults: Default::default(), fatal: None });
+                return None;
+            }
+            let process = self.processes.get_mut(&id)?;
+            let Debuggee { threads, files, .. } = &mut process.debuggee;
+            match event.dwDebugEventCode {
+                CREATE_THREAD_DEBUG_EVENT => drop(threads.insert(thread, event.u.CreateThread.hThread)),
+                EXIT_THREAD_DEBUG_EVENT => drop(threads.remove(&thread)),
+                LOAD_DLL_DEBUG_EVENT => {
+                    drop(files.insert(event.u.LoadDll.lpBaseOfDll.addr() as u64, file(event.u.LoadDll.hFile)?))
+                }
+                UNLOAD_DLL_DEBUG_EVENT => drop(files.remove(&(event.u.UnloadDll.lpBaseOfDll.addr() as u64))),
+                EXCEPTION_DEBUG_EVENT => return Some(process.answer_exception(thread, &event.u.Exception)),
+                EXIT_PROCESS_DEBUG_EVENT => self.note_exit(id, thread, event.u.ExitProcess.dwExitCode as i32),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn note_exit(&mut self, id: u32, thread: u32, status: i32) {
+        let Some(Process { debuggee, faults, fatal, .. }) = self.processes.remove(&id) else { return };
+        if !is_exception(status) && Some(status) != ABORT_STATUS {
+            return;
+        }
+        let stack = match fatal {
+            Some(stack) if stack.cause != CrashCause::Raised => stack,
+            Some(abort) => faults.behind(abort),
+            // A wrapper such as `cmd.exe` exits with the status that its child died of.
+            None if self.crashes.contains_key(&status) => return,
+            None => {
+                let frames = debuggee.stack(thread, None).unwrap_or_default();
+                faults.behind(CallStack::new(frames, CrashCause::Raised))
+            }
+        };
+        if !stack.frames.is_empty() {
+            self.crashes.insert(status, stack);
+        }
+    }
+}
+
+impl Process {
+    /// The debugger is told of an exception before the process's own handlers, and again if none of them takes it.
+    fn answer_exception(&mut self, thread: u32, exception: &EXCEPTION_DEBUG_INFO) -> NTSTATUS {
+        let (code, address) = (exception.ExceptionRecord.ExceptionCode, exception.ExceptionRecord.ExceptionAddress);
+        let cause = match code {
+            STATUS_STACK_OVERFLOW => CrashCause::StackOverflow,
+            _ if code == STATUS_BREAKPOINT || is_fault(code) => CrashCause::Fault,
+            _ => CrashCause::Raised,
+        };
+        let walk = || Some(CallStack::new(self.debuggee.stack(thread, Some(address.addr() as u64))?, cause));
+        match code {
+            _ if exception.dwFirstChance == 0 => self.fatal = walk(),
+            STATUS_BREAKPOINT if !self.has_loaded => {
+                self.has_loaded = true;
+                return DBG_CONTINUE;
+            }
+            // The second breakpoint of a 32-bit loader, and what `CloseHandle` raises only under a debugger.
+            STATUS_WX86_BREAKPOINT | STATUS_INVALID_HANDLE => return DBG_CONTINUE,
+            _ if is_fault(code) => self.faults.note(walk),
+            _ => {}
+        }
+        DBG_EXCEPTION_NOT_HANDLED
+    }
+}
