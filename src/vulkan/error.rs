@@ -11,9 +11,12 @@ pub enum RunError {
     /// The module is not at fault, and neither is the driver.
     #[error("this module cannot be run here: {0}")]
     Lacking(String),
-    /// The text is the same for every module, so that two runs can be compared by it.
-    #[error("{call} returned VK_{result:?}")]
-    Vulkan { call: &'static str, result: vk::Result },
+    /// The text holds nothing of ours about the module, so that two runs can be compared by it. `reasons` are the
+    /// driver's own words.
+    #[error("{call} returned VK_{result:?}{}", reasons.iter().map(|reason| format!(": {reason}")).collect::<String>())]
+    Vulkan { call: &'static str, result: vk::Result, reasons: Vec<String> },
+    #[error("vkQueueWaitIdle succeeded, but the device had dropped the work, as it may when it is reset after a hang")]
+    Unfinished,
     /// No module could be run: there is no loader, no driver or no such device.
     #[error("{0}")]
     Setup(String),
@@ -42,6 +45,6 @@ pub trait NameCall<T> {
 
 impl<T> NameCall<T> for VkResult<T> {
     fn of(self, call: &'static str) -> Result<T, RunError> {
-        self.map_err(|result| RunError::Vulkan { call, result })
+        self.map_err(|result| RunError::Vulkan { call, result, reasons: Vec::new() })
     }
 }

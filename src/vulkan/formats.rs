@@ -48,6 +48,34 @@ impl FormattedValue {
     }
 }
 
+/// The channels of stored texels as a shader would read them: one word each, or two for 64 bits.
+pub fn read_texels(layout: TexelFormat, bytes: &[u8]) -> Vec<u32> {
+    let mut words = Vec::new();
+    for texel in bytes.chunks_exact(layout.channels.iter().sum::<u32>() as usize / 8) {
+        let mut start = 0;
+        for &bits in layout.channels {
+            let window = texel[start / 8..].iter().take(8).rev().fold(0, |window, byte| window << 8 | u64::from(*byte));
+            let scalar = ScalarType { kind: ScalarKind::Signed, bits };
+            let stored = scalar.truncate(window >> (start % 8));
+            let largest = scalar.truncate(u64::MAX);
+            let float = |value: f32| u64::from(value.to_bits());
+            let value = match layout.encoding {
+                TexelEncoding::Signed => scalar.sign_extend(stored) as u64,
+                TexelEncoding::Unorm => float(stored as f32 / largest as f32),
+                TexelEncoding::Snorm => float((scalar.sign_extend(stored) as f32 / (largest / 2) as f32).max(-1.0)),
+                // Floats of 10 and 11 bits are those of 16 without the sign and the last digits.
+                TexelEncoding::Float if bits <= 16 => {
+                    float(half::f16::from_bits((stored << 15u32.saturating_sub(bits)) as u16).to_f32())
+                }
+                TexelEncoding::Unsigned | TexelEncoding::Float | TexelEncoding::Depth => stored,
+            };
+            words.extend(&[value as u32, (value >> 32) as u32][..bits.div_ceil(32) as usize]);
+            start += bits as usize;
+        }
+    }
+    words
+}
+
 /// The encoding that passes a scalar through unchanged.
 pub fn encoding_of(scalar: ScalarType) -> TexelEncoding {
     match scalar.kind {
@@ -93,6 +121,22 @@ pub fn format_of(layout: TexelFormat) -> Option<Format> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn stored_texels_read_as_in_a_shader() {
+        let floats = |values: &[f32]| Vec::from_iter(values.iter().map(|value| value.to_bits()));
+        let cases: [(_, &[u32], &[u8], _); 6] = [
+            (TexelEncoding::Snorm, &[8, 8], &[0x80, 0x7f], floats(&[-1.0, 1.0])),
+            (TexelEncoding::Float, &[16], &[0, 0xbc], floats(&[-1.0])),
+            (TexelEncoding::Float, &[11, 11, 10], &0x8000_03c0u32.to_le_bytes(), floats(&[1.0, 0.0, 2.0])),
+            (TexelEncoding::Unorm, &[10, 10, 10, 2], &0xc00f_fc00u32.to_le_bytes(), floats(&[0.0, 1.0, 0.0, 1.0])),
+            (TexelEncoding::Signed, &[16], &[0xfe, 0xff], vec![-2i32 as u32]),
+            (TexelEncoding::Unsigned, &[64], &[1, 0, 0, 0, 2, 0, 0, 0], vec![1, 2]),
+        ];
+        for (encoding, channels, bytes, words) in cases {
+            assert_eq!(read_texels(TexelFormat { encoding, channels }, bytes), words, "{encoding:?} {channels:?}");
+        }
+    }
 
     #[test]
     fn each_encoding_has_its_format_and_bytes() {

@@ -1,32 +1,10 @@
 //! The lines that fail a script on a wrong result.
 
-use super::numbers::{self, ROW};
+use super::numbers;
 use super::sections::ScriptSections;
 use crate::data::{Allowed, TexelEncoding};
 
-pub fn of_buffer(script: &mut ScriptSections, name: &str, allowed: &[Allowed], as_floats: bool) {
-    let mut offset = 0;
-    let exact_runs = allowed.chunk_by(|one, next| matches!((one, next), (Allowed::Exactly(_), Allowed::Exactly(_))));
-    for row in exact_runs.flat_map(|run| run.chunks(ROW)) {
-        let mut words = Vec::new();
-        for allowed in row {
-            match *allowed {
-                Allowed::Any => {}
-                Allowed::Exactly(word) => words.push(numbers::word(word, as_floats)),
-                Allowed::Between(low, high) if as_floats => between(script, &format!("{name} IDX {offset}"), low, high),
-                Allowed::Between(..) => {
-                    script.gap(format!("{name} holds integers too, so its inexact floats are not checked"))
-                }
-            }
-        }
-        if !words.is_empty() {
-            script.expectations.push(format!("EXPECT {name} IDX {offset} EQ {}", words.join(" ")));
-        }
-        offset += 4 * row.len();
-    }
-}
-
-fn between(script: &mut ScriptSections, place: &str, low: f32, high: f32) {
+pub fn between(script: &mut ScriptSections, place: &str, low: f32, high: f32) {
     let (low, high) = (f64::from(low), f64::from(high));
     if low == high {
         script.expectations.push(format!("EXPECT {place} EQ {}", numbers::float(low)));
@@ -46,12 +24,12 @@ fn between(script: &mut ScriptSections, place: &str, low: f32, high: f32) {
 }
 
 /// Amber compares a pixel only from its first component on, and with one tolerance, so this gives bounds for each.
-pub fn of_pixel(script: &mut ScriptSections, name: &str, allowed: &[Allowed], encoding: TexelEncoding) {
+pub fn of_pixel(script: &mut ScriptSections, place: &str, allowed: &[Allowed], encoding: TexelEncoding) {
     let Some(last) = allowed.iter().rposition(|allowed| *allowed != Allowed::Any) else { return };
     let (lows, highs): (Vec<String>, Vec<String>) =
         allowed[..=last].iter().map(|allowed| bounds(*allowed, encoding).into()).unzip();
     let mut expect = |comparison: &str, values: &[String]| {
-        script.expectations.push(format!("EXPECT {name} IDX 0 {comparison} {}", values.join(" ")));
+        script.expectations.push(format!("EXPECT {place} {comparison} {}", values.join(" ")));
     };
     if lows == highs {
         return expect("EQ", &lows);

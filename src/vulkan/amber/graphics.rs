@@ -7,7 +7,7 @@ use super::{expectations, numbers};
 use crate::data::Expected;
 use crate::vulkan::blueprint::Drawing;
 
-pub fn draw(script: &mut ScriptSections, drawing: &Drawing, expected: Option<&Expected>) {
+pub fn draw(script: &mut ScriptSections, drawing: &Drawing, expected: &Expected) {
     let Some(topology) = drawing.topology else {
         return script.gap("Amber has no mesh pipelines, so the script only holds the shaders");
     };
@@ -34,7 +34,7 @@ fn attributes(script: &mut ScriptSections, drawing: &Drawing) {
     }
 }
 
-fn attachments(script: &mut ScriptSections, drawing: &Drawing, expected: Option<&Expected>) {
+fn attachments(script: &mut ScriptSections, drawing: &Drawing, expected: &Expected) {
     // Amber allows no gaps between the locations. No device has as many as this limit.
     let highest = drawing.colours.keys().last().map_or(0, |highest| *highest.min(&255));
     for location in 0..=highest {
@@ -43,9 +43,9 @@ fn attachments(script: &mut ScriptSections, drawing: &Drawing, expected: Option<
         script.declarations.push(format!("BUFFER {name} FORMAT {format:?}"));
         script.pipeline.push(format!("BIND BUFFER {name} AS color LOCATION {location}"));
         if let Some(target) = target.filter(|target| target.reported.contains(&true))
-            && let Some(allowed) = expected.and_then(|expected| expected.outputs.get(&location))
+            && let Some(allowed) = expected.outputs.get(&location)
         {
-            expectations::of_pixel(script, &name, allowed, target.encoding);
+            expectations::of_pixel(script, &format!("{name} IDX 0"), allowed, target.encoding);
         }
     }
     script.pipeline.push("FRAMEBUFFER_SIZE 1 1".into());

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use ash::vk::{DescriptorType, ShaderStageFlags};
+use ash::vk::{DescriptorType, Format, ShaderStageFlags};
 use spirv::Dim;
 
 use super::stages::{ShaderStage, stage_flag};
 use crate::analysis::interface::{Binding, Descriptor, ImageType, Resource};
-use crate::data::{RunData, TexelFormat, number};
+use crate::data::{ImageData, RunData, TexelFormat, number};
 use crate::vulkan::error::{RunError, lacking};
-use crate::vulkan::formats::FormattedValue;
+use crate::vulkan::formats::{FormattedValue, format_of};
 
 /// For a binding's number and its count. Drivers keep tables that are as long.
 const NUMBER_LIMIT: u32 = 1 << 20;
@@ -19,7 +19,7 @@ pub struct BoundResource {
     pub kind: DescriptorType,
     pub count: u32,
     pub stages: ShaderStageFlags,
-    /// All elements of an array are this one image or texel buffer.
+    /// Each element of an array starts as this image or texel buffer.
     pub image: Option<BoundImage>,
     /// Whether its sampler makes depth comparisons.
     pub compares: bool,
@@ -30,8 +30,23 @@ pub struct BoundResource {
 #[derive(Clone, Debug)]
 pub struct BoundImage {
     pub ty: ImageType,
-    pub texel: FormattedValue,
+    pub format: Format,
+    pub data: ImageData,
     pub atomic: bool,
+}
+
+impl BoundImage {
+    pub fn texels(&self) -> impl Iterator<Item = FormattedValue> {
+        let ImageData { format: layout, scalar, .. } = self.data;
+        self.data.texels().map(move |texel| {
+            let channels = texel[..layout.channels.len()].iter().map(|bits| number(scalar, *bits)).collect();
+            FormattedValue { format: self.format, layout, channels }
+        })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.texels().flat_map(|texel| texel.to_bytes()).collect()
+    }
 }
 
 pub fn gather(stages: &[ShaderStage], data: &RunData) -> Result<BTreeMap<Binding, BoundResource>, RunError> {
@@ -69,12 +84,11 @@ fn describe(descriptor: &Descriptor, stages: ShaderStageFlags, data: &RunData) -
         },
     };
     let mut image = None;
-    if let (Some(ty), Some(texel)) = (descriptor.resource.image(), data.texels.get(&descriptor.binding)) {
-        let channels = texel.map(|bits| number(ty.scalar, bits));
-        let Some(texel) = FormattedValue::new(TexelFormat::of(descriptor, ty), &channels) else {
+    if let (Some(ty), Some(&data)) = (descriptor.resource.image(), data.images.get(&descriptor.binding)) {
+        let Some(format) = format_of(TexelFormat::of(descriptor, ty)) else {
             return lacking(format!("Vulkan has no format for the image at {}", descriptor.binding));
         };
-        image = Some(BoundImage { ty, texel, atomic: descriptor.atomic });
+        image = Some(BoundImage { ty, format, data, atomic: descriptor.atomic });
     }
     let obstacle =
         (kind == DescriptorType::ACCELERATION_STRUCTURE_KHR).then_some("no acceleration structure is made up");
@@ -95,7 +109,7 @@ fn merge(binding: Binding, first: BoundResource, second: BoundResource) -> Resul
     };
     let mut obstacle = first.obstacle;
     if let (Some(one), Some(other)) = (&first.image, &second.image) {
-        let view = |image: &BoundImage| (image.ty.dim, image.ty.layered, image.ty.multisampled, image.texel.format);
+        let view = |image: &BoundImage| (image.ty.dim, image.ty.layered, image.ty.multisampled, image.format);
         if view(one) != view(other) {
             obstacle = Some("no one image fits all the types that share a binding");
         }

@@ -5,15 +5,17 @@ mod drawing;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod vertex_record;
 
 pub use bindings::{BoundImage, BoundResource};
 pub use drawing::Drawing;
 pub use stages::{PipelineKind, ShaderStage, stage_flag};
+pub use vertex_record::VertexRecord;
 
 use std::collections::BTreeMap;
 
 use super::error::{RunError, lacking};
-use crate::analysis::interface::Binding;
+use crate::analysis::interface::{Binding, Interface};
 use crate::data::{DataOptions, RunData};
 
 pub struct Blueprint {
@@ -25,7 +27,7 @@ pub struct Blueprint {
     pub drawing: Option<Drawing>,
     pub data: RunData,
     /// Why the pipeline can only be built, if that is so.
-    pub obstacle: Option<&'static str>,
+    pub obstacle: Option<String>,
 }
 
 impl Blueprint {
@@ -47,11 +49,15 @@ impl Blueprint {
         };
         let obstacle = if kind == PipelineKind::RayTracing {
             Some("no rays are traced")
-        } else if stages.iter().any(|stage| stage.interface.uses_addresses) {
-            Some("no data can be made up for buffer device addresses")
         } else {
             bindings.values().find_map(|resource| resource.obstacle)
         };
-        Ok(Self { kind, stages, bindings, drawing, data, obstacle })
+        Ok(Self { kind, stages, bindings, drawing, data, obstacle: obstacle.map(str::to_owned) })
+    }
+
+    /// The user's stage, if there is only one.
+    pub fn lone_stage(&self) -> Option<&Interface> {
+        let mut given = self.stages.iter().filter(|stage| !stage.is_partner);
+        given.next().filter(|_| given.next().is_none()).map(|stage| &stage.interface)
     }
 }

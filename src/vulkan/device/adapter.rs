@@ -3,23 +3,41 @@
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 
 use ash::vk;
 use serde::{Deserialize, Serialize};
 
+use super::messenger;
 use crate::vulkan::error::RunError;
 use crate::vulkan::needs::DeviceExtension;
 
 /// The newest minor version of Vulkan that is asked for. Later additions are used as extensions.
 const NEWEST_MINOR: u32 = 3;
 
-const DRIVER_ADVICE: &str = "install a driver, such as Mesa's lavapipe, or name one's manifest in VK_ICD_FILENAMES";
+const DRIVER_ADVICE: &str = "install a driver, such as Mesa's lavapipe, or give one's manifest to --device";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DeviceChoice {
-    /// A part of the device's name, in any letter case.
+    /// A part of the device's name in any letter case, or the path of a driver's manifest.
     pub name: Option<String>,
     pub build_only: bool,
+}
+
+impl DeviceChoice {
+    /// Makes a manifest's path absolute, since runs start in other folders.
+    pub fn new(name: Option<String>, build_only: bool) -> std::io::Result<Self> {
+        let mut choice = Self { name, build_only };
+        if let Some(manifest) = choice.manifest() {
+            choice.name = Some(std::path::absolute(manifest)?.to_string_lossy().into_owned());
+        }
+        Ok(choice)
+    }
+
+    pub fn manifest(&self) -> Option<&Path> {
+        let path = Path::new(self.name.as_ref()?);
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")).then_some(path)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +73,9 @@ pub fn switch_caches_off() {
 
 impl Adapter {
     pub fn choose(choice: &DeviceChoice) -> Result<Self, RunError> {
+        if let Some(manifest) = choice.manifest() {
+            use_only_driver(manifest)?;
+        }
         let instance = create_instance()?;
         // SAFETY: the instance is never destroyed.
         let handles = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
@@ -62,7 +83,7 @@ impl Adapter {
         if adapters.is_empty() {
             return Err(RunError::Setup(format!("no Vulkan driver has a device; {DRIVER_ADVICE}")));
         }
-        let position = match &choice.name {
+        let position = match choice.name.as_ref().filter(|_| choice.manifest().is_none()) {
             None => adapters.iter().position(Self::is_gpu).unwrap_or(0),
             Some(part) => {
                 let fits = |adapter: &Self| adapter.name.to_lowercase().contains(&part.to_lowercase());
@@ -99,7 +120,7 @@ impl Adapter {
         }
     }
 
-    fn is_gpu(&self) -> bool {
+    pub fn is_gpu(&self) -> bool {
         ![vk::PhysicalDeviceType::CPU, vk::PhysicalDeviceType::OTHER].contains(&self.properties.device_type)
     }
 
@@ -136,6 +157,19 @@ impl Adapter {
     }
 }
 
+fn use_only_driver(manifest: &Path) -> Result<(), RunError> {
+    if let Err(error) = std::fs::read(manifest) {
+        let path = manifest.display();
+        return Err(RunError::Setup(format!("cannot read the driver's manifest {path} ({error}); check the path")));
+    }
+    // Loaders before 1.3.207 know only the second.
+    for variable in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
+        // SAFETY: no driver is loaded yet, and Rust's own readers of the environment take its lock.
+        unsafe { std::env::set_var(variable, manifest) };
+    }
+    Ok(())
+}
+
 fn owned<E>(text: Result<&CStr, E>) -> String {
     text.unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -153,13 +187,18 @@ fn create_instance() -> Result<ash::Instance, RunError> {
         .application_name(c"spirv-shrink")
         .api_version(vk::make_api_version(0, 1, NEWEST_MINOR, 0));
     let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+    // The loader itself offers the messenger, whatever the driver.
+    let mut extensions = vec![ash::ext::debug_utils::NAME.as_ptr()];
     // The loader hides drivers that are built on Metal unless it is asked for them.
-    let portability = [ash::khr::portability_enumeration::NAME.as_ptr()];
     if cfg!(target_vendor = "apple") {
-        info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR).enabled_extension_names(&portability);
+        info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+        extensions.push(ash::khr::portability_enumeration::NAME.as_ptr());
     }
     // SAFETY: all that `info` points to is alive.
-    unsafe { entry.create_instance(&info, None) }.map_err(|result| {
-        RunError::Setup(format!("no Vulkan driver starts (vkCreateInstance gives VK_{result:?}); {DRIVER_ADVICE}"))
-    })
+    let instance =
+        unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }.map_err(|result| {
+            RunError::Setup(format!("no Vulkan driver starts (vkCreateInstance gives VK_{result:?}); {DRIVER_ADVICE}"))
+        })?;
+    messenger::listen(&entry, &instance);
+    Ok(instance)
 }

@@ -8,6 +8,8 @@ use ash::vk;
 use spirv::{ExecutionMode, ExecutionModel};
 
 use super::adapter::Adapter;
+use super::messenger::forget_messages;
+use super::subgroups::SubgroupSize;
 use crate::module::Version;
 use crate::vulkan::blueprint::{ShaderStage, stage_flag};
 use crate::vulkan::error::{RunError, lacking};
@@ -187,10 +189,13 @@ pub fn open(adapter: &Adapter, stages: &[ShaderStage], queue_family: u32) -> Res
             }
         }
     }
+    if stages.iter().any(|stage| matches!(SubgroupSize::of(adapter, &stage.interface), SubgroupSize::Required(_))) {
+        selection.add_feature("subgroupSizeControl");
+    }
     for feature in UNDECLARED_FEATURES.split_whitespace() {
         selection.add_feature(feature);
     }
-    // Vulkan requires this one wherever it is offered.
+    // Vulkan requires this one wherever it is offered. Its features give back what it takes away.
     selection.add_extension("VK_KHR_portability_subset");
 
     let Selection { mut core, mut further, extensions, .. } = selection;
@@ -205,7 +210,9 @@ pub fn open(adapter: &Adapter, stages: &[ShaderStage], queue_family: u32) -> Res
     let mut info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&pointers);
     info.p_next = ptr::from_ref(&core).cast();
     // SAFETY: the chain and the names outlive the call.
-    unsafe { adapter.instance.create_device(adapter.handle, &info, None) }.map_err(|result| {
+    let opened = unsafe { adapter.instance.create_device(adapter.handle, &info, None) };
+    forget_messages();
+    opened.map_err(|result| {
         RunError::Setup(format!(
             "{} cannot be opened (vkCreateDevice gives VK_{result:?}); pick another --device",
             adapter.name

@@ -3,7 +3,11 @@
 mod adapter;
 mod features;
 mod limits;
+mod messenger;
+mod subgroups;
 
 pub use adapter::{Adapter, DeviceChoice, DeviceDescription, switch_caches_off};
 pub use features::open;
 pub use limits::{DescriptorBudget, check_limits};
+pub use messenger::explain;
+pub use subgroups::SubgroupSize;

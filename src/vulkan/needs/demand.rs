@@ -90,6 +90,9 @@ fn refuse_holes(module: &Module, interface: &Interface) -> Result<(), RunError> 
     if interface.workgroup_size.is_some_and(|size| size.contains(&0)) {
         return lacking("its workgroup has no invocations; give each dimension a size of at least 1");
     }
+    if !interface.uniforms.is_empty() {
+        return lacking("it has uniforms outside of a block, which only OpenGL has; compile it for Vulkan");
+    }
     if module.instructions.iter().any(Instruction::lacks_level_of_detail) {
         return lacking("it samples at an explicit level of detail with neither Lod nor Grad; add one of them");
     }

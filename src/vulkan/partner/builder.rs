@@ -64,12 +64,13 @@ impl StageBuilder {
         for capability in capabilities {
             builder.capability(capability);
             let (extension, needed_minor) = match capability {
-                Capability::StorageInputOutput16 => ("SPV_KHR_16bit_storage", 0),
-                Capability::MeshShadingEXT => ("SPV_EXT_mesh_shader", 4),
-                Capability::RayTracingKHR => ("SPV_KHR_ray_tracing", 4),
+                Capability::StorageInputOutput16 => (Some("SPV_KHR_16bit_storage"), 0),
+                Capability::GroupNonUniform => (None, 3),
+                Capability::MeshShadingEXT => (Some("SPV_EXT_mesh_shader"), 4),
+                Capability::RayTracingKHR => (Some("SPV_KHR_ray_tracing"), 4),
                 _ => continue,
             };
-            builder.extension(extension);
+            extension.into_iter().for_each(|extension| builder.extension(extension));
             minor = needed_minor.max(minor);
         }
         builder.set_version(1, minor);
@@ -124,7 +125,10 @@ impl StageBuilder {
         self.select_block(None)?;
         let variable = self.variable(pointer, None, class, None);
         self.select_block(block)?;
-        self.variables.push(variable);
+        // The stages that have a buffer are older than SPIR-V 1.4, where the entry point would have to list it.
+        if class != StorageClass::Uniform {
+            self.variables.push(variable);
+        }
         Ok(variable)
     }
 

@@ -4,7 +4,7 @@ use rspirv::dr::Operand;
 use spirv::{Capability, Decoration, StorageClass};
 
 use super::builder::{Built, FLOAT, StageBuilder, UINT};
-use crate::analysis::interface::{ScalarKind, ScalarType, Shape, StageVariable, TypeLayout};
+use crate::analysis::interface::{ScalarKind, ScalarType, Shape, Slot, StageVariable, TypeLayout};
 use crate::data::{RunData, number};
 use crate::module::Id;
 
@@ -40,26 +40,39 @@ pub fn consume(
 ) -> Built<Id> {
     let float = code.scalar_type(FLOAT);
     let mut sum = code.constant(FLOAT, 0.0);
+    for (slot, loaded) in load_all(code, outputs, array, flat)? {
+        let mut term = resize(code, loaded, slot.scalar, ScalarType { bits: 32, ..slot.scalar })?;
+        if slot.scalar.kind != ScalarKind::Float {
+            term = code.convert_s_to_f(float, None, term)?;
+        }
+        sum = code.f_add(float, None, sum, term)?;
+    }
+    Ok(sum)
+}
+
+/// Loads each scalar that the stage before has written.
+pub fn load_all(
+    code: &mut StageBuilder,
+    outputs: &[StageVariable],
+    array: Option<VertexArray>,
+    flat: bool,
+) -> Built<Vec<(Slot, Id)>> {
+    let mut values = Vec::new();
     for output in linked(outputs) {
         let pointers = declare(code, output, StorageClass::Input, array, flat)?;
         for (slot, pointer) in output.slots.iter().zip(pointers) {
             let ty = code.scalar_type(slot.scalar);
-            let loaded = code.load(ty, None, pointer, None, [])?;
-            let mut term = resize(code, loaded, slot.scalar, ScalarType { bits: 32, ..slot.scalar })?;
-            if slot.scalar.kind != ScalarKind::Float {
-                term = code.convert_s_to_f(float, None, term)?;
-            }
-            sum = code.f_add(float, None, sum, term)?;
+            values.push((*slot, code.load(ty, None, pointer, None, [])?));
         }
     }
-    Ok(sum)
+    Ok(values)
 }
 
 fn linked(variables: &[StageVariable]) -> impl Iterator<Item = &StageVariable> {
     variables.iter().filter(|variable| !variable.is_built_in() && !variable.slots.is_empty())
 }
 
-fn resize(code: &mut StageBuilder, value: Id, from: ScalarType, to: ScalarType) -> Built<Id> {
+pub fn resize(code: &mut StageBuilder, value: Id, from: ScalarType, to: ScalarType) -> Built<Id> {
     let ty = code.scalar_type(to);
     match to.kind {
         _ if from == to => Ok(value),

@@ -5,6 +5,8 @@
 
 mod builder;
 mod linkage;
+mod probes;
 mod stages;
 
+pub use probes::{PROBED, subgroup_probe, vertex_recorder};
 pub use stages::{MAX_PATCH_VERTICES, PATCH_VERTICES, Partner};

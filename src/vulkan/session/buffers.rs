@@ -5,7 +5,7 @@ use std::ptr;
 use ash::vk;
 
 use super::open_device::OpenDevice;
-use crate::module::words::to_words;
+use crate::data::padded_words;
 use crate::vulkan::error::{NameCall, RunError};
 
 /// No device asks more of a descriptor's offset.
@@ -27,7 +27,8 @@ impl HostBuffer {
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let handle = unsafe { device.create_buffer(&info, None) }.of("vkCreateBuffer")?;
-        let memory = device.allocate(unsafe { device.get_buffer_memory_requirements(handle) }, visible)?;
+        let has_address = usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
+        let memory = device.allocate(unsafe { device.get_buffer_memory_requirements(handle) }, visible, has_address)?;
         unsafe { device.bind_buffer_memory(handle, memory, 0) }.of("vkBindBufferMemory")?;
         let mapping = unsafe { device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()) }.of("vkMapMemory")?;
         let mapping = mapping.cast::<u8>();
@@ -49,12 +50,22 @@ impl HostBuffer {
         })
     }
 
-    /// The words of all elements. The device must be idle.
-    pub fn read(&self) -> Vec<u32> {
-        // SAFETY: the padding after each element belongs to the mapping, and nothing else writes to it now.
-        let element =
-            |offset| unsafe { std::slice::from_raw_parts(self.mapping.add(offset), self.length.next_multiple_of(4)) };
-        self.offsets().map(element).flat_map(to_words).collect()
+    /// The bytes of each element. The device must be idle.
+    pub fn read(&self) -> impl Iterator<Item = &[u8]> {
+        // SAFETY: each element lies in the mapping, and nothing else writes to it now.
+        self.offsets().map(|offset| unsafe { std::slice::from_raw_parts(self.mapping.add(offset), self.length) })
+    }
+
+    /// The words of all elements, each padded to whole words.
+    pub fn words(&self) -> Vec<u32> {
+        self.read().flat_map(padded_words).collect()
+    }
+
+    /// The device must not have started yet.
+    pub fn element_mut(&mut self, index: usize) -> &mut [u8] {
+        let offset = self.offsets().nth(index).expect("an element of this buffer");
+        // SAFETY: the element lies in the mapping, and nothing else uses it now.
+        unsafe { std::slice::from_raw_parts_mut(self.mapping.add(offset), self.length) }
     }
 
     fn offsets(&self) -> impl Iterator<Item = usize> {

@@ -1,7 +1,10 @@
 //! The one command buffer of a run.
 
+use std::time::{Duration, Instant};
+
 use ash::vk;
 
+use super::buffers::HostBuffer;
 use super::open_device::OpenDevice;
 use crate::vulkan::error::{NameCall, RunError};
 
@@ -32,16 +35,24 @@ impl<'a> Commands<'a> {
         };
     }
 
-    /// Submits the commands, and waits for as long as they take.
-    pub fn run(self) -> Result<(), RunError> {
-        self.barrier(&[]);
+    /// Submits the commands, waits for as long as they take, and tells how long that was.
+    pub fn run(self) -> Result<Duration, RunError> {
+        const FINISHED: u32 = 0x600d_600d;
         let (device, handles) = (self.device, [self.handle]);
+        let last_word = HostBuffer::new(device, vk::BufferUsageFlags::TRANSFER_DST, &[vec![0; 4]])?;
+        self.barrier(&[]);
+        unsafe { device.cmd_fill_buffer(self.handle, last_word.handle, 0, 4, FINISHED) };
+        self.barrier(&[]);
+        unsafe { device.end_command_buffer(self.handle) }.of("vkEndCommandBuffer")?;
+        let queue = unsafe { device.get_device_queue(device.queue_family, 0) };
         let submission = vk::SubmitInfo::default().command_buffers(&handles);
-        unsafe {
-            device.end_command_buffer(self.handle).of("vkEndCommandBuffer")?;
-            let queue = device.get_device_queue(device.queue_family, 0);
-            device.queue_submit(queue, &[submission], vk::Fence::null()).of("vkQueueSubmit")?;
-            device.queue_wait_idle(queue).of("vkQueueWaitIdle")
+        let start = Instant::now();
+        unsafe { device.queue_submit(queue, &[submission], vk::Fence::null()) }.of("vkQueueSubmit")?;
+        unsafe { device.queue_wait_idle(queue) }.of("vkQueueWaitIdle")?;
+        // After a reset, a driver may report success for work that it has dropped.
+        if last_word.words() != [FINISHED] {
+            return Err(RunError::Unfinished);
         }
+        Ok(start.elapsed())
     }
 }

@@ -1,4 +1,4 @@
-//! Images of one texel, texel buffers and samplers. Every image stays in the general layout.
+//! Images, texel buffers and samplers. Every image stays in the general layout.
 
 use ash::vk::{self, DescriptorType, FormatFeatureFlags, ImageUsageFlags, ImageViewType};
 use spirv::Dim;
@@ -6,7 +6,7 @@ use spirv::Dim;
 use super::buffers::HostBuffer;
 use super::commands::Commands;
 use super::open_device::OpenDevice;
-use crate::data::TexelEncoding;
+use crate::data::{ImageData, TexelEncoding, number};
 use crate::vulkan::blueprint::BoundImage;
 use crate::vulkan::error::{NameCall, RunError, lacking};
 
@@ -15,15 +15,16 @@ pub struct ImageRequest {
     pub usage: ImageUsageFlags,
     pub view: ImageViewType,
     pub samples: vk::SampleCountFlags,
+    pub extent: [u32; 3],
+    pub layers: u32,
 }
 
 pub struct DeviceImage {
-    pub handle: vk::Image,
+    handle: vk::Image,
     pub view: vk::ImageView,
+    extent: vk::Extent3D,
     range: vk::ImageSubresourceRange,
 }
-
-pub const ONE_TEXEL: vk::Extent3D = vk::Extent3D { width: 1, height: 1, depth: 1 };
 
 /// Every device has four samples.
 pub fn sample_count(image: &BoundImage) -> vk::SampleCountFlags {
@@ -38,7 +39,9 @@ impl DeviceImage {
         let range = vk::ImageSubresourceRange::default()
             .aspect_mask(if is_depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR })
             .level_count(1)
-            .layer_count(if is_cube { 6 } else { 1 });
+            .layer_count(request.layers);
+        let [width, height, depth] = request.extent;
+        let extent = vk::Extent3D { width, height, depth };
         let info = vk::ImageCreateInfo::default()
             .flags(if is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { vk::ImageCreateFlags::empty() })
             .image_type(match request.view {
@@ -47,14 +50,15 @@ impl DeviceImage {
                 _ => vk::ImageType::TYPE_2D,
             })
             .format(request.format)
-            .extent(ONE_TEXEL)
+            .extent(extent)
             .mip_levels(1)
             .array_layers(range.layer_count)
             .samples(request.samples)
             .usage(request.usage);
         require_support(device, &info)?;
         let handle = unsafe { device.create_image(&info, None) }.of("vkCreateImage")?;
-        let memory = device.allocate(unsafe { device.get_image_memory_requirements(handle) }, Default::default())?;
+        let memory =
+            device.allocate(unsafe { device.get_image_memory_requirements(handle) }, Default::default(), false)?;
         unsafe { device.bind_image_memory(handle, memory, 0) }.of("vkBindImageMemory")?;
         let info = vk::ImageViewCreateInfo::default().image(handle).view_type(request.view).format(request.format);
         let view = unsafe { device.create_image_view(&info.subresource_range(range), None) }.of("vkCreateImageView")?;
@@ -64,17 +68,21 @@ impl DeviceImage {
             .image(handle)
             .subresource_range(range);
         commands.barrier(&[transition]);
-        Ok(Self { handle, view, range })
+        Ok(Self { handle, view, extent, range })
     }
 
-    /// The image for a descriptor, with its texel in every layer and sample.
-    pub fn filled(commands: &Commands, kind: DescriptorType, image: &BoundImage) -> Result<Self, RunError> {
-        let format = image.texel.format;
+    /// The image for a descriptor, and the buffer from which it is filled.
+    pub fn filled(
+        commands: &Commands,
+        kind: DescriptorType,
+        image: &BoundImage,
+    ) -> Result<(HostBuffer, Self), RunError> {
+        let BoundImage { format, data: ImageData { extent, layers, .. }, .. } = *image;
         if image.atomic {
             commands.device.require_image_format(format, FormatFeatureFlags::STORAGE_IMAGE_ATOMIC)?;
         }
         let usage = match kind {
-            DescriptorType::STORAGE_IMAGE => ImageUsageFlags::STORAGE,
+            DescriptorType::STORAGE_IMAGE => ImageUsageFlags::STORAGE | ImageUsageFlags::TRANSFER_SRC,
             DescriptorType::INPUT_ATTACHMENT => ImageUsageFlags::INPUT_ATTACHMENT,
             _ => ImageUsageFlags::SAMPLED,
         };
@@ -88,24 +96,25 @@ impl DeviceImage {
             (_, true) => ImageViewType::TYPE_2D_ARRAY,
         };
         let usage = usage | ImageUsageFlags::TRANSFER_DST;
-        let made = Self::new(commands, &ImageRequest { format, usage, view, samples: sample_count(image) })?;
-        made.fill(commands, image)?;
-        Ok(made)
+        let made =
+            Self::new(commands, &ImageRequest { format, usage, view, samples: sample_count(image), extent, layers })?;
+        let both_ways = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
+        let source = HostBuffer::new(commands.device, both_ways, &[image.to_bytes()])?;
+        made.fill(commands, image, &source)?;
+        Ok((source, made))
     }
 
-    fn fill(&self, commands: &Commands, image: &BoundImage) -> Result<(), RunError> {
+    fn fill(&self, commands: &Commands, image: &BoundImage, source: &HostBuffer) -> Result<(), RunError> {
         let (device, layout) = (commands.device, vk::ImageLayout::GENERAL);
         if !image.ty.multisampled {
-            let bytes = image.texel.to_bytes().repeat(self.range.layer_count as usize);
-            let source = HostBuffer::new(device, vk::BufferUsageFlags::TRANSFER_SRC, &[bytes])?;
             unsafe {
                 device.cmd_copy_buffer_to_image(commands.handle, source.handle, self.handle, layout, &[self.whole()])
             };
             return Ok(());
         }
-        // Samples cannot be copied from a buffer.
-        let channels: [f64; 4] = std::array::from_fn(|index| image.texel.channels.get(index).copied().unwrap_or(0.0));
-        let colour = match image.texel.layout.encoding {
+        // Samples cannot be copied from a buffer, which is why they are all equal.
+        let channels = image.data.texel([0; 3], 0).map(|bits| number(image.data.scalar, bits));
+        let colour = match image.data.format.encoding {
             TexelEncoding::Depth => return lacking("it compares depths in a multisampled image, which Vulkan forbids"),
             TexelEncoding::Signed | TexelEncoding::Unsigned => {
                 vk::ClearColorValue { int32: channels.map(|value| value as i32) }
@@ -116,12 +125,19 @@ impl DeviceImage {
         Ok(())
     }
 
+    pub fn copy_to(&self, commands: &Commands, buffer: &HostBuffer) {
+        let (device, layout) = (commands.device, vk::ImageLayout::GENERAL);
+        unsafe {
+            device.cmd_copy_image_to_buffer(commands.handle, self.handle, layout, buffer.handle, &[self.whole()])
+        };
+    }
+
     /// For a copy from or to the start of a buffer.
-    pub fn whole(&self) -> vk::BufferImageCopy {
+    fn whole(&self) -> vk::BufferImageCopy {
         let layers = vk::ImageSubresourceLayers::default()
             .aspect_mask(self.range.aspect_mask)
             .layer_count(self.range.layer_count);
-        vk::BufferImageCopy::default().image_subresource(layers).image_extent(ONE_TEXEL)
+        vk::BufferImageCopy::default().image_subresource(layers).image_extent(self.extent)
     }
 }
 
@@ -145,20 +161,21 @@ fn require_support(device: &OpenDevice, info: &vk::ImageCreateInfo) -> Result<()
     Ok(())
 }
 
-pub fn texel_buffer(device: &OpenDevice, image: &BoundImage) -> Result<vk::BufferView, RunError> {
+pub fn texel_buffer(device: &OpenDevice, image: &BoundImage) -> Result<(HostBuffer, vk::BufferView), RunError> {
     let (usage, feature) = match (image.ty.storage, image.atomic) {
         (false, _) => (vk::BufferUsageFlags::UNIFORM_TEXEL_BUFFER, FormatFeatureFlags::UNIFORM_TEXEL_BUFFER),
         (true, false) => (vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER, FormatFeatureFlags::STORAGE_TEXEL_BUFFER),
         (true, true) => (vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER, FormatFeatureFlags::STORAGE_TEXEL_BUFFER_ATOMIC),
     };
-    device.require_buffer_format(image.texel.format, feature)?;
-    let bytes = image.texel.to_bytes();
-    let info = vk::BufferViewCreateInfo::default().format(image.texel.format).range(bytes.len() as u64);
+    device.require_buffer_format(image.format, feature)?;
+    let bytes = image.to_bytes();
+    let info = vk::BufferViewCreateInfo::default().format(image.format).range(bytes.len() as u64);
     let buffer = HostBuffer::new(device, usage, &[bytes])?;
-    unsafe { device.create_buffer_view(&info.buffer(buffer.handle), None) }.of("vkCreateBufferView")
+    let view = unsafe { device.create_buffer_view(&info.buffer(buffer.handle), None) }.of("vkCreateBufferView")?;
+    Ok((buffer, view))
 }
 
-/// It takes the nearest texel, and so always the only one.
+/// It takes the nearest texel, and clamps to the edge.
 pub fn sampler(device: &OpenDevice, compares: bool) -> Result<vk::Sampler, RunError> {
     let info = vk::SamplerCreateInfo::default()
         .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)

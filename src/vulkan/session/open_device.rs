@@ -7,11 +7,14 @@ use ash::vk;
 use crate::vulkan::blueprint::{Blueprint, PipelineKind};
 use crate::vulkan::device::{Adapter, open};
 use crate::vulkan::error::{NameCall, RunError, lacking};
+use crate::vulkan::needs::Need;
 
 pub struct OpenDevice<'a> {
     pub adapter: &'a Adapter,
     pub queue_family: u32,
     functions: ash::Device,
+    /// Whether addresses come from the EXT extension, which excludes the KHR one.
+    has_older_addresses: bool,
 }
 
 impl Deref for OpenDevice<'_> {
@@ -31,23 +34,48 @@ impl<'a> OpenDevice<'a> {
         else {
             return lacking(format!("{} has no {wanted:?} queue; pick another --device", adapter.name));
         };
-        Ok(Self { adapter, queue_family, functions: open(adapter, &blueprint.stages, queue_family)? })
+        let older = Need::Extension("VK_EXT_buffer_device_address".into());
+        let mut demands = blueprint.stages.iter().flat_map(|stage| &stage.demands);
+        let has_older_addresses = demands.any(|demand| demand.need == older);
+        Ok(Self {
+            adapter,
+            queue_family,
+            has_older_addresses,
+            functions: open(adapter, &blueprint.stages, queue_family)?,
+        })
     }
 
     pub fn allocate(
         &self,
         requirements: vk::MemoryRequirements,
         properties: vk::MemoryPropertyFlags,
+        has_address: bool,
     ) -> Result<vk::DeviceMemory, RunError> {
         let memory = unsafe { self.adapter.instance.get_physical_device_memory_properties(self.adapter.handle) };
         for (index, ty) in (0..).zip(memory.memory_types_as_slice()) {
             if requirements.memory_type_bits & 1 << index != 0 && ty.property_flags.contains(properties) {
-                let info =
+                let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+                let mut info =
                     vk::MemoryAllocateInfo::default().allocation_size(requirements.size).memory_type_index(index);
+                if has_address && !self.has_older_addresses {
+                    info = info.push_next(&mut flags);
+                }
                 return unsafe { self.allocate_memory(&info, None) }.of("vkAllocateMemory");
             }
         }
         lacking(format!("{} has no memory that is {properties:?}; pick another --device", self.adapter.name))
+    }
+
+    pub fn address_of(&self, buffer: vk::Buffer) -> u64 {
+        let (instance, info) = (&self.adapter.instance, vk::BufferDeviceAddressInfo::default().buffer(buffer));
+        if self.has_older_addresses {
+            let functions = ash::ext::buffer_device_address::Device::new(instance, self);
+            unsafe { functions.get_buffer_device_address(&info) }
+        } else if self.adapter.includes("VK_KHR_buffer_device_address") {
+            unsafe { self.get_buffer_device_address(&info) }
+        } else {
+            unsafe { ash::khr::buffer_device_address::Device::new(instance, self).get_buffer_device_address(&info) }
+        }
     }
 
     /// Refuses a format that the device cannot use in a buffer in this way.

@@ -9,6 +9,7 @@ use ash::vk::{self, RayTracingShaderGroupTypeKHR as GroupType, ShaderStageFlags}
 use super::open_device::OpenDevice;
 use crate::module::words::to_words;
 use crate::vulkan::blueprint::{Blueprint, ShaderStage, stage_flag};
+use crate::vulkan::device::SubgroupSize;
 use crate::vulkan::error::{NameCall, RunError};
 
 struct CompiledStage {
@@ -74,9 +75,16 @@ pub fn compute(
     device: &OpenDevice,
     stages: &CompiledStages,
     layout: vk::PipelineLayout,
+    subgroup_size: SubgroupSize,
 ) -> Result<vk::Pipeline, RunError> {
     stages.link("vkCreateComputePipelines", |stages| {
-        let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
+        let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        let mut stage = stages[0];
+        if let SubgroupSize::Required(size) = subgroup_size {
+            required.required_subgroup_size = size;
+            stage = stage.push_next(&mut required);
+        }
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
         unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
             .map_err(|(_, result)| result)
     })

@@ -55,7 +55,7 @@ impl<'a> RenderPass<'a> {
         let (mut inputs, mut input_references) = (Vec::new(), Vec::new());
         for (binding, resource) in &blueprint.bindings {
             if let (vk::DescriptorType::INPUT_ATTACHMENT, Some(image)) = (resource.kind, &resource.image) {
-                let reference = attachments.add(image.texel.format, sample_count(image), AttachmentLoadOp::LOAD);
+                let reference = attachments.add(image.format, sample_count(image), AttachmentLoadOp::LOAD);
                 let first = image.ty.attachment_index.unwrap_or(0);
                 (first..first + resource.count).for_each(|index| put(&mut input_references, index, reference));
                 inputs.push(*binding);
@@ -80,7 +80,7 @@ impl<'a> RenderPass<'a> {
     ) -> Result<Canvas, RunError> {
         let attachment = |format, usage| {
             let (view, samples) = (vk::ImageViewType::TYPE_2D, vk::SampleCountFlags::TYPE_1);
-            DeviceImage::new(commands, &ImageRequest { format, usage, view, samples })
+            DeviceImage::new(commands, &ImageRequest { format, usage, view, samples, extent: [1; 3], layers: 1 })
         };
         let (mut views, mut pixels) = (Vec::new(), Vec::new());
         for (&location, target) in &self.drawing.colours {
@@ -123,24 +123,13 @@ pub struct Canvas {
 impl Canvas {
     pub fn copy_out(&self, commands: &Commands) {
         commands.barrier(&[]);
-        for OutputPixel { image, copy, .. } in &self.pixels {
-            let layout = vk::ImageLayout::GENERAL;
-            unsafe {
-                commands.device.cmd_copy_image_to_buffer(
-                    commands.handle,
-                    image.handle,
-                    layout,
-                    copy.handle,
-                    &[image.whole()],
-                )
-            };
-        }
+        self.pixels.iter().for_each(|pixel| pixel.image.copy_to(commands, &pixel.copy));
     }
 
     pub fn read(&self) -> BTreeMap<u32, Vec<Option<u32>>> {
         let mut outputs = BTreeMap::new();
         for pixel in &self.pixels {
-            let components = pixel.reported.into_iter().zip(pixel.copy.read());
+            let components = pixel.reported.into_iter().zip(pixel.copy.words());
             let mut words: Vec<_> = components.map(|(is_reported, word)| is_reported.then_some(word)).collect();
             while words.pop_if(|last| last.is_none()).is_some() {}
             outputs.insert(pixel.location, words);

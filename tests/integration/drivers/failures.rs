@@ -54,3 +54,13 @@ fn a_sound_driver_leaves_nothing_to_reduce() {
     Outcome::of(&mut rig.on_lavapipe("a.comp.spv -o out.spv --vulkan")).exits(1);
     assert!(!rig.path("out.spv").exists());
 }
+
+#[test]
+fn work_that_a_reset_has_dropped_is_no_wrong_result() {
+    let rig = rig();
+    rig.on_faulty_driver("reset", "a.comp.spv -o out.spv --vulkan --wrong-result --seed 1")
+        .exits(1)
+        .says("dropped the work");
+    rig.on_faulty_driver("reset", "a.comp.spv -o out.spv -j1 --vulkan").exits(0).never_says("wrong result");
+    assert_only_the_division_is_left(&rig, "out.spv");
+}

@@ -1,5 +1,6 @@
 // A Vulkan driver with a bug that no update mends. It hands all to the library in $SOUND_DRIVER, but a module with an
-// OpFDiv meets the $FAULT: `crash`, `error`, `hang`, or `miscompile`, which multiplies instead.
+// OpFDiv meets the $FAULT: `crash`, `error`, `hang`, or `miscompile`, which multiplies instead. With `reset` the
+// work on such a module is dropped, and with `closed` no device opens at all.
 
 #include <dlfcn.h>
 #include <stdint.h>
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HEADER_WORDS = 5, OP_FMUL = 133, OP_FDIV = 136, VK_ERROR_UNKNOWN = -13 };
+enum { HEADER_WORDS = 5, OP_FMUL = 133, OP_FDIV = 136, VK_ERROR_INITIALIZATION_FAILED = -3, VK_ERROR_UNKNOWN = -13 };
 
 typedef struct {
   int type;
@@ -21,6 +22,8 @@ typedef void *(*GetFunction)(void *owner, const char *name);
 
 static GetFunction sound_get_device_function;
 static int (*sound_create_shader_module)(void *, const ShaderModuleCreateInfo *, const void *, void *);
+static int (*sound_queue_submit)(void *, uint32_t, const void *, void *);
+static int has_met_fault;
 
 static void *sound(const char *name) { return dlsym(dlopen(getenv("SOUND_DRIVER"), RTLD_NOW), name); }
 
@@ -31,6 +34,7 @@ static int create_shader_module(void *device, const ShaderModuleCreateInfo *give
   info.code = memcpy(malloc(info.bytes), given->code, info.bytes);
   for (size_t at = HEADER_WORDS; at < info.bytes / 4; at += info.code[at] >> 16) {
     if ((info.code[at] & 0xffff) != OP_FDIV) continue;
+    has_met_fault = 1;
     if (fault_is("crash")) abort();
     if (fault_is("error")) return VK_ERROR_UNKNOWN;
     while (fault_is("hang")) pause();
@@ -39,8 +43,18 @@ static int create_shader_module(void *device, const ShaderModuleCreateInfo *give
   return sound_create_shader_module(device, &info, allocator, out);
 }
 
+static int queue_submit(void *queue, uint32_t count, const void *submissions, void *fence) {
+  return sound_queue_submit(queue, has_met_fault && fault_is("reset") ? 0 : count, submissions, fence);
+}
+
+static int refuse_device(void) { return VK_ERROR_INITIALIZATION_FAILED; }
+
 static void *get_device_function(void *device, const char *name) {
   void *function = sound_get_device_function(device, name);
+  if (strcmp(name, "vkQueueSubmit") == 0) {
+    sound_queue_submit = function;
+    return queue_submit;
+  }
   if (strcmp(name, "vkCreateShaderModule") != 0) return function;
   sound_create_shader_module = function;
   return create_shader_module;
@@ -48,6 +62,7 @@ static void *get_device_function(void *device, const char *name) {
 
 void *vk_icdGetInstanceProcAddr(void *instance, const char *name) {
   void *function = ((GetFunction)sound("vk_icdGetInstanceProcAddr"))(instance, name);
+  if (fault_is("closed") && strcmp(name, "vkCreateDevice") == 0) return refuse_device;
   if (!function || strcmp(name, "vkGetDeviceProcAddr") != 0) return function;
   sound_get_device_function = function;
   return get_device_function;

@@ -1,6 +1,6 @@
 //! What cannot be run gets an error that names the cause.
 
-use super::rig::Rig;
+use super::rig::{Rig, lavapipe};
 use crate::common::{Outcome, assemble};
 
 const SUM: &str = "layout(constant_id = 2) const int step = 1; layout(binding = 1) buffer Sum { int sum[2]; };
@@ -12,10 +12,12 @@ fn an_option_needs_its_target_in_the_input() {
     rig.compile("a.comp", SUM).write_words("word", &[1]);
     let refusals = [
         ("--buffer 0.0=word", "choose from 0.1"),
-        ("--buffer 0.1=word", "the file has 4 bytes, but the shader's block takes 8"),
+        ("--buffer 0.1=word", "cannot use word: the file has 4 bytes, but the shader's block takes 8"),
         ("--push-constants word", "has no push constants"),
         ("--spec 7=1", "choose from 2"),
         ("--spec 2=1.5", "32-bit signed integer"),
+        ("--set total=1", "choose from step, Sum.sum[0]"),
+        ("--set push@0:u32=1", "has nothing there"),
         ("--entry other", "[\"main\"]"),
         ("--device Voodoo", "llvmpipe"),
     ];
@@ -63,17 +65,49 @@ fn what_the_device_lacks_is_named() {
 }
 
 #[test]
-fn device_addresses_are_built_but_not_run() {
+fn an_address_made_from_a_number_is_built_but_not_run() {
     let rig = Rig::new();
     rig.compile(
         "a.comp",
         "#extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_buffer_reference_uvec2 : require
         layout(buffer_reference) buffer Node { uint value; };
-        layout(push_constant) uniform Push { Node node; };
-        void main() { node.value = 1u; }",
+        layout(push_constant) uniform Push { uvec2 number; };
+        void main() { Node(number * 16u).value = 1u; }",
     );
-    rig.run("a.comp.spv --build-only");
-    Outcome::of(&mut rig.on_lavapipe("--run a.comp.spv --vulkan")).exits(5).says("add --build-only");
+    rig.run("a.comp.spv --build-only --seed 0");
+    Outcome::of(&mut rig.on_lavapipe("--run a.comp.spv --vulkan --seed 0")).exits(5).says("add --build-only");
+}
+
+#[test]
+fn a_manifest_picks_the_driver() {
+    let rig = Rig::new();
+    rig.compile("a.comp", SUM).write("driver.json", std::fs::read(lavapipe()).unwrap());
+    let run = |line: &str| Outcome::of(rig.on_lavapipe(line).env("VK_ICD_FILENAMES", rig.outside("none.json")));
+    assert!(run("--run a.comp.spv --vulkan --device driver.json").exits(0).stdout.contains("llvmpipe"));
+    run("a.comp.spv -o out.spv --vulkan --device driver.json --no-sandbox").exits(1).says("llvmpipe");
+    run("a.comp.spv -o out.spv --vulkan --device other.json").exits(1).says("cannot read the driver's manifest");
+}
+
+#[test]
+fn a_device_that_does_not_open_is_no_shader_s_fault() {
+    let rig = Rig::new();
+    rig.compile("a.comp", SUM)
+        .on_faulty_driver("closed", "a.comp.spv -o out.spv --vulkan")
+        .exits(1)
+        .says("vkCreateDevice");
+    assert!(!rig.path("out.spv").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_with_no_end_is_refused_by_name() {
+    let rig = Rig::new();
+    rig.compile("a.comp", SUM)
+        .shrink("--run a.comp.spv --buffer 0.1=/dev/zero")
+        .exits(1)
+        .says("/dev/zero")
+        .says("256 MiB");
 }
 
 #[test]

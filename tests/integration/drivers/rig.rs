@@ -22,7 +22,7 @@ impl Deref for Rig {
 }
 
 /// The manifest in `$LAVAPIPE`, or else the system's.
-fn lavapipe() -> PathBuf {
+pub fn lavapipe() -> PathBuf {
     if let Some(manifest) = std::env::var_os("LAVAPIPE") {
         return manifest.into();
     }
@@ -50,9 +50,14 @@ impl Rig {
         self.write(name, crate::common::shaders::bytes(words));
     }
 
+    /// `scripts/test-gpu` sets `$TEST_DEVICE` to a value for `--device`, which then takes lavapipe's place.
     pub fn on_lavapipe(&self, line: &str) -> Command {
         let mut command = self.shrink_command(line);
-        command.env_remove("VK_DRIVER_FILES").env("VK_ICD_FILENAMES", lavapipe());
+        match std::env::var_os("TEST_DEVICE") {
+            Some(device) if device.is_empty() || !line.contains("--vulkan") => &mut command,
+            Some(device) => command.arg("--device").arg(device),
+            None => command.env_remove("VK_DRIVER_FILES").env("VK_ICD_FILENAMES", lavapipe()),
+        };
         command.env("XDG_RUNTIME_DIR", self.outside("")).env("XDG_CACHE_HOME", self.outside(""));
         command
     }

@@ -28,7 +28,6 @@ fn a_dispatch_heeds_every_data_option() {
         --spec 1=2 --spec 3=10 --spec 4=true --groups 2,1,1",
     );
     assert_eq!(run["buffers"], json!({"2.5": [115, 225, 335, 445, 5]}));
-    assert!(run["device"].as_str().unwrap().contains("llvmpipe"));
 }
 
 #[test]
