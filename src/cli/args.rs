@@ -94,7 +94,7 @@ pub struct DriverArgs {
     /// Run each candidate on a Vulkan driver; alone, it keeps whatever goes wrong there
     #[arg(long)]
     pub vulkan: bool,
-    /// The device whose name holds this text [default: the first GPU, else the first device]
+    /// The device whose name holds this text, or a driver's manifest (*.json) [default: the first GPU, else the first device]
     #[arg(long, value_name = "TEXT", requires = "vulkan")]
     pub device: Option<String>,
     /// Build the pipeline, and run nothing
@@ -119,11 +119,14 @@ pub struct DataArgs {
     /// A specialization constant, such as 0=3, 1=-1.5 or 2=true; repeatable
     #[arg(long, value_name = "ID=VALUE", value_parser = values::spec)]
     pub spec: Vec<GivenSpec>,
+    /// A constant, member or input by its name, such as BLOCK=32, job.columns=300 or shift=1.0,-4.0; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub set: Vec<String>,
     /// The workgroups to dispatch [default: 1,1,1]
     #[arg(long, value_name = "X,Y,Z", value_parser = values::groups)]
     pub groups: Option<[u32; 3]>,
-    /// The entry point to run, which then keeps its name [default: the first]
-    #[arg(long, value_name = "NAME")]
+    /// The entry point to run, which then keeps its name [default: the first; on a driver, the first that fails]
+    #[arg(long, value_name = "NAME[:STAGE]")]
     pub entry: Option<String>,
     /// Ignore data that the module has no use for, as a reduced one may not
     #[arg(long)]
@@ -297,7 +300,7 @@ impl CheckArgs {
 impl DataArgs {
     pub fn is_any_given(&self) -> bool {
         let has_bytes = !self.buffer.is_empty() || self.push_constants.is_some() || !self.spec.is_empty();
-        has_bytes || self.seed.is_some() || self.groups.is_some() || self.entry.is_some()
+        has_bytes || !self.set.is_empty() || self.seed.is_some() || self.groups.is_some() || self.entry.is_some()
     }
 }
 

@@ -1,14 +1,15 @@
 //! Turns the flags into a checked configuration.
 
-use std::fs;
+use std::fs::File;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::args::{Args, DataArgs, InterfacePart, usage_error};
+use super::args::{Args, InterfacePart, usage_error};
 use super::contradictions::refuse_contradictions;
-use crate::data::DataOptions;
+use crate::data::{BUFFER_LIMIT_MIB, DataOptions};
 use crate::engine::Settings;
 use crate::failure::checks::{
     AnyFailure, BadOutputCheck, CrashCheck, Grep, Hang, SameErrorCheck, Script, WrongResultCheck,
@@ -25,8 +26,8 @@ use crate::workflow::{Config, Running, SingleRun, Source, SubjectChoice, Validat
 pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
     refuse_contradictions(args)?;
     let running = running(args)?;
-    let data = data(&args.data)?;
-    let (subject, optimizer) = match device(args) {
+    let data = data(args)?;
+    let (subject, optimizer) = match device(args)? {
         Some(device) => (SubjectChoice::Driver(device), None),
         None => {
             let command = command(args, &running.folder, observer)?;
@@ -64,12 +65,18 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
 
 pub fn single_run(args: &Args) -> Result<SingleRun> {
     refuse_contradictions(args)?;
-    Ok(SingleRun { source: source(args), data: data(&args.data)?, validator: validator(args), device: device(args) })
+    Ok(SingleRun {
+        source: source(args),
+        data: data(args)?,
+        validator: validator(args),
+        device: device(args)?,
+        is_for_terminal: std::io::stdout().is_terminal(),
+    })
 }
 
-fn device(args: &Args) -> Option<DeviceChoice> {
+fn device(args: &Args) -> Result<Option<DeviceChoice>> {
     let given = &args.driver;
-    given.vulkan.then(|| DeviceChoice { name: given.device.clone(), build_only: given.build_only })
+    Ok(given.vulkan.then(|| DeviceChoice::new(given.device.clone(), given.build_only)).transpose()?)
 }
 
 fn source(args: &Args) -> Source {
@@ -157,9 +164,20 @@ fn validator(args: &Args) -> ValidatorChoice {
     }
 }
 
-fn data(given: &DataArgs) -> Result<DataChoice> {
-    let read = |path: &Path, option: &str| {
-        fs::read(path).with_context(|| format!("cannot read {}; check {option}", path.display()))
+fn data(args: &Args) -> Result<DataChoice> {
+    let given = &args.data;
+    let mut room = BUFFER_LIMIT_MIB << 20;
+    let mut read = |path: &Path, option: &str| {
+        let (name, mut bytes) = (path.display(), Vec::new());
+        // A device or a pipe may have no end.
+        let length = File::open(path).and_then(|file| file.take(room + 1).read_to_end(&mut bytes));
+        let length = length.with_context(|| format!("cannot read {name}; check {option}"))? as u64;
+        ensure!(
+            length <= room,
+            "with {name}, the data is past the limit of {BUFFER_LIMIT_MIB} MiB; give {option} a shorter file"
+        );
+        room -= length;
+        Ok(bytes)
     };
     let defaults = DataOptions::default();
     let mut options = DataOptions {
@@ -173,8 +191,18 @@ fn data(given: &DataArgs) -> Result<DataChoice> {
     for buffer in &given.buffer {
         options.buffers.insert(buffer.binding, read(&buffer.file, "--buffer")?);
     }
+    let mut named = Vec::new();
+    for text in &given.set {
+        if !options.set_by_place(text).map_err(|error| usage_error(&error.to_string()))? {
+            named.push(text.clone());
+        }
+    }
     Ok(DataChoice {
         options,
+        named,
+        has_groups: given.groups.is_some(),
+        work_dir: args.running.work_dir.clone().unwrap_or_else(std::env::temp_dir),
+        stated_files: None,
         seed: given.seed,
         buffer_files: given.buffer.iter().map(|buffer| (buffer.binding, buffer.file.clone())).collect(),
         push_constants_file: given.push_constants.clone(),

@@ -10,7 +10,7 @@ use crate::workflow::{self, RunOutcome};
 
 pub fn run(args: &Args, console: &Console) -> Result<u8> {
     match workflow::run_once(&config::single_run(args)?, console)? {
-        RunOutcome::Ran(json) => print(json.as_bytes()).map(|()| exit::SUCCESS),
+        RunOutcome::Ran(text) => print(text.as_bytes()).map(|()| exit::SUCCESS),
         RunOutcome::Undefined(what) => {
             console.error(&what);
             Ok(exit::UNDEFINED)

@@ -9,7 +9,8 @@ use super::options::DataOptions;
 use super::place::Block;
 use crate::analysis::interface::{Binding, Descriptor, Interface, Resource, Shape};
 
-const LIMIT_MIB: u64 = 256;
+/// For all buffers together.
+pub const BUFFER_LIMIT_MIB: u64 = 256;
 /// An address that only more addresses than this lead to is null, which ends a list or a tree.
 const ADDRESS_DEPTH: usize = 3;
 const MOST_ADDRESSED_BUFFERS: usize = 256;
@@ -176,8 +177,8 @@ impl<'a> BufferMaker<'a> {
 
     fn reserve(&mut self, bytes: u64) -> Result<(), DataError> {
         self.bytes_made = self.bytes_made.saturating_add(bytes);
-        if self.bytes_made > LIMIT_MIB << 20 {
-            return Err(DataError::TooLarge { limit_mib: LIMIT_MIB });
+        if self.bytes_made > BUFFER_LIMIT_MIB << 20 {
+            return Err(DataError::TooLarge { limit_mib: BUFFER_LIMIT_MIB });
         }
         Ok(())
     }

@@ -8,8 +8,9 @@ pub enum DataError {
     Interface(#[from] InterfaceError),
     #[error("--buffer {binding}: the module has no uniform or storage buffer there; {}", choices(known))]
     NoSuchBuffer { binding: Binding, known: Vec<Binding> },
-    #[error("{option}: the file has {given} bytes, but the shader's block takes {needed}; give a longer file")]
-    TooShort { option: String, given: usize, needed: u64 },
+    /// With no binding, it is about the push constants.
+    #[error("the file has {given} bytes, but the shader's block takes {needed}; give a longer file")]
+    TooShort { binding: Option<Binding>, given: usize, needed: u64 },
     #[error("--push-constants: the module has no push constants; leave the option out")]
     NoPushConstants,
     #[error("--spec {spec_id}: the module has no specialization constant with this SpecId; {}", choices(known))]
@@ -20,7 +21,7 @@ pub enum DataError {
     Setting { text: String, reason: String },
     #[error("--set {name}: the module has no constant, member or input of this name; {}", names(known))]
     NoSuchName { name: String, known: String },
-    #[error("the shader's buffers take more than the limit of {limit_mib} MiB; shorten its arrays")]
+    #[error("the shader's buffers take more than the limit of {limit_mib} MiB; shorten its arrays or files")]
     TooLarge { limit_mib: u64 },
 }
 

@@ -25,6 +25,8 @@ pub struct Member {
 
 #[derive(Default)]
 pub struct Members {
+    /// What the names are for.
+    pub data: RunData,
     /// Those of the push constants, buffers and inputs, in the order of their declaration.
     pub given: Vec<Member>,
     /// The outputs of the first module. Each place is a location and a component.
@@ -50,7 +52,7 @@ impl Members {
         // Stages may share a block.
         let mut seen = BTreeSet::new();
         members.given.retain(|member| seen.insert((member.name.clone(), member.scalars[0].0)));
-        Ok(members)
+        Ok(Self { data, ..members })
     }
 
     fn add_stage(&mut self, interface: &Interface, names: &Names, data: &RunData) {

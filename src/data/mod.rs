@@ -18,7 +18,7 @@ mod tests;
 mod texel;
 
 pub use crate::analysis::interface::{Binding, SpecValue};
-pub use buffers::{BufferData, Pointer};
+pub use buffers::{BUFFER_LIMIT_MIB, BufferData, Pointer};
 pub use error::DataError;
 pub use image::ImageData;
 pub use members::{Member, Members};

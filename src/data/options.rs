@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::DataError;
-use super::place::{Place, Setting};
+use super::place::{Block, Place, Setting};
 use crate::analysis::interface::{Binding, Interface, InterfaceError, MatrixLayout, SpecValue, TypeLayout};
 use crate::module::Module;
 
@@ -55,7 +55,7 @@ impl DataOptions {
     /// Whether any option is about a part of a module, which that then has to have.
     pub fn names_a_target(&self) -> bool {
         let has_bytes = !self.buffers.is_empty() || self.push_constants.is_some();
-        has_bytes || !self.specializations.is_empty() || self.entry.is_some()
+        has_bytes || !self.values.is_empty() || !self.specializations.is_empty() || self.entry.is_some()
     }
 
     /// Whether each option has a target in the user's input. A candidate needs no such check: what it lacks is ignored.
@@ -63,6 +63,7 @@ impl DataOptions {
         let interfaces = self.interfaces(modules)?;
         self.check_buffers(&interfaces)?;
         self.check_push_constants(&interfaces)?;
+        self.check_places(&interfaces)?;
         self.check_specializations(&interfaces)
     }
 
@@ -74,7 +75,7 @@ impl DataOptions {
             if let Some(bytes) = self.buffers.get(&descriptor.binding)
                 && descriptor.used
             {
-                check_length(format!("--buffer {}", descriptor.binding), bytes, layout)?;
+                check_length(Some(descriptor.binding), bytes, layout)?;
             }
         }
         match self.buffers.keys().find(|binding| binding.set != Binding::ADDRESSED_SET && !known.contains(binding)) {
@@ -90,9 +91,25 @@ impl DataOptions {
             return Err(DataError::NoPushConstants);
         }
         for block in blocks.iter().filter(|block| block.used) {
-            check_length("--push-constants".into(), bytes, &block.layout)?;
+            check_length(None, bytes, &block.layout)?;
         }
         Ok(())
+    }
+
+    fn check_places(&self, interfaces: &[Interface]) -> Result<(), DataError> {
+        let has = |interface: &Interface, block| match block {
+            Block::PushConstants => interface.push_constants.is_some(),
+            Block::Buffer(Binding { set: Binding::ADDRESSED_SET, .. }) => interface.uses_addresses,
+            Block::Buffer(binding) => interface.descriptors.iter().any(|descriptor| descriptor.binding == binding),
+            Block::Input(_) => !interface.inputs.is_empty() || !interface.uniforms.is_empty(),
+        };
+        match self.values.keys().find(|place| !interfaces.iter().any(|interface| has(interface, place.block))) {
+            Some(place) => {
+                let reason = "the module has nothing there; give a member's name, or add --allow-unused-data".into();
+                Err(DataError::Setting { text: place.to_string(), reason })
+            }
+            None => Ok(()),
+        }
     }
 
     fn check_specializations(&self, interfaces: &[Interface]) -> Result<(), DataError> {
@@ -112,11 +129,11 @@ impl DataOptions {
     }
 }
 
-fn check_length(option: String, bytes: &[u8], layout: &TypeLayout) -> Result<(), DataError> {
+fn check_length(binding: Option<Binding>, bytes: &[u8], layout: &TypeLayout) -> Result<(), DataError> {
     // Vulkan has no empty buffer.
     let needed = layout.size(MatrixLayout::default()).max(1);
     if (bytes.len() as u64) < needed {
-        return Err(DataError::TooShort { option, given: bytes.len(), needed });
+        return Err(DataError::TooShort { binding, given: bytes.len(), needed });
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::analysis::interface::{Binding, Descriptor, Interface, Slot, SlotPlace
 /// The `FragCoord` of the only pixel.
 pub const FIRST_PIXEL: [f32; 4] = [0.5, 0.5, 0.5, 1.0];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RunData {
     /// The buffers that the code uses, the declared ones that the user gave, and those behind addresses.
     pub buffers: BTreeMap<Binding, BufferData>,

@@ -64,6 +64,11 @@ impl DataOptions {
 }
 
 impl Members {
+    /// Whether a `NAME=VALUE` is about a specialization constant.
+    pub fn names_a_constant(&self, text: &str) -> bool {
+        split(text).is_ok_and(|(name, _)| self.constants.contains_key(name))
+    }
+
     /// The texts of `--set` that give these values, by name where there is one.
     pub fn settings(&self, options: &DataOptions) -> Vec<String> {
         let mut names = BTreeMap::new();

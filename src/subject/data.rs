@@ -3,37 +3,36 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
+use tempfile::TempDir;
 
 use crate::data::{Binding, DataOptions};
-use crate::input::TestCase;
-use crate::module::Module;
 use crate::process::digest;
 
 /// What a shader runs on, on a driver or in the evaluator.
 #[derive(Clone, Default)]
+#[allow(dead_code)]
 pub struct DataChoice {
     /// With the content of the files below.
     pub options: DataOptions,
     /// If the user gave one.
     pub seed: Option<u64>,
+    /// Whether the user gave `--groups`.
+    pub has_groups: bool,
+    /// The texts of `--set` that need a module's names. [`Self::for_input`] moves them into the options.
+    pub named: Vec<String>,
     pub buffer_files: BTreeMap<Binding, PathBuf>,
     pub push_constants_file: Option<PathBuf>,
     /// It is no error if the input has no use for some of it.
     pub may_be_unused: bool,
+    pub work_dir: PathBuf,
+    /// The folder in `work_dir` that holds the files of an AmberScript's data.
+    pub stated_files: Option<Arc<TempDir>>,
 }
 
 impl DataChoice {
-    /// Whether the user's input has a use for each option.
-    pub fn check(&self, case: &TestCase) -> Result<()> {
-        if !self.options.names_a_target() || self.may_be_unused {
-            return Ok(());
-        }
-        let modules = case.modules().iter().map(|module| Module::parse(module)).collect::<Result<Vec<_>, _>>()?;
-        Ok(self.options.check(&modules.iter().collect::<Vec<_>>())?)
-    }
-
     pub fn with_seed(&self, seed: u64) -> Self {
         Self { options: DataOptions { seed, ..self.options.clone() }, ..self.clone() }
     }
@@ -47,7 +46,7 @@ impl DataChoice {
         parts.extend(specializations.iter().map(|(id, value)| format!("spec {id}={value}")));
         parts.extend(buffers.iter().map(|(binding, bytes)| format!("buffer {binding}={}", digest(bytes))));
         parts.extend(push_constants.iter().map(|bytes| format!("push constants {}", digest(bytes))));
-        parts.extend(self.options.settings().iter().map(|setting| format!("set {setting}")));
+        parts.extend(self.options.settings().iter().chain(&self.named).map(|setting| format!("set {setting}")));
         parts.join(", ")
     }
 

@@ -19,7 +19,7 @@ pub const DESCRIBE_DEVICE: &str = "__device-1";
 /// A shader that loops for ever would otherwise keep the first run waiting without a word.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-pattern!(VULKAN_LOADER, r"^libvulkan\.so");
+pattern!(VULKAN_LOADER, r"(?i)^(libvulkan\.so|vulkan-1\.dll|winevulkan\.dll)");
 pattern!(VULKAN_CALL, r"\bvk[A-Z]\w+");
 // These come before the driver has seen anything of the module.
 pattern!(SETUP_CALL, r"\bvk(CreateInstance|Enumerate)");

@@ -6,12 +6,14 @@ use super::config::{Source, ValidatorChoice};
 use super::reader::{SourceReader, case_of};
 use super::session::find_validator;
 use crate::cancel::Cancel;
+use crate::data::{DataOptions, Members};
 use crate::evaluate::{self, EvaluationError};
+use crate::module::Module;
 use crate::observer::Observer;
 use crate::process::excerpt;
-use crate::subject::{DataChoice, printout};
+use crate::subject::{DataChoice, listing, printout};
 use crate::tools::validator::{Answer, Validator};
-use crate::vulkan::{self, DeviceChoice, RunError};
+use crate::vulkan::{self, DeviceChoice, Executed, RunError};
 
 pub struct SingleRun {
     pub source: Source,
@@ -19,10 +21,12 @@ pub struct SingleRun {
     pub validator: ValidatorChoice,
     /// Without one, the evaluator runs the module.
     pub device: Option<DeviceChoice>,
+    /// A person gets the values by name, and a program gets JSON.
+    pub is_for_terminal: bool,
 }
 
 pub enum RunOutcome {
-    /// With the JSON to print.
+    /// With the text to print.
     Ran(String),
     Undefined(String),
     /// With what is lacking.
@@ -36,24 +40,33 @@ pub fn run_once(run: &SingleRun, observer: &dyn Observer) -> Result<RunOutcome> 
     let reader = SourceReader { validator: validation.found.as_ref(), version: run.source.version, observer, cancel };
     let first = reader.pick(&reader.open(&run.source.path)?, run.source.module, &run.source.path)?;
     let case = case_of(&first, &reader.further(&run.source)?);
-    run.data.check(&case)?;
-    let Some(device) = &run.device else {
-        return run_in_evaluator(run, case.first_module(), validation.wanted(), observer);
+    run.data.check_for_run(&case)?;
+    let input = run.data.for_input(&case, false)?.swap_remove(0);
+    reader.tell_notes(&input.notes);
+    let (options, modules) =
+        (&input.data.options, Vec::from_iter(input.case.modules().iter().map(|module| &module[..])));
+    let ran = match run.device.as_ref().map(|device| vulkan::run(&modules, options, device)) {
+        None => run_in_evaluator(modules[0], options, validation.wanted(), observer)?,
+        Some(Ok(executed)) => Ok(executed),
+        Some(Err(lacking @ RunError::Lacking(_))) => Err(RunOutcome::CannotRun(lacking.to_string())),
+        Some(Err(error)) => return Err(error.into()),
     };
-    let modules: Vec<&[u8]> = case.modules().iter().map(|module| &module[..]).collect();
-    match vulkan::run(&modules, &run.data.options, device) {
-        Ok(executed) => Ok(RunOutcome::Ran(printout::to_json(&executed.device, executed.outputs))),
-        Err(lacking @ RunError::Lacking(_)) => Ok(RunOutcome::CannotRun(lacking.to_string())),
-        Err(error) => Err(error.into()),
-    }
+    Ok(match ran {
+        Ok(Executed { device, outputs }) if run.is_for_terminal => {
+            let modules = modules.iter().map(|module| Module::parse(module)).collect::<Result<Vec<_>, _>>()?;
+            RunOutcome::Ran(listing(&device, &outputs, &Members::of(&Vec::from_iter(&modules), options)?))
+        }
+        Ok(Executed { device, outputs }) => RunOutcome::Ran(printout::to_json(&device, outputs)),
+        Err(outcome) => outcome,
+    })
 }
 
 fn run_in_evaluator(
-    run: &SingleRun,
     module: &[u8],
+    options: &DataOptions,
     validator: Option<&Validator>,
     observer: &dyn Observer,
-) -> Result<RunOutcome> {
+) -> Result<Result<Executed, RunOutcome>> {
     if let Some(validator) = validator
         && let Answer::Invalid(said) = validator.ask(module, &Cancel::new())?
     {
@@ -63,18 +76,18 @@ fn run_in_evaluator(
             excerpt(&said)
         );
     }
-    match evaluate::run(module, &run.data.options, &Cancel::new()) {
+    match evaluate::run(module, options, &Cancel::new()) {
         Ok(evaluation) => {
             if let Some(guess) = &evaluation.first_guess {
                 observer.tell(&format!(
                     "note: what follows {guess} depends on a value that cannot be known, so it is null"
                 ));
             }
-            Ok(RunOutcome::Ran(printout::to_json("evaluator", evaluation.outputs())))
+            Ok(Ok(Executed { device: "evaluator".to_owned(), outputs: evaluation.outputs() }))
         }
         Err(why @ EvaluationError::Undefined(_)) => {
-            Ok(RunOutcome::Undefined(format!("the module has no result, since {why}")))
+            Ok(Err(RunOutcome::Undefined(format!("the module has no result, since {why}"))))
         }
-        Err(why) => Ok(RunOutcome::CannotRun(format!("the module has no result here, since {why}"))),
+        Err(why) => Ok(Err(RunOutcome::CannotRun(format!("the module has no result here, since {why}")))),
     }
 }
