@@ -40,7 +40,7 @@ fn expand(tree: &str) -> Vec<String> {
 /// For each file, the other files that it names.
 fn imports() -> BTreeMap<ModulePath, BTreeSet<ModulePath>> {
     let sources = sources();
-    let named = Regex::new(r"\buse ([^;]+);|\b((?:crate|super)(?:::\w+)+)").unwrap();
+    let named = Regex::new(r"(?m)^ *(?:pub(?:\(\w+\))? )?use ([^;]+);|\b((?:crate|super)(?:::\w+)+)").unwrap();
     let mut imports = BTreeMap::new();
     for (file, code) in &sources {
         let mut others = BTreeSet::new();
