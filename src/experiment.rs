@@ -8,16 +8,22 @@ use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::engine::Settings;
-use crate::failure::{Checks, Evidence, Validation};
+use crate::failure::checks::WrongResultCheck;
+use crate::failure::{Check, Checks, Evidence, Terminal, Validation};
 use crate::process::{Executor, UserCommand, Watch};
-use crate::subject::{Conditions, DataChoice, Observation, Subject};
+use crate::subject::{Conditions, DataChoice, Observation, Optimizer, Subject};
 
 /// What something depends on, by a name that a user understands.
 pub type Facts = BTreeMap<String, String>;
 
 #[derive(Clone)]
 pub struct Experiment {
+    /// What has to fail.
     pub subject: Arc<dyn Subject>,
+    /// The passes of an optimizer that are guilty for the input. A candidate has to fail under them too.
+    pub guilty: Option<Optimizer>,
+    /// What has to succeed on a candidate, such as an earlier release.
+    pub good: Option<Arc<dyn Subject>>,
     pub checks: Checks,
     pub data: DataChoice,
     pub rules: Rules,
@@ -40,6 +46,34 @@ impl Experiment {
         self.subject.command(&self.data)
     }
 
+    /// The guilty passes, unless they are the subject.
+    pub fn guilty_apart(&self) -> Option<&Optimizer> {
+        self.guilty.as_ref().filter(|guilty| guilty.identity() != self.subject.identity())
+    }
+
+    pub fn has_further_subjects(&self) -> bool {
+        self.good.is_some() || self.guilty_apart().is_some()
+    }
+
+    /// How the good subject has fallen short in `observation`, if it has. The text completes "the good command ...".
+    pub fn flaw_of_good(&self, observation: &Observation, cancel: &Cancel) -> Result<Option<String>> {
+        if observation.not_tried.is_some() || !observation.run.ending.is_success() {
+            return Ok(observation.not_tried.clone().or_else(|| Some(observation.run.ending.to_string())));
+        }
+        let evidence = self.evidence(observation, cancel);
+        // A script's success is the failure, so it says nothing about another command.
+        let mut checks: Vec<&dyn Check> = self.checks.iter().filter(|_| !self.checks.is_script()).collect();
+        if self.subject.executes_shaders() && !self.checks.wants_wrong_result() {
+            checks.push(&WrongResultCheck);
+        }
+        for check in checks {
+            if let Ok(symptom) = check.learn(evidence)? {
+                return Ok(Some(symptom.describe(&Terminal)));
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether a verdict may differ from one seed to the next.
     pub fn depends_on_data(&self) -> bool {
         self.subject.executes_shaders() || self.checks.wants_wrong_result()
@@ -52,7 +86,15 @@ impl Experiment {
         timeout: Option<Duration>,
         cancel: &'a Cancel,
     ) -> Conditions<'a> {
-        Conditions { executor, data: &self.data, timeout, watch: Watch { output: true, ..self.checks.watch() }, cancel }
+        let processor_time = self.checks.iter().find_map(Check::processor_time);
+        Conditions {
+            executor,
+            data: &self.data,
+            timeout,
+            processor_time,
+            watch: Watch { output: true, ..self.checks.watch() },
+            cancel,
+        }
     }
 
     pub fn evidence<'a>(&'a self, observation: &'a Observation, cancel: &'a Cancel) -> Evidence<'a> {
@@ -70,6 +112,8 @@ impl Experiment {
         if self.depends_on_data() || self.subject.device().is_some() {
             facts.insert("the data".to_owned(), self.data.identity());
         }
+        facts.extend(self.guilty_apart().map(|guilty| ("the guilty passes".to_owned(), guilty.identity())));
+        facts.extend(self.good.as_ref().map(|good| ("the good command".to_owned(), good.identity())));
         facts
     }
 }

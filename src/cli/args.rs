@@ -54,24 +54,24 @@ pub struct Args {
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {
-    /// The tool dies as it does on the input: by the same signal or panic, in the same functions, with the same message
+    /// The tool dies as it does on the input: by the same signal or panic, at the same site, with the same message
     #[arg(long, group = "check")]
     pub crash: bool,
     /// How many functions of the crash's site must match; 0 leaves the signal and the message [default: 3]
     #[arg(long, value_name = "N")]
     pub crash_frames: Option<usize>,
-    /// The very instruction of the crash must match too, for two bugs in one function
-    #[arg(long)]
-    pub crash_instruction: bool,
     /// The tool prints a match on standard output or error; repeatable
     #[arg(long, group = "check", value_name = "REGEX", allow_hyphen_values = true, value_parser = values::pattern)]
     pub grep: Vec<Regex>,
-    /// The tool fails with the input's message; ids, names, numbers and paths may differ
+    /// The tool fails with the input's message; ids, names, positions and paths may differ
     #[arg(long, group = "check")]
     pub same_error: bool,
     /// The tool is still running after this long
     #[arg(long, group = "check", value_name = "SECONDS", value_parser = values::positive_seconds)]
     pub hang: Option<Duration>,
+    /// The tool's processes use this much processor time together; waiting does not count
+    #[arg(long, group = "check", value_name = "SECONDS", value_parser = values::positive_seconds)]
+    pub slow: Option<Duration>,
     /// The tool succeeds, but the validator rejects its {out} as it does for the input
     #[arg(long, group = "check")]
     pub bad_output: bool,
@@ -81,6 +81,9 @@ pub struct CheckArgs {
     /// An option for the validator when it judges {out}; repeatable
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "bad_output")]
     pub output_validator_arg: Vec<OsString>,
+    /// A second command, as one line, that must succeed on each result, such as an earlier release
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["vulkan", "run"])]
+    pub good: Option<OsString>,
     /// First find the fewest spirv-opt passes that fail, and reduce the module that they get
     #[arg(long, requires = "check")]
     pub find_pass: bool,
@@ -96,7 +99,10 @@ pub struct DriverArgs {
     pub vulkan: bool,
     /// The device whose name holds this text, or a driver's manifest (*.json) [default: the first GPU, else the first device]
     #[arg(long, value_name = "TEXT", requires = "vulkan")]
-    pub device: Option<String>,
+    pub device: Vec<String>,
+    /// A second device, which must run each result rightly
+    #[arg(long, value_name = "TEXT", requires = "vulkan", conflicts_with = "run")]
+    pub good_device: Option<String>,
     /// Build the pipeline, and run nothing
     #[arg(long, requires = "vulkan")]
     pub build_only: bool,
@@ -293,7 +299,7 @@ pub struct ReferenceArgs {
 impl CheckArgs {
     pub fn is_any_given(&self) -> bool {
         let has_text_check = self.crash || self.same_error || !self.grep.is_empty();
-        has_text_check || self.hang.is_some() || self.bad_output || self.wrong_result
+        has_text_check || self.hang.is_some() || self.slow.is_some() || self.bad_output || self.wrong_result
     }
 }
 

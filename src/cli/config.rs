@@ -1,5 +1,6 @@
 //! Turns the flags into a checked configuration.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
@@ -12,7 +13,7 @@ use super::contradictions::refuse_contradictions;
 use crate::data::{BUFFER_LIMIT_MIB, DataOptions};
 use crate::engine::Settings;
 use crate::failure::checks::{
-    AnyFailure, BadOutputCheck, CrashCheck, Grep, Hang, SameErrorCheck, Script, WrongResultCheck,
+    AnyFailure, BadOutputCheck, CrashCheck, Grep, Hang, SameErrorCheck, Script, Slow, WrongResultCheck,
 };
 use crate::failure::{Check, Checks};
 use crate::input;
@@ -30,8 +31,8 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
     let (subject, optimizer) = match device(args)? {
         Some(device) => (SubjectChoice::Driver(device), None),
         None => {
-            let command = command(args, &running.folder, observer)?;
-            let optimizer = args.checks.find_pass.then(|| optimizer(&command)).transpose()?;
+            let command = command(&args.command, args, &running.folder, observer)?;
+            let optimizer = optimizer(&command, args, &running.folder)?;
             (SubjectChoice::Tool(Arc::new(command)), optimizer)
         }
     };
@@ -40,7 +41,9 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
         output: args.output.clone().context("no output")?,
         subject,
         checks: checks(args),
+        good: good(args, &running.folder, observer)?,
         optimizer,
+        shortens_command: args.checks.find_pass,
         data,
         running,
         validator: validator(args),
@@ -53,6 +56,7 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
             only_used_interface: args.steering.keep_interface == Some(InterfacePart::Used),
             entry: args.data.entry.clone(),
             anonymize: args.sharing.anonymize,
+            may_raise_version: args.validity.target_env.is_some() && !args.validity.no_validate,
             fail_on_validation_error: args.validity.fail_on_validation_error,
             ..Settings::default()
         },
@@ -76,7 +80,7 @@ pub fn single_run(args: &Args) -> Result<SingleRun> {
 
 fn device(args: &Args) -> Result<Option<DeviceChoice>> {
     let given = &args.driver;
-    Ok(given.vulkan.then(|| DeviceChoice::new(given.device.clone(), given.build_only)).transpose()?)
+    Ok(given.vulkan.then(|| DeviceChoice::new(given.device.first().cloned(), given.build_only)).transpose()?)
 }
 
 fn source(args: &Args) -> Source {
@@ -95,9 +99,10 @@ fn checks(args: &Args) -> Checks {
         Box::new(check)
     }
     let wanted = &args.checks;
-    let crash = || CrashCheck { frames: wanted.crash_frames, keeps_instruction: wanted.crash_instruction };
+    let crash = || CrashCheck { frames: wanted.crash_frames };
     let mut checks = Vec::new();
     checks.extend(wanted.hang.map(Hang).map(boxed));
+    checks.extend(wanted.slow.map(Slow).map(boxed));
     checks.extend(wanted.crash.then(crash).map(boxed));
     checks.extend(wanted.same_error.then_some(SameErrorCheck).map(boxed));
     checks.extend(wanted.grep.iter().cloned().map(Grep).map(boxed));
@@ -111,8 +116,8 @@ fn checks(args: &Args) -> Checks {
     Checks::new(checks)
 }
 
-fn command(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<UserCommand> {
-    let Some((program, arguments)) = args.command.split_first().filter(|(program, _)| !program.is_empty()) else {
+fn command(words: &[OsString], args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<UserCommand> {
+    let Some((program, arguments)) = words.split_first().filter(|(program, _)| !program.is_empty()) else {
         return Err(usage_error("the command is empty"));
     };
     let (local, name) = (folder.locate(Path::new(program)), program.display());
@@ -135,9 +140,21 @@ fn command(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<
     Ok(command)
 }
 
-fn optimizer(command: &UserCommand) -> Result<Optimizer> {
-    Optimizer::parse(command)
-        .ok_or_else(|| usage_error("--find-pass needs spirv-opt with passes, as in: spirv-opt -O {} -o {out}"))
+fn good(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<Option<SubjectChoice>> {
+    if let Some(line) = &args.checks.good {
+        return Ok(Some(SubjectChoice::Tool(Arc::new(command(std::slice::from_ref(line), args, folder, observer)?))));
+    }
+    let device = |name: &String| DeviceChoice::new(Some(name.clone()), args.driver.build_only);
+    Ok(args.driver.good_device.as_ref().map(device).transpose()?.map(SubjectChoice::Driver))
+}
+
+/// One miscompile looks like another, so a wrong result is held to its guilty passes without being asked.
+fn optimizer(command: &UserCommand, args: &Args, folder: &UserFolder) -> Result<Option<Optimizer>> {
+    let optimizer = Optimizer::parse(command, folder).filter(|_| args.checks.find_pass || args.checks.wrong_result);
+    if args.checks.find_pass && optimizer.is_none() {
+        return Err(usage_error("--find-pass needs spirv-opt with passes, as in: spirv-opt -O {} -o {out}"));
+    }
+    Ok(optimizer)
 }
 
 fn running(args: &Args) -> Result<Running> {

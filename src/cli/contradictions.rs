@@ -60,6 +60,10 @@ fn refuse_beside_driver(args: &Args) -> Result<()> {
         args.checks.bad_output || args.checks.find_pass,
         "a driver writes no module and has no passes, so --vulkan does not go with --bad-output or --find-pass",
     )?;
+    refuse(
+        args.driver.device.len() > 1,
+        "--device names the one device that fails; to compare it with another, give --good-device",
+    )?;
     refuse(args.inputs.whole_file, "--vulkan builds its own pipeline, so it does not go with --whole-file")?;
     refuse(
         args.checks.wrong_result && args.driver.build_only,
@@ -100,6 +104,10 @@ fn refuse_in_reduction(args: &Args) -> Result<()> {
         "a run cannot both hang and end, so --hang cannot be used with any other check but --grep",
     )?;
     refuse(
+        checks.slow.is_some() && (fails || succeeds || checks.hang.is_some()),
+        "a slow run is stopped before its end, so --slow cannot be used with any other check but --grep",
+    )?;
+    refuse(
         fails && succeeds,
         "a run cannot both fail and succeed, so --crash and --same-error cannot be used with --bad-output or --wrong-result",
     )?;
@@ -113,8 +121,8 @@ fn refuse_in_reduction(args: &Args) -> Result<()> {
     )?;
     refuse(args.running.jobs.is_some_and(|jobs| jobs.get() > MAX_JOBS), &format!("-j takes at most {MAX_JOBS}"))?;
     refuse(
-        (checks.crash_frames.is_some() || checks.crash_instruction) && !checks.crash && !is_driver,
-        "--crash-frames and --crash-instruction are about the site of a crash, so each needs --crash or --vulkan",
+        checks.crash_frames.is_some() && !checks.crash && !is_driver,
+        "--crash-frames is about the site of a crash, so it needs --crash or --vulkan",
     )?;
     refuse(
         checks.other_failures.is_some() && !checks.is_any_given() && !is_driver,

@@ -36,7 +36,7 @@ pub fn present(
 ) -> Result<u8> {
     console.end_live_line();
     summary::tell(findings, console);
-    if findings.config.optimizer.is_some() {
+    if findings.config.shortens_command {
         summary::print_short_command(findings, console)?;
     }
     if let Some(folder) = bundle {

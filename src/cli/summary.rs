@@ -35,9 +35,6 @@ pub fn tell(findings: &Findings, console: &Console) {
     if findings.config.explain && findings.output.form != OutputForm::Assembly && !console.is_watched() {
         console.tell("note: --explain comments assembly; to get that, name the output *.spvasm");
     }
-    for caveat in findings.evidence().iter().flat_map(|evidence| findings.failure.caveats(evidence.run)) {
-        console.tell(&format!("note: {caveat}"));
-    }
     tell_other_runs(findings, console);
     tell_privacy(findings, console);
 }

@@ -39,6 +39,8 @@ pub struct Settings {
     /// The entry point that has to stay, by name.
     pub entry: Option<String>,
     pub anonymize: bool,
+    /// Whether the validator knows the environment, and so refuses a version of SPIR-V that is too new for it.
+    pub may_raise_version: bool,
     pub validation: Validation,
     pub fail_on_validation_error: bool,
     /// What the failure printed on the input. Ids that it names are looked at first.
@@ -60,6 +62,7 @@ impl Default for Settings {
             only_used_interface: false,
             entry: None,
             anonymize: false,
+            may_raise_version: false,
             validation: Validation::Missing,
             fail_on_validation_error: false,
             failure_output: String::new(),
@@ -91,7 +94,14 @@ impl Settings {
             (true, false) => KeptInterface::All,
         };
         let Self { target_function, no_undefined, anonymize, .. } = *self;
-        Restrictions { target_function, no_undefined, interface, entry: self.entry.clone(), anonymize }
+        Restrictions {
+            target_function,
+            no_undefined,
+            interface,
+            entry: self.entry.clone(),
+            anonymize,
+            keeps_version: !self.may_raise_version,
+        }
     }
 }
 

@@ -8,9 +8,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::checks::{Script, WrongResultCheck};
-use super::message::Line;
-use super::symptom::{Check, Comparison, Evidence, Learned, NoMatch, Symptom, Terminal};
-use crate::process::{Ending, Run, Watch, digest};
+use super::message::{KeptNumbers, Line, Printed, Roles};
+use super::shell;
+use super::symptom::{Audience, Check, Comparison, Evidence, Learned, NoMatch, Symptom, Terminal};
+use crate::process::{Ending, Watch, digest};
 
 /// In the order of a failure's symptoms. There is at least one.
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Checks(Arc<[Box<dyn Check>]>);
 pub struct Failure {
     checks: Checks,
     symptoms: Arc<[Box<dyn Symptom>]>,
+    /// None until a twin has shown which they are.
+    numbers: KeptNumbers,
 }
 
 /// Equal for two failures that the checks cannot tell apart.
@@ -92,7 +95,7 @@ impl Checks {
                 Err(no_match) => return Ok(Err(no_match)),
             }
         }
-        Ok(Ok(Failure { checks: self.clone(), symptoms: symptoms.into() }))
+        Ok(Ok(Failure { checks: self.clone(), symptoms: symptoms.into(), numbers: KeptNumbers::default() }))
     }
 
     fn why_none_applies(&self, Evidence { run, not_tried, .. }: Evidence) -> Option<NoMatch> {
@@ -137,11 +140,41 @@ impl Failure {
             };
             return Ok(self.checks.learn_the_rest(evidence, known)?.map_or(Judgement::NoFailure, Judgement::Another));
         }
+        if !self.numbers.is_empty() && !self.numbers.are_in(&Printed::by(evidence.run), evidence.case) {
+            return Ok(self.checks.learn(evidence)?.map_or(Judgement::NoFailure, Judgement::Another));
+        }
         Ok(Judgement::TheFailure)
     }
 
     pub fn signature(&self) -> Signature {
-        Signature(self.symptoms.iter().map(|symptom| symptom.facts()).collect())
+        let facts = self.symptoms.iter().map(|symptom| [symptom.facts(), symptom.finer_facts()].concat());
+        Signature(facts.chain(Some(self.numbers.facts()).filter(|facts| !facts.is_empty())).collect())
+    }
+
+    /// The lines that the subject itself printed, as against a validator.
+    pub fn printed_lines(&self) -> Vec<Line> {
+        self.symptoms
+            .iter()
+            .filter(|symptom| symptom.validator().is_none())
+            .flat_map(|symptom| symptom.lines())
+            .cloned()
+            .collect()
+    }
+
+    /// This failure, which was learnt from `evidence`, with the numbers of its printed lines in these roles.
+    pub fn with_roles(&self, roles: &Roles, Evidence { run, case, .. }: Evidence) -> Self {
+        Self { numbers: KeptNumbers::learn(&self.printed_lines(), roles, &Printed::by(run), case), ..self.clone() }
+    }
+
+    /// Commands for `repro.sh` that all succeed if its run shows the failure.
+    pub fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
+        let of_symptoms = self.symptoms.iter().flat_map(|symptom| symptom.shell_tests(audience));
+        of_symptoms.chain(shell::prints_lines(&self.numbers.exact_lines(), audience)).collect()
+    }
+
+    /// What `repro.sh` says on success, if its tests cannot tell this failure from another.
+    pub fn shell_gap(&self) -> Option<String> {
+        self.symptoms.iter().find_map(|symptom| symptom.shell_gap())
     }
 
     /// Every line that was learnt from the output.
@@ -156,6 +189,9 @@ impl Failure {
         for line in self.lines() {
             text += &format!("\n{}", crate::process::excerpt(&line.text));
         }
+        if !self.numbers.is_empty() {
+            text += &format!("\n    (with {})", self.numbers.facts().join(", "));
+        }
         text
     }
 
@@ -164,9 +200,8 @@ impl Failure {
         self.symptoms.iter().filter_map(|symptom| symptom.warning()).collect()
     }
 
-    /// How the run on the result differs from the first run in ways that may matter to the user.
-    pub fn caveats(&self, last_run: &Run) -> Vec<String> {
-        self.symptoms.iter().filter_map(|symptom| symptom.caveat(last_run)).collect()
+    pub fn depends_on_size(&self) -> bool {
+        self.symptoms.iter().any(|symptom| symptom.depends_on_size())
     }
 
     /// Whether the failure is a wrong result, which only a defined module can show.

@@ -34,6 +34,11 @@ pub trait Check: Any + Debug + Send + Sync {
         None
     }
 
+    /// Set if a run that is stopped at this much processor time shows the failure.
+    fn processor_time(&self) -> Option<Duration> {
+        None
+    }
+
     /// Fails before the first run if a tool that the check needs is missing.
     fn verify_tools(&self, _validation: &Validation, _cancel: &Cancel) -> Result<()> {
         Ok(())
@@ -127,9 +132,19 @@ pub trait Symptom: Debug + Send + Sync {
     /// follow the wording of [`describe`](Self::describe).
     fn facts(&self) -> Vec<String>;
 
+    /// Further facts that tell apart failures whose [`facts`](Self::facts) are equal.
+    fn finer_facts(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Commands for `repro.sh` that all succeed if its run shows this. They find the exit status in `$rc`, all that
     /// was printed in the file `$log`, the module in `$spv` and `{out}` in `$out`.
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>>;
+
+    /// What `repro.sh` says on success, if its tests cannot tell this from another failure.
+    fn shell_gap(&self) -> Option<String> {
+        None
+    }
 
     /// Words for `repro.sh` to put before the command.
     fn shell_prefix(&self) -> String {
@@ -151,6 +166,11 @@ pub trait Symptom: Debug + Send + Sync {
         false
     }
 
+    /// Whether this may show only now and then in a module that is just large enough for it.
+    fn depends_on_size(&self) -> bool {
+        false
+    }
+
     /// Whether a run must be traced to show this.
     fn needs_stack(&self) -> bool {
         false
@@ -158,11 +178,6 @@ pub trait Symptom: Debug + Send + Sync {
 
     /// What the user should know about the limits of what was learnt.
     fn warning(&self) -> Option<String> {
-        None
-    }
-
-    /// How `run`, which shows this, differs from the first run in a way that may matter to the user.
-    fn caveat(&self, _run: &Run) -> Option<String> {
         None
     }
 

@@ -7,5 +7,5 @@ mod tester;
 
 pub use case_oracle::{CaseOracle, ModuleOracle};
 pub use gate::{Opening, ValidatorGate};
-pub use reliability::{Reliability, Sample};
+pub use reliability::{Reliability, STEADY_STREAK, Sample};
 pub use tester::{MIN_DEFAULT_TIMEOUT, OtherFailure, Tester, default_timeout};

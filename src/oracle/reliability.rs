@@ -20,6 +20,12 @@ const MISSES_TO_GIVE_UP: u32 = 30;
 /// A timeout is slow, so it counts as this many misses there.
 const MISSES_PER_TIMEOUT: u32 = 10;
 
+/// Near an edge, a yes takes this many hits in a row at first, and four times as many each time that was too few.
+const FIRST_STREAK: u32 = 6;
+/// A test case that has failed this often in a row counts as one that always does. One that fails in nine runs of ten
+/// gets that far once in 70 times.
+pub const STEADY_STREAK: u32 = 40;
+
 /// The odds for "the module has the failure" at which a test of it ends.
 struct Thresholds {
     accept: f64,
@@ -57,12 +63,14 @@ pub struct Reliability {
     needed_tries: u32,
     sample: Sample,
     has_lied: bool,
+    /// How many hits in a row a yes takes.
+    streak: u32,
 }
 
 impl Reliability {
     pub fn new(retries: Option<u32>) -> Self {
         let fixed_tries = retries.map(|retries| retries.saturating_add(1));
-        Self { fixed_tries, needed_tries: 1, sample: Sample::default(), has_lied: false }
+        Self { fixed_tries, needed_tries: 1, sample: Sample::default(), has_lied: false, streak: 1 }
     }
 
     /// How often a module is run before it counts as not interesting.
@@ -84,7 +92,24 @@ impl Reliability {
 
     /// Whether two yeses are proof enough. Several tries multiply the chance of a false one.
     pub fn is_steady(&self) -> bool {
-        self.tries() == 1 && !self.has_lied && !self.is_flaky()
+        self.tries() == 1 && !self.has_lied && !self.is_flaky() && !self.is_near_edge()
+    }
+
+    pub fn is_near_edge(&self) -> bool {
+        self.streak > 1
+    }
+
+    /// The input always fails, but smaller modules only now and then. Those are to count as noes, and their misses say
+    /// nothing about the command.
+    pub fn note_edge(&mut self) {
+        let streak = if self.is_near_edge() { (4 * self.streak).min(STEADY_STREAK) } else { FIRST_STREAK };
+        *self = Self { streak, fixed_tries: self.fixed_tries, ..Self::new(None) };
+    }
+
+    /// The input itself has missed, so a miss is no sign of an edge.
+    pub fn note_flaky_input(&mut self, further_runs: Sample) {
+        self.streak = 1;
+        self.add(further_runs);
     }
 
     pub fn note_false_yes(&mut self) {
@@ -96,6 +121,12 @@ impl Reliability {
         let mut verdict = run()?;
         for _ in 1..self.tries() {
             if verdict.is_interesting() {
+                break;
+            }
+            verdict = run()?;
+        }
+        for _ in 1..self.streak {
+            if !verdict.is_interesting() {
                 break;
             }
             verdict = run()?;

@@ -14,7 +14,7 @@ use crate::engine::Verdict;
 use crate::experiment::Experiment;
 use crate::failure::{Failure, Judgement, Signature};
 use crate::input::TestCase;
-use crate::process::{Executor, Run, Watch};
+use crate::process::{Ending, Executor, Run, Watch};
 use crate::subject::{Conditions, Observation, Subject};
 
 /// Also what a tool gets past the time limit, before any run has been timed.
@@ -27,7 +27,7 @@ const CONVINCING_HANGS: u64 = 2;
 pub struct Tester<'a> {
     pub executor: &'a Executor,
     pub experiment: Experiment,
-    failure: Failure,
+    pub failure: Failure,
     timeout: Duration,
     other_failures: Mutex<BTreeMap<Signature, OtherFailure>>,
     /// A second look at a module is no candidate of the engine's, but it must not run beyond `-j` either.
@@ -87,8 +87,7 @@ impl<'a> Tester<'a> {
 
     pub fn run_unjudged(&self, case: &TestCase, cancel: &Cancel) -> Result<Run> {
         let conditions = self.experiment.conditions(self.executor, Some(self.timeout), cancel);
-        let watch = Watch { output: true, ..Watch::default() };
-        Ok(self.experiment.subject.observe(case, Conditions { watch, ..conditions })?.run)
+        Ok(self.experiment.subject.observe(case, conditions.untraced())?.run)
     }
 
     /// The verdict alone, which spares a script's output the trip to disk.
@@ -129,26 +128,51 @@ impl<'a> Tester<'a> {
         }
     }
 
+    /// Waits for a free job.
     fn run_and_judge(&self, case: &TestCase, watch: Watch, cancel: &Cancel) -> Result<JudgedRun> {
         while self.free_jobs.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1)).is_err() {
             cancel.check()?;
             thread::sleep(WAIT_FOR_A_JOB);
         }
-        let conditions = Conditions { watch, ..self.experiment.conditions(self.executor, Some(self.timeout), cancel) };
-        let observation = self.experiment.subject.observe(case, conditions);
+        let judged = self.run_each_subject(case, watch, cancel);
         self.free_jobs.fetch_add(1, Ordering::Relaxed);
-        let observation = observation?;
+        let judged = judged?;
+        self.timeouts.fetch_add(u64::from(judged.verdict == Verdict::TimedOut), Ordering::Relaxed);
+        Ok(judged)
+    }
+
+    /// A further subject runs only on a test case that is still interesting.
+    fn run_each_subject(&self, case: &TestCase, watch: Watch, cancel: &Cancel) -> Result<JudgedRun> {
+        let experiment = &self.experiment;
+        let conditions = experiment.conditions(self.executor, Some(self.timeout), cancel);
+        let mut judged = self.judge(experiment.subject.observe(case, Conditions { watch, ..conditions })?, cancel)?;
+        if let (Verdict::Interesting, Some(guilty)) = (judged.verdict, experiment.guilty_apart()) {
+            judged.verdict = match self.judge(guilty.observe(case, conditions)?, cancel)?.verdict {
+                // The whole command has failed, so other passes have a bug of their own.
+                Verdict::Passed => Verdict::OtherFailure,
+                verdict => verdict,
+            };
+        }
+        if let (Verdict::Interesting, Some(good)) = (judged.verdict, &experiment.good) {
+            let seen = good.observe(case, conditions.untraced())?;
+            if seen.run.ending == Ending::TimedOut && experiment.checks.timeout().is_none() {
+                judged.verdict = Verdict::TimedOut;
+            } else if experiment.flaw_of_good(&seen, cancel)?.is_some() {
+                judged.verdict = Verdict::OtherFailure;
+            }
+        }
+        Ok(judged)
+    }
+
+    fn judge(&self, observation: Observation, cancel: &Cancel) -> Result<JudgedRun> {
         let verdict = match self.failure.judge(self.experiment.evidence(&observation, cancel))? {
             Judgement::TheFailure => Verdict::Interesting,
             Judgement::NoFailure => Verdict::Passed,
             Judgement::Another(failure) => {
-                self.note_other(failure, case);
+                self.note_other(failure, &observation.case);
                 Verdict::OtherFailure
             }
-            Judgement::TimedOut => {
-                self.timeouts.fetch_add(1, Ordering::Relaxed);
-                Verdict::TimedOut
-            }
+            Judgement::TimedOut => Verdict::TimedOut,
         };
         Ok(JudgedRun { verdict, observation })
     }

@@ -31,7 +31,8 @@ fn core_since(extension: &Instruction) -> Option<Version> {
 static RAISE: Move = Move::new("raise the version", 0.6, Risk::Asks, |draft, site| {
     let module = draft.base;
     // The device of a fixed pipeline may not take a later version.
-    if draft.rules().restrictions.interface != KeptInterface::Nothing {
+    let restrictions = &draft.rules().restrictions;
+    if restrictions.keeps_version || restrictions.interface != KeptInterface::Nothing {
         return None;
     }
     let version = core_since(&module[site.at])?;

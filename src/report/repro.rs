@@ -54,7 +54,8 @@ try() {
   { cat "$log.1"; [ ! -s "$log.1" ] || echo; cat "$log.2"; } | tee "$log""#,
     );
     let readers = BundleReaders { content, packing };
-    let conditions = content.findings.failure.symptoms().iter().flat_map(|symptom| symptom.shell_tests(&readers));
+    let conditions = content.findings.failure.shell_tests(&readers);
+    let success = content.findings.failure.shell_gap().unwrap_or_else(|| "The bug shows.".to_owned());
     script.push("  ");
     script.line(bstr::join(" &&\n    ", conditions));
     script.line(format!(
@@ -62,7 +63,7 @@ try() {
 
 n=0
 while [ $((n += 1)) -le {} ]; do
-  try && echo 'The bug shows.' && exit 0
+  try && echo '{success}' && exit 0
 done
 echo "The bug does not show (exit $rc)."
 exit 1"#,

@@ -50,6 +50,8 @@ pub struct Conditions<'a> {
     pub executor: &'a Executor,
     pub data: &'a DataChoice,
     pub timeout: Option<Duration>,
+    /// Of all processes of the run together.
+    pub processor_time: Option<Duration>,
     pub watch: Watch,
     pub cancel: &'a Cancel,
 }
@@ -74,9 +76,14 @@ pub enum Product {
 }
 
 impl Conditions<'_> {
+    /// For a run whose crash needs no site.
+    pub fn untraced(self) -> Self {
+        Self { watch: Watch { stack: false, ..self.watch }, ..self }
+    }
+
     pub(super) fn run(self, command: &UserCommand, case: &TestCase) -> Result<Run> {
-        let Self { executor, timeout, watch, cancel, .. } = self;
-        executor.run(Request { command, files: &case.files(cancel)?, timeout, watch }, cancel)
+        let Self { executor, timeout, processor_time, watch, cancel, .. } = self;
+        executor.run_within(Request { command, files: &case.files(cancel)?, timeout, watch }, processor_time, cancel)
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::data::DataChoice;
 use super::observation::Subject;
-use crate::process::{INPUT_MARK, OUTPUT_MARK, UserCommand};
+use crate::process::{INPUT_MARK, OUTPUT_MARK, UserCommand, UserFolder};
 
 /// The flags that stand for a list of passes, which `spirv-opt --help` gives.
 const RECIPES: [&str; 3] = ["-O", "-Os", "--legalize-hlsl"];
@@ -44,8 +44,8 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// Gives `None` unless the command is `spirv-opt`, under any versioned name, with at least one pass.
-    pub fn parse(command: &UserCommand) -> Option<Self> {
-        let mut words = command.words().into_iter();
+    pub fn parse(command: &UserCommand, folder: &UserFolder) -> Option<Self> {
+        let mut words = command.words().into_iter().flat_map(|word| flags_in_file(&word, folder).unwrap_or(vec![word]));
         let program = words.next()?;
         Path::new(&program).file_name()?.to_str().filter(|name| name.contains("spirv-opt"))?;
         let mut optimizer = Self { program, settings: Vec::new(), passes: Vec::new() };
@@ -116,6 +116,19 @@ impl Subject for Optimizer {
     fn identity(&self) -> String {
         self.command_line().identity()
     }
+}
+
+/// The flags that `-Oconfig=FILE` stands for. As for the optimizer, a line that starts with `#` is a comment.
+fn flags_in_file(word: &OsStr, folder: &UserFolder) -> Option<Vec<OsString>> {
+    let file = folder.locate(Path::new(word.to_str()?.strip_prefix("-Oconfig=")?));
+    let text = std::fs::read_to_string(file).ok()?;
+    Some(
+        text.lines()
+            .filter(|line| !line.starts_with('#'))
+            .flat_map(str::split_whitespace)
+            .map(OsString::from)
+            .collect(),
+    )
 }
 
 /// The help gives each pass a line of its own, under the flag and before the next flag.

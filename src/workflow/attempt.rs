@@ -12,6 +12,7 @@ use super::confirm::{Best, Confirmed, supervise};
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::input::TestCase;
+use crate::module::Version;
 use crate::observer::Observer;
 use crate::oracle::{CaseOracle, OtherFailure, Reliability};
 use crate::output::{Output, OutputVersion, Saver};
@@ -137,7 +138,9 @@ impl<'a> Attempt<'a> {
     fn still_stands(&self, best: &TestCase, oracle: CaseOracle) -> Result<bool> {
         let cancel = &self.baseline.wrap_up.running;
         for (index, gates) in self.baseline.gates.iter().enumerate() {
-            if !gates.admits(&self.start.modules()[index], &best.modules()[index], cancel)? {
+            let (start, module) = (&self.start.modules()[index], &best.modules()[index]);
+            let has_fit_version = gates.settings.may_raise_version || Version::of(module) == Version::of(start);
+            if !has_fit_version || !gates.admits(start, module, cancel)? {
                 return Ok(false);
             }
         }

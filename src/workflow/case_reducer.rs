@@ -153,7 +153,8 @@ impl CaseReducer<'_> {
                 if case.modules().len() == 1 && self.oracle.tester.experiment.subject.device().is_none() {
                     observer.warn(
                         "even a shader that does nothing is interesting; make sure that the command reads the module \
-                         it is given, and looks for the failure",
+                         it is given, and looks for the failure. If it fails for any shader that writes nothing, give \
+                         --keep-interface",
                     );
                 }
                 Ok(())

@@ -21,8 +21,12 @@ pub struct Config {
     pub output: PathBuf,
     pub subject: SubjectChoice,
     pub checks: Checks,
-    /// Under `--find-pass`, the command taken apart.
+    /// From `--good` or `--good-device`.
+    pub good: Option<SubjectChoice>,
+    /// The command taken apart, if its guilty passes are to be found.
     pub optimizer: Option<Optimizer>,
+    /// From `--find-pass`: the guilty passes take the place of the command.
+    pub shortens_command: bool,
     pub data: DataChoice,
     pub running: Running,
     pub validator: ValidatorChoice,

@@ -22,6 +22,8 @@ pub struct PassSearch<'a> {
     pub reliability: Reliability,
     /// Whether a module that the optimizer wrote passes every gate.
     pub admits: &'a dyn Fn(&[u8]) -> Result<bool>,
+    /// Whether leading passes may be applied to the module once and for all.
+    pub may_run_passes_ahead: bool,
     pub cancel: &'a Cancel,
 }
 
@@ -44,7 +46,9 @@ impl PassSearch<'_> {
         self.drop_last_passes(&optimizer, &mut on_input, input)?;
         let (mut passes, mut case) = (on_input.clone(), input.clone());
         loop {
-            self.run_forward(&optimizer, &mut passes, &mut case)?;
+            if self.may_run_passes_ahead {
+                self.run_forward(&optimizer, &mut passes, &mut case)?;
+            }
             if !self.drop_single_passes(&optimizer, &mut passes, &case)? {
                 break;
             }

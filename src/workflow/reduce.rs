@@ -12,6 +12,7 @@ use super::findings::{Findings, Validity};
 use super::other_failures;
 use super::session::{Session, make_folder};
 use crate::engine;
+use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::input::TestCase;
 use crate::oracle::Reliability;
@@ -83,9 +84,14 @@ fn search(session: &Session, baseline: &Baseline, output: &mut Output) -> Result
         attempt.write(output, &OutputVersion::of(&baseline.input))?;
     }
     let mut found = find_passes(session, baseline, optimizer)?.into_iter().peekable();
+    if !session.config.shortens_command {
+        attempt.experiment.guilty = found.next().map(|guilty| guilty.optimizer);
+        return attempt.run(output);
+    }
     while let Some(GuiltyPasses { optimizer, case }) = found.next() {
         let ceiling = if found.peek().is_some() { baseline.input.bytes() } else { usize::MAX };
-        attempt = Attempt { experiment: baseline.experiment.with_subject(optimizer), start: case, ceiling, ..attempt };
+        let experiment = Experiment { guilty: Some(optimizer.clone()), ..baseline.experiment.with_subject(optimizer) };
+        attempt = Attempt { experiment, start: case, ceiling, ..attempt };
         let outcome = attempt.run(output)?;
         if outcome.result.bytes() <= ceiling {
             return Ok(outcome);
@@ -103,11 +109,12 @@ fn find_passes(session: &Session, baseline: &Baseline, optimizer: &Optimizer) ->
         tester: &baseline.tester(session, baseline.experiment.clone()),
         reliability: Reliability::new(session.config.running.limits.retries),
         admits: &|module| baseline.gates[0].admits(input.first_module(), module, cancel),
+        may_run_passes_ahead: session.config.shortens_command,
         cancel,
     };
     let found = search.find(optimizer, input)?;
     let Some(guilty) = found.first() else {
-        if !session.clock.interrupt.is_cancelled() {
+        if session.config.shortens_command && !session.clock.interrupt.is_cancelled() {
             observer.warn("no pass could be singled out, so the command stays as it is");
         }
         return Ok(found);

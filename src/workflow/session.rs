@@ -18,7 +18,7 @@ use crate::oracle::MIN_DEFAULT_TIMEOUT;
 use crate::output::{CandidateArchive, real_path};
 use crate::process::{Executor, Setup, platform, shell_line};
 use crate::store::State;
-use crate::subject::{Dependencies, Driver};
+use crate::subject::{Dependencies, Driver, Subject};
 use crate::tools::validator::Validator;
 
 /// A runner's two pipes, a validator's files, and some to spare.
@@ -67,27 +67,35 @@ impl<'a> Session<'a> {
         })?;
         tell_shared_entries(&executor, observer);
 
-        let subject = match &config.subject {
-            SubjectChoice::Tool(tool) => Arc::clone(tool),
-            SubjectChoice::Driver(choice) => {
-                observer.step("looking for a Vulkan device");
-                Arc::new(Driver::find(&executor, choice, config.source.further.len(), &cancel)?)
+        let open = |choice: &SubjectChoice, role: &str| -> Result<Arc<dyn Subject>> {
+            let device = match choice {
+                SubjectChoice::Tool(tool) => return Ok(Arc::clone(tool)),
+                SubjectChoice::Driver(device) => device,
+            };
+            observer.step("looking for a Vulkan device");
+            let driver = Driver::find(&executor, device, config.source.further.len(), &cancel)?;
+            if let Some(device) = driver.device() {
+                observer.tell(&format!("{role} {} ({}).", device.name, device.driver));
             }
+            Ok(Arc::new(driver))
         };
-        if let Some(device) = subject.device() {
-            observer.tell(&format!("Running on {} ({}).", device.name, device.driver));
-        }
-        let dependencies = || Dependencies::find(&subject.users_words(), &running.folder, &ours);
+        let subject = open(&config.subject, "Running on")?;
+        let good = config.good.as_ref().map(|good| open(good, "The good device is")).transpose()?;
+        let subjects = || [&subject].into_iter().chain(&good);
+        let words: Vec<_> = subjects().flat_map(|subject| subject.users_words()).collect();
+        let dependencies = || Dependencies::find(&words, &running.folder, &ours);
         let state = state.map(|folder| State::new(folder, running.limits, dependencies()));
 
         // A shader that brings a GPU down takes every other run on it along.
-        let must_run_alone = !running.has_sandbox || subject.device().is_some_and(|device| device.is_gpu);
+        let must_run_alone =
+            !running.has_sandbox || subjects().filter_map(|subject| subject.device()).any(|device| device.is_gpu);
         let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         let jobs = running.jobs.unwrap_or(if must_run_alone { NonZeroUsize::MIN } else { cores });
         platform::allow_open_files((jobs.get() as u64 + 8) * OPEN_FILES_PER_JOB);
 
         let rules = Rules { steering: config.steering.clone(), validation };
-        let experiment = Experiment { subject, checks: config.checks.clone(), data: config.data.clone(), rules };
+        let experiment =
+            Experiment { subject, guilty: None, good, checks: config.checks.clone(), data: config.data.clone(), rules };
         Ok(Self { config, clock, observer, executor, experiment, jobs, archive, state })
     }
 

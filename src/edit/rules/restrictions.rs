@@ -21,6 +21,8 @@ pub struct Restrictions {
     pub entry: Option<String>,
     /// Names are no part of the interface then.
     pub anonymize: bool,
+    /// The user's driver may not load a later version of SPIR-V.
+    pub keeps_version: bool,
 }
 
 /// Why the rules refuse a module.

@@ -40,16 +40,22 @@ fn has_code(module: &Analysis) -> bool {
     module.functions.iter().any(|function| module.code(function.range).iter().any(|each| !is_frame(each.op)))
 }
 
-/// A shader or kernel of the input's version that does nothing.
+/// A shader or kernel of the input's version, stage and entry name that does nothing.
 fn empty_shader(input: &Analysis) -> Module {
     let capability = |capability: Capability| Instruction::statement(Op::Capability, [literal(capability as u32)]);
     let models = |addressing: AddressingModel, memory: MemoryModel| {
         Instruction::statement(Op::MemoryModel, [literal(addressing as u32), literal(memory as u32)])
     };
     let [main, void, signature, label, bound] = [1, 2, 3, 4, 5];
-    let entry_point = |stage: ExecutionModel| {
-        let operands = [literal(stage as u32), id(main)].into_iter().chain(text_operands(b"main"));
-        Instruction::statement(Op::EntryPoint, operands)
+    // A command may insist on the stage and the name, and would then refuse any other shader unread.
+    let own = input.entry_points().next();
+    let entry_point = |usual: ExecutionModel| {
+        let stage = own.map_or(usual as u32, |(_, entry)| entry.model);
+        let name = own.map_or("main".to_owned(), |(at, _)| input[at].first_text().to_string());
+        Instruction::statement(
+            Op::EntryPoint,
+            [literal(stage), id(main)].into_iter().chain(text_operands(name.as_bytes())),
+        )
     };
     let mut instructions = if input.has_capability(Capability::Kernel) {
         vec![
@@ -65,6 +71,11 @@ fn empty_shader(input: &Analysis) -> Module {
             entry_point(ExecutionModel::Vertex),
         ]
     };
+    // Most stages need an execution mode.
+    let is_own = |mode: &Instruction| own.is_some_and(|(_, entry)| mode.leading() == Some([entry.function]));
+    for (_, mode) in input.globals_of(Op::ExecutionMode).filter(|(_, mode)| is_own(mode)) {
+        instructions.push(mode.with_operands([id(main)].into_iter().chain(mode.operands[1..].iter().copied())));
+    }
     instructions.extend([
         Instruction::new(Op::TypeVoid, None, Some(void), []),
         Instruction::new(Op::TypeFunction, None, Some(signature), [id(void)]),

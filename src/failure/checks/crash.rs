@@ -16,8 +16,6 @@ const FRAMES_SHOWN: usize = 20;
 pub struct CrashCheck {
     /// How many functions of the site must match, if the user has said.
     pub frames: Option<usize>,
-    /// Whether the very instruction must match too.
-    pub keeps_instruction: bool,
 }
 
 #[derive(Debug)]
@@ -84,12 +82,12 @@ impl Death {
 
 impl Check for CrashCheck {
     fn learn(&self, evidence: Evidence) -> Result<Learned> {
-        Ok(Crash::learn(SiteRule { frames: self.frames, keeps_instruction: self.keeps_instruction }, evidence))
+        Ok(Crash::learn(SiteRule { frames: self.frames }, evidence))
     }
 
     fn identity(&self, _: &Validation) -> String {
         let frames = self.frames.map_or_else(String::new, |frames| format!(" --crash-frames {frames}"));
-        format!("--crash{frames}{}", if self.keeps_instruction { " --crash-instruction" } else { "" })
+        format!("--crash{frames}")
     }
 
     fn watch(&self) -> Watch {
@@ -144,7 +142,7 @@ impl Symptom for Crash {
         }
         let printed = Printed::by(run);
         let says_the_same = if self.lines.is_empty() { !printed.has_error() } else { printed.holds_all(&self.lines) };
-        let is_at = |site: &CrashSite| self.site_of(run, &printed).is_some_and(|other| other.facts() == site.facts());
+        let is_at = |site: &CrashSite| self.site_of(run, &printed).is_some_and(|other| other.is_same_as(site));
         Ok(says_the_same && self.site.as_ref().is_none_or(is_at))
     }
 
@@ -173,8 +171,22 @@ impl Symptom for Crash {
             let frame = Line::with_pattern(&function.symbol, escape(&function.symbol));
             tests.extend(shell::prints_lines(&[frame], audience));
         }
-        tests.push(b"echo 'The signal and the message are checked, but not the site of the crash.'".to_vec());
         tests
+    }
+
+    fn finer_facts(&self) -> Vec<String> {
+        Vec::from_iter(self.site.as_ref().and_then(CrashSite::instruction))
+    }
+
+    fn shell_gap(&self) -> Option<String> {
+        let is_told_by_message = self.site.is_none() && !self.lines.is_empty();
+        let message = if self.lines.is_empty() { "" } else { " with the same message" };
+        let death = self.death.describe();
+        (!is_told_by_message).then(|| format!("It {death}{message}. That is checked, but not the site of the crash."))
+    }
+
+    fn depends_on_size(&self) -> bool {
+        self.site.as_ref().is_some_and(CrashSite::is_overflow)
     }
 
     fn needs_stack(&self) -> bool {
@@ -204,13 +216,6 @@ impl Symptom for Crash {
 
     fn exhibits(&self, Evidence { run, .. }: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
         Ok(Vec::from_iter(run.stack.as_ref().map(stack_exhibit)))
-    }
-
-    fn caveat(&self, run: &Run) -> Option<String> {
-        let has_moved = self.site.as_ref()?.is_beside(&self.site_of(run, &Printed::by(run))?);
-        let text = "the result crashes in the same function as the input, but at another instruction; if that is \
-                    another bug, add --crash-instruction";
-        has_moved.then(|| text.to_owned())
     }
 }
 

@@ -7,6 +7,7 @@ mod grep;
 mod hang;
 mod same_error;
 mod script;
+mod slow;
 mod wrong_result;
 
 pub use any_failure::AnyFailure;
@@ -16,4 +17,5 @@ pub use grep::Grep;
 pub use hang::Hang;
 pub use same_error::SameErrorCheck;
 pub use script::Script;
+pub use slow::Slow;
 pub use wrong_result::WrongResultCheck;

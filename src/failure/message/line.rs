@@ -1,6 +1,7 @@
 //! One line of a failure's message, and the pattern that knows it again in a smaller module.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::{Captures, Regex};
@@ -53,15 +54,39 @@ pub struct Line {
 /// Matches within one line. Its text means the same to `grep -E`.
 ///
 /// It is compiled when it is first used: most are learnt from other failures, and only ever compared as text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct LinePattern {
     source: String,
     compiled: OnceLock<Regex>,
+    /// The parts of `source` that stand for a number or an id.
+    slots: Vec<Range<usize>>,
+    /// With a group for each slot.
+    capturing: OnceLock<Regex>,
 }
 
 impl LinePattern {
     pub fn as_str(&self) -> &str {
         &self.source
+    }
+
+    /// The source, with what `fill` makes of the index and the pattern of each slot in place of that.
+    fn filled(&self, fill: impl Fn(usize, &str) -> String) -> String {
+        let (mut text, mut done) = (String::new(), 0);
+        for (index, slot) in self.slots.iter().enumerate() {
+            text += &self.source[done..slot.start];
+            text += &fill(index, &self.source[slot.clone()]);
+            done = slot.end;
+        }
+        text + &self.source[done..]
+    }
+
+    fn push(&mut self, pattern: &str) {
+        self.source += pattern;
+    }
+
+    fn push_slot(&mut self, pattern: &str) {
+        self.slots.push(self.source.len()..self.source.len() + pattern.len());
+        self.source += pattern;
     }
 }
 
@@ -82,13 +107,35 @@ impl Line {
     }
 
     pub fn with_pattern(text: &str, pattern: String) -> Self {
-        Self { text: text.trim().to_owned(), pattern: LinePattern { source: pattern, compiled: OnceLock::new() } }
+        Self { text: text.trim().to_owned(), pattern: LinePattern { source: pattern, ..LinePattern::default() } }
     }
 
     pub fn is_in(&self, output: &str) -> bool {
         let compile = || Regex::new(&self.pattern.source).expect("a short pattern of escaped text and fixed parts");
         let pattern = self.pattern.compiled.get_or_init(compile);
         output.lines().any(|line| pattern.is_match(line))
+    }
+
+    pub(super) fn has_numbers(&self) -> bool {
+        !self.pattern.slots.is_empty()
+    }
+
+    /// Each line of `output` that matches, with where its numbers and ids stand.
+    pub(super) fn numbers_in<'a>(&'a self, output: &'a str) -> impl Iterator<Item = (&'a str, Vec<Range<usize>>)> {
+        // Only the slots are greedy, so that no wildcard before one takes its first digits.
+        let source = || format!("(?U){}", self.pattern.filled(|_, slot| format!("((?-U){slot})")));
+        let regex = self.pattern.capturing.get_or_init(|| Regex::new(&source()).expect("the pattern, with groups"));
+        output.lines().filter_map(|line| {
+            Some((line, regex.captures(line)?.iter().skip(1).flatten().map(|number| number.range()).collect()))
+        })
+    }
+
+    /// This line with a pattern in which the numbers that `kept` gives must match.
+    pub(super) fn keeping<'a>(&self, kept: impl Fn(usize) -> Option<&'a str>) -> Self {
+        Self::with_pattern(
+            &self.text,
+            self.pattern.filled(|index, slot| kept(index).map_or_else(|| slot.to_owned(), escape)),
+        )
     }
 }
 
@@ -105,51 +152,58 @@ impl Generalizer<'_> {
     /// The pattern is not anchored in front, where output without a line end may have got to.
     fn learn(&self, text: &str) -> Line {
         let text = text.trim_matches(is_space);
+        let mut pattern = LinePattern::default();
         let Some((cut, _)) = text.char_indices().nth(MAX_CHARS) else {
-            return Line::with_pattern(text, self.pattern(text) + "[[:space:]]*$");
+            self.add_text(text, &mut pattern);
+            pattern.push("[[:space:]]*$");
+            return Line { text: text.trim().to_owned(), pattern };
         };
-        let whole_words = &text[..text[..cut].rfind(' ').unwrap_or(cut)];
-        Line::with_pattern(&text[..cut], self.pattern(whole_words))
+        self.add_text(&text[..text[..cut].rfind(' ').unwrap_or(cut)], &mut pattern);
+        Line { text: text[..cut].trim().to_owned(), pattern }
     }
 
-    fn pattern(&self, text: &str) -> String {
-        let (mut pattern, mut done) = (String::new(), 0);
+    fn add_text(&self, text: &str, pattern: &mut LinePattern) {
+        let mut done = 0;
         for part in PARTS.captures_iter(text) {
-            pattern += &escape(&text[done..part.get_match().start()]);
-            pattern += &self.part_pattern(&part);
+            pattern.push(&escape(&text[done..part.get_match().start()]));
+            self.add_part(&part, pattern);
             done = part.get_match().end();
         }
-        pattern + &escape(&text[done..])
+        pattern.push(&escape(&text[done..]));
     }
 
-    fn part_pattern(&self, part: &Captures) -> String {
+    fn add_part(&self, part: &Captures, pattern: &mut LinePattern) {
         let text = part.get_match().as_str();
         let is = |group| part.name(group).is_some();
         if is("place") {
             // The folder is the one in which the tool was built.
-            format!("{}{}", if is("folder") { ".*" } else { "" }, escape(&part["place"]))
+            pattern.push(if is("folder") { ".*" } else { "" });
+            pattern.push(&escape(&part["place"]));
         } else if is("quoted") {
-            self.quoted_pattern(&text[..1], &text[1..text.len() - 1])
+            self.add_quoted(&text[..1], &text[1..text.len() - 1], pattern);
         } else if is("word") {
-            self.word_pattern(text)
+            pattern.push(&self.word_pattern(text));
         } else if is("path") {
-            ".*".to_owned()
+            pattern.push(".*");
         } else if is("id") {
-            "%[A-Za-z0-9_]+".to_owned()
+            pattern.push_slot("%[A-Za-z0-9_]+");
         } else if is("hash") {
-            "[0-9a-f]+".to_owned()
+            pattern.push("[0-9a-f]+");
         } else if is("number") {
-            "[-_]?[0-9][-+.0-9a-fA-Fx]*".to_owned()
+            pattern.push_slot("[-_]?[0-9][-+.0-9a-fA-Fx]*");
         } else {
-            escape(text)
+            pattern.push(&escape(text));
         }
     }
 
-    fn quoted_pattern(&self, quote: &str, inside: &str) -> String {
+    fn add_quoted(&self, quote: &str, inside: &str, pattern: &mut LinePattern) {
+        pattern.push(quote);
         if self.varying == Varying::NamesToo || self.names.holds_quoted(inside) {
-            return format!("{quote}[^{quote}]*{quote}");
+            pattern.push(&format!("[^{quote}]*"));
+        } else {
+            self.add_text(inside, pattern);
         }
-        format!("{quote}{}{quote}", self.pattern(inside))
+        pattern.push(quote);
     }
 
     fn word_pattern(&self, word: &str) -> String {

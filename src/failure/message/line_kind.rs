@@ -35,6 +35,7 @@ pub const ASIDE: &str = concat!(
 );
 
 pattern!(ALARM, concat!("(?i)", alarming_words!()));
+pattern!(ASSERTION, "(?i)assert|check failed");
 pattern!(ERROR_WORDS, &format!("(?i){ERROR}"));
 pattern!(ASIDE_SHAPES, ASIDE);
 // A quoted source line with its margin, an assignment, or a statement.
@@ -49,6 +50,10 @@ pub fn is_error(line: &str) -> bool {
 /// Whether an error says outright that it is one.
 pub fn is_alarming(error: &str) -> bool {
     ALARM.is_match(error)
+}
+
+pub fn is_assertion(line: &str) -> bool {
+    ASSERTION.is_match(line)
 }
 
 pub fn is_aside(line: &str) -> bool {

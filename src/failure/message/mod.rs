@@ -3,11 +3,15 @@
 mod line;
 pub(super) mod line_kind;
 mod module_names;
+mod numbers;
 mod selection;
+mod twin;
 
 #[cfg(test)]
 mod tests;
 
 pub use line::{Line, Varying, escape, patterns};
 pub use module_names::ModuleNames;
+pub use numbers::{KeptNumbers, Roles};
 pub use selection::{Printed, validator_error};
+pub use twin::Twin;

@@ -30,8 +30,6 @@ pattern!(CLOSURE_CALLER, r"^std::(_Function_handler|\w+::__function::__func)<.*(
 pub struct SiteRule {
     /// How many functions must match, if the user has said.
     pub frames: Option<usize>,
-    /// Whether the instruction within the innermost function must match too.
-    pub keeps_instruction: bool,
 }
 
 #[derive(Debug)]
@@ -42,7 +40,6 @@ pub struct CrashSite {
     /// and then only these tell one bug from another.
     later_abort: Vec<StackFrame>,
     is_overflow: bool,
-    keeps_instruction: bool,
 }
 
 impl SiteRule {
@@ -60,7 +57,7 @@ impl SiteRule {
         if stack.cause == CrashCause::StackOverflow {
             let frames = Self::recurring_frames(stack);
             if !frames.is_empty() {
-                return Some(CrashSite { frames, later_abort, is_overflow: true, keeps_instruction: false });
+                return Some(CrashSite { frames, later_abort, is_overflow: true });
             }
         }
         let innermost = stack.frames.first()?;
@@ -82,12 +79,7 @@ impl SiteRule {
                 frames.push(frame.clone());
             }
         }
-        (!frames.is_empty()).then_some(CrashSite {
-            frames,
-            later_abort,
-            is_overflow: false,
-            keeps_instruction: self.keeps_instruction,
-        })
+        (!frames.is_empty()).then_some(CrashSite { frames, later_abort, is_overflow: false })
     }
 
     /// Where a stack happens to end is chance, and a short recursion may be under way there. So only the outer half of
@@ -111,21 +103,26 @@ fn calls_a_closure(frame: &StackFrame) -> bool {
 }
 
 impl CrashSite {
-    /// Equal for two crashes at the same site.
+    /// Equal for two crashes in the same functions.
     pub fn facts(&self) -> Vec<String> {
         let kind = if self.is_overflow { "overflow" } else { "site" };
         let mut facts = vec![kind.to_owned()];
         facts.extend(self.frames.iter().map(StackFrame::identity));
         facts.extend(self.later_abort.iter().map(|frame| format!("abort in {}", frame.identity())));
-        if self.keeps_instruction {
-            facts.push(format!("{:#x}", self.innermost().instruction));
-        }
         facts
     }
 
-    /// Whether `other`, which is the same site, is at another instruction of the innermost function.
-    pub fn is_beside(&self, other: &Self) -> bool {
-        !self.is_overflow && self.innermost().instruction != other.innermost().instruction
+    /// Tells two bugs in one function apart. Where a stack overflows is chance, so that has none.
+    pub fn instruction(&self) -> Option<String> {
+        (!self.is_overflow).then(|| format!("{:#x}", self.innermost().instruction))
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.facts() == other.facts() && self.instruction() == other.instruction()
+    }
+
+    pub fn is_overflow(&self) -> bool {
+        self.is_overflow
     }
 
     /// Completes "the command crashes ...".
@@ -134,11 +131,20 @@ impl CrashSite {
         let place = if self.is_overflow {
             format!("as its stack overflows in {}", names.join(", "))
         } else {
-            format!("in {}", names.join(", called from "))
+            format!("in {}{}", names.join(", called from "), self.describe_instruction())
         };
         match self.later_abort.first() {
             Some(abort) => format!("in {}, after a fault {place}", audience.quote(&abort.to_string())),
             None => place,
+        }
+    }
+
+    fn describe_instruction(&self) -> String {
+        match self.innermost() {
+            StackFrame { instruction: 0, .. } => String::new(),
+            // A stack that a tool has printed may give a line of its source in place of an offset.
+            StackFrame { offset: 0, instruction, .. } => format!(" (at line {instruction})"),
+            StackFrame { instruction, .. } => format!(" (at {instruction:#x})"),
         }
     }
 
@@ -160,7 +166,7 @@ mod tests {
             StackFrame { file: file.to_owned(), is_in_program: file == "program", function, ..StackFrame::default() }
         };
         let stack = CallStack::new(frames.iter().map(frame).collect(), CrashCause::Fault);
-        SiteRule { frames: Some(2), keeps_instruction: false }.site_in(&stack).unwrap().describe(&Terminal)
+        SiteRule { frames: Some(2) }.site_in(&stack).unwrap().describe(&Terminal)
     }
 
     #[test]

@@ -44,9 +44,13 @@ impl Legacy<'_> {
         if checks.of_kind::<CrashCheck>().next().is_some() || checks.of_kind::<SameErrorCheck>().next().is_some() {
             verdicts = verdicts.without_yeses();
         }
-        Journal::read(&self.file(2, &self.format_2_facts(question)?, "verdicts"), |key, value| {
-            verdicts.take(key, value)
-        });
+        let as_strict_as_today = self.format_2_facts(question, question.failure.signature().facts().to_vec())?;
+        for facts in self.format_2_variants(question)? {
+            Journal::read(&self.file(2, &facts, "verdicts"), |key, value| verdicts.take(key, value));
+            if facts != as_strict_as_today || question.experiment.has_further_subjects() {
+                verdicts = verdicts.without_yeses();
+            }
+        }
         Ok(verdicts)
     }
 
@@ -60,7 +64,7 @@ impl Legacy<'_> {
         if rules.iter().any(|(settings, _)| !settings.skipped_passes.is_empty()) {
             return Ok(None);
         }
-        let mut facts = self.format_2_facts(question)?;
+        let mut facts = Vec::new();
         for (settings, validator) in rules {
             let switches =
                 [[settings.no_undefined, settings.anonymize], [settings.keep_interface, settings.only_used_interface]];
@@ -70,7 +74,9 @@ impl Legacy<'_> {
             ));
             facts.extend(validator.map(|validator| shell_line(&validator.options())));
         }
-        let best = best::read(&self.file(2, &facts, "best"), question.start);
+        let read =
+            |start: &Vec<String>| best::read(&self.file(2, &[&start[..], &facts].concat(), "best"), question.start);
+        let best = self.format_2_variants(question)?.iter().rev().find_map(read);
         if best.is_some() || !self.format_1_file(question)?.exists() {
             return Ok(best);
         }
@@ -86,24 +92,39 @@ impl Legacy<'_> {
     pub fn first_round(&self, experiment: &Experiment) -> Result<Vec<u8>> {
         let Experiment { subject, checks, data, rules, .. } = experiment;
         let command = if subject.device().is_some() { UserCommand::Words(Vec::new()) } else { experiment.command()? };
-        let mut facts = self.command_facts(&command, experiment);
+        let facts = self.command_facts(&command, experiment);
         let crash = checks.of_kind::<CrashCheck>().next();
         let site = crash.or(checks.of_kind::<AnyFailure>().next().map(|any| &any.0));
         let validator = checks.of_kind::<BadOutputCheck>().find_map(|check| check.validator(&rules.validation));
-        let switches = [
-            crash.is_some(),
-            site.is_some_and(|check| check.keeps_instruction),
-            checks.of_kind::<SameErrorCheck>().next().is_some(),
-            checks.wants_wrong_result(),
-            subject.executes_shaders(),
-        ];
         let (frames, options) = (site.and_then(|check| check.frames), validator.map(|it| shell_line(&it.options())));
-        facts.push(format!("{switches:?} {frames:?} {:?} {options:?} {:?}", checks.timeout(), data.seed));
-        facts.extend(checks.of_kind::<Grep>().map(|grep| grep.0.to_string()));
+        let same_error = checks.of_kind::<SameErrorCheck>().next().is_some();
+        let read = |keeps_instruction: bool| {
+            let switches = [
+                crash.is_some(),
+                keeps_instruction,
+                same_error,
+                checks.wants_wrong_result(),
+                subject.executes_shaders(),
+            ];
+            let mut facts = facts.clone();
+            facts.push(format!("{switches:?} {frames:?} {:?} {options:?} {:?}", checks.timeout(), data.seed));
+            facts.extend(checks.of_kind::<Grep>().map(|grep| grep.0.to_string()));
+            fs::read_to_string(self.file(2, &facts, "triage")).unwrap_or_default()
+        };
+        let records = read(false) + &read(true);
 
+        let is_failure = |record: &str| record.contains(r#" {"fails":"#);
         // That release also stored a round in which the tool could not start.
-        let records = fs::read_to_string(self.file(2, &facts, "triage")).unwrap_or_default();
-        Ok(if records.contains(r#" {"fails":"#) { records.into_bytes() } else { Vec::new() })
+        if !is_failure(&records) {
+            return Ok(Vec::new());
+        }
+        let is_stricter =
+            site.is_some() || same_error || checks.wants_wrong_result() || experiment.has_further_subjects();
+        Ok(records
+            .split_inclusive('\n')
+            .filter(|record| !is_stricter || !is_failure(record))
+            .collect::<String>()
+            .into_bytes())
     }
 
     /// The records of the validator that `words` start.
@@ -138,8 +159,18 @@ impl Legacy<'_> {
         Ok(self.file(1, &facts, "verdicts"))
     }
 
-    fn format_2_facts(&self, Question { experiment, start, failure, .. }: Question) -> Result<Vec<String>> {
-        let mut signature = failure.signature().facts().to_vec();
+    /// The facts of a reduction without and with `--crash-instruction`, the laxer first.
+    fn format_2_variants(&self, question: Question) -> Result<Vec<Vec<String>>> {
+        let symptoms = question.failure.symptoms().iter();
+        let coarse = symptoms.clone().map(|symptom| symptom.facts()).collect();
+        let fine = symptoms.map(|symptom| [symptom.facts(), symptom.finer_facts()].concat()).collect();
+        let mut variants = vec![self.format_2_facts(question, coarse)?, self.format_2_facts(question, fine)?];
+        variants.dedup();
+        Ok(variants)
+    }
+
+    fn format_2_facts(&self, question: Question, mut signature: Vec<Vec<String>>) -> Result<Vec<String>> {
+        let Question { experiment, start, failure, .. } = question;
         for (facts, symptom) in signature.iter_mut().zip(failure.symptoms()) {
             if facts[0] == "bad-output" {
                 facts.splice(1.., messages::validator_patterns(symptom.lines()));

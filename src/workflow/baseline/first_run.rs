@@ -1,19 +1,22 @@
 //! The run on the input, from which the failure is learnt.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 
 use super::definedness;
 use crate::cancel::Cancel;
 use crate::experiment::Experiment;
-use crate::failure::{Failure, NoMatch};
+use crate::failure::message::{Printed, Roles, Twin};
+use crate::failure::{Failure, NoMatch, Signature};
 use crate::input::TestCase;
 use crate::observer::Observer;
-use crate::oracle::MIN_DEFAULT_TIMEOUT;
+use crate::oracle::{MIN_DEFAULT_TIMEOUT, default_timeout};
 use crate::process::{Executor, excerpt, why_it_cannot_start};
-use crate::subject::Observation;
+use crate::subject::{Observation, Subject};
 use crate::workflow::clock::Clock;
 use crate::workflow::config::{Running, Source};
 use crate::workflow::session::Session;
@@ -23,6 +26,8 @@ pub struct FirstRun {
     pub experiment: Experiment,
     pub observation: Observation,
     pub learned: Result<Failure, NoMatch>,
+    /// The run of the good subject, which follows if the input fails.
+    pub of_good: Option<Observation>,
 }
 
 /// Makes the first run on an input.
@@ -34,55 +39,128 @@ pub struct InputRunner<'a> {
     observer: &'a dyn Observer,
     /// It holds if the user gave none.
     default_timeout: Option<Duration>,
+    /// Among the modules of a folder, one twin serves for all that print the same lines.
+    known_roles: Mutex<HashMap<Signature, Roles>>,
 }
 
 impl<'a> InputRunner<'a> {
     pub fn new(session: &'a Session, default_timeout: Option<Duration>) -> Self {
         let Session { experiment, executor, config, clock, observer, .. } = session;
-        Self { experiment, executor, running: &config.running, clock, observer: *observer, default_timeout }
+        Self {
+            experiment,
+            executor,
+            running: &config.running,
+            clock,
+            observer: *observer,
+            default_timeout,
+            known_roles: Mutex::default(),
+        }
     }
 
     /// Runs `case` until it shows a failure: on each seed, and as often as `--retries` allows. If it never does, this
     /// gives the last try on the first seed.
     pub fn run(&self, case: &TestCase) -> Result<FirstRun> {
+        let deadline = self.clock.first_run_time().map(|time| Instant::now() + time);
+        let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
         let mut first_miss = None;
         for experiment in definedness::on_each_seed(self.experiment, case, self.observer, &self.clock.searching()) {
-            let mut tried = self.run_once(&experiment, case)?;
+            let mut tried = self.run_once(&experiment, case, deadline)?;
             for _ in 0..self.running.limits.retries.unwrap_or(0) {
-                if tried.learned.is_ok() {
+                if tried.learned.is_ok() || !has_time() {
                     break;
                 }
-                tried = self.run_once(&experiment, case)?;
+                tried = self.run_once(&experiment, case, deadline)?;
             }
             if tried.learned.is_ok() {
                 return Ok(tried);
             }
-            first_miss.get_or_insert(tried);
+            // That the good subject fails too says more than a seed on which nothing does.
+            if first_miss.as_ref().is_none_or(|miss: &FirstRun| miss.of_good.is_none() && tried.of_good.is_some()) {
+                first_miss = Some(tried);
+            }
+            if !has_time() {
+                break;
+            }
         }
         Ok(first_miss.expect("there is always a seed"))
     }
 
-    fn run_once(&self, experiment: &Experiment, case: &TestCase) -> Result<FirstRun> {
-        let usual = self.running.limits.timeout.or(self.default_timeout).or(experiment.subject.patience());
+    fn run_once(&self, experiment: &Experiment, case: &TestCase, deadline: Option<Instant>) -> Result<FirstRun> {
+        let observation = self.observe(experiment, &*experiment.subject, case, deadline)?;
+        let cancel = &self.clock.overtime(MIN_DEFAULT_TIMEOUT);
+        let learned = experiment.checks.learn(experiment.evidence(&observation, cancel))?;
+        let mut first = FirstRun { experiment: experiment.clone(), observation, learned, of_good: None };
+        let Ok(failure) = &first.learned else { return Ok(first) };
+        if let Some(good) = &experiment.good {
+            let seen = first.of_good.insert(self.observe(experiment, &**good, case, deadline)?);
+            if let Some(flaw) = experiment.flaw_of_good(seen, &self.clock.overtime(MIN_DEFAULT_TIMEOUT))? {
+                first.learned = Err(NoMatch(format!("shows the failure, but the good one {flaw}")));
+                return Ok(first);
+            }
+        }
+        if let Some(roles) = self.roles_of_numbers(&first, failure, deadline)? {
+            first.learned = Ok(failure.with_roles(&roles, experiment.evidence(&first.observation, cancel)));
+        }
+        Ok(first)
+    }
+
+    fn roles_of_numbers(
+        &self,
+        first: &FirstRun,
+        failure: &Failure,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Roles>> {
+        let known_roles = || self.known_roles.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(roles) = known_roles().get(&failure.signature()) {
+            return Ok(Some(roles.clone()));
+        }
+        let (FirstRun { experiment, observation, .. }, lines) = (first, failure.printed_lines());
+        // Unlike the input, a twin may hang.
+        let patience = Instant::now() + self.running.limits.timeout.unwrap_or(default_timeout(observation.run.elapsed));
+        let deadline = deadline.map_or(patience, |deadline| deadline.min(patience));
+        for twin in Twin::all(&observation.case, &lines).take_while(|_| Instant::now() < deadline) {
+            let seen = self.observe(experiment, &*experiment.subject, &twin.case, Some(deadline))?;
+            if let Some(roles) = Roles::by_twin(&lines, &Printed::by(&observation.run), &twin, &Printed::by(&seen.run))
+            {
+                known_roles().insert(failure.signature(), roles.clone());
+                return Ok(Some(roles));
+            }
+        }
+        Ok(None)
+    }
+
+    fn observe(
+        &self,
+        experiment: &Experiment,
+        subject: &dyn Subject,
+        case: &TestCase,
+        deadline: Option<Instant>,
+    ) -> Result<Observation> {
+        let usual = self.running.limits.timeout.or(self.default_timeout).or(subject.patience());
+        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         // A run that the time limit ends is no hang.
-        let timeout = experiment.checks.timeout().or([usual, self.clock.first_run_time()].into_iter().flatten().min());
+        let timeout = experiment.checks.timeout().or([usual, left].into_iter().flatten().min());
         let cancel = &self.clock.overtime(timeout.unwrap_or_default() + MIN_DEFAULT_TIMEOUT);
-        let observation = experiment.subject.observe(case, experiment.conditions(self.executor, timeout, cancel))?;
+        let observation = subject.observe(case, experiment.conditions(self.executor, timeout, cancel))?;
         let ending = observation.run.ending;
         if ending.is_failure_to_start()
-            && let Some(cause) = why_it_cannot_start(&experiment.command()?, &self.running.folder, Some(ending))
+            && let Some(cause) =
+                why_it_cannot_start(&subject.command(&experiment.data)?, &self.running.folder, Some(ending))
         {
             bail!("cannot start the command: {cause}");
         }
-        let learned = experiment.checks.learn(experiment.evidence(&observation, cancel))?;
-        Ok(FirstRun { experiment: experiment.clone(), observation, learned })
+        Ok(observation)
     }
 }
 
 impl FirstRun {
     /// The error for an input that does not show the failure, with all that helps to find out why.
     pub fn not_interesting(&self, no_match: &NoMatch, source: &Source, running: &Running) -> Result<anyhow::Error> {
-        let (command, Observation { case, run, .. }) = (self.experiment.command()?, &self.observation);
+        let (subject, Observation { case, run, .. }) = match self.experiment.good.as_ref().zip(self.of_good.as_ref()) {
+            Some(good) => good,
+            None => (&self.experiment.subject, &self.observation),
+        };
+        let command = subject.command(&self.experiment.data)?;
         let (paths, proviso) = paths_to_repeat(source, case);
         let paths: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
         let mut message = format!(

@@ -17,6 +17,8 @@ use crate::tools::validator::Validator;
 use crate::workflow::clock::unless_cancelled;
 use crate::workflow::session::Session;
 
+const SCALAR_LAYOUT: &str = "--scalar-block-layout";
+
 /// What stands between the engine and the command for one module.
 pub struct ModuleGates {
     pub validator: Option<Box<ValidatorGate>>,
@@ -60,9 +62,23 @@ fn open_gate(validator: &Validator, module: &[u8], goes_to_driver: bool, cancel:
     if !goes_to_driver || is_for_vulkan(&opening) || matches!(opening, Opening::Broken(_)) {
         return Ok(opening);
     }
-    let args = [validator.args.clone(), vec!["--scalar-block-layout".into()]].concat();
+    let args = [validator.args.clone(), vec![SCALAR_LAYOUT.into()]].concat();
     let relaxed = ValidatorGate::open(&validator.with_options(args, None, cancel)?, module, cancel)?;
     Ok(if is_for_vulkan(&relaxed) { relaxed } else { opening })
+}
+
+/// For an input that breaks one of Vulkan's rules, a gate that lets candidates break that rule alone.
+///
+/// The validator stops at its first error, which could hide a worse one. So this comes on top of the usual gate.
+fn vulkan_gate(validator: &Validator, module: &[u8], cancel: &Cancel) -> Result<Option<Box<ValidatorGate>>> {
+    let Some(mut vulkan) = validator.for_vulkan(module).filter(|_| !validator.has_environment()) else {
+        return Ok(None);
+    };
+    vulkan.args.push(SCALAR_LAYOUT.into());
+    Ok(match ValidatorGate::open(&vulkan, module, cancel)? {
+        Opening::Ready(gate) => Some(gate),
+        Opening::Broken(_) => None,
+    })
 }
 
 impl ModuleGates {
@@ -102,6 +118,10 @@ impl ModuleGates {
         if case.is_whole_file() {
             further.push(Box::new(PlaceInFile { case: case.clone(), index }));
         }
+        if let Some(gate) = validator.as_ref().filter(|_| experiment.subject.device().is_some()) {
+            let vulkan = vulkan_gate(&gate.validator, &case.modules()[index], &session.clock.searching());
+            further.extend(unless_cancelled(vulkan)?.flatten().map(|gate| gate as Box<dyn Gate<_>>));
+        }
         let mut guard_data = None;
         if let Some(ModuleGuard { guard, keeps_defined }) = definedness::guard(
             experiment,
@@ -116,6 +136,8 @@ impl ModuleGates {
         }
         let steering = experiment.rules.steering.clone();
         let settings = Settings {
+            // Only the validator knows which versions the environment takes.
+            may_raise_version: steering.may_raise_version && validator.is_some(),
             validation,
             guard_data,
             jobs: session.jobs,

@@ -44,14 +44,14 @@ impl Baseline {
             Ok(failure) => failure.clone(),
             Err(no_match) => return Err(first.not_interesting(no_match, source, &session.config.running)?),
         };
-        let FirstRun { experiment, observation: first, .. } = first;
+        let FirstRun { experiment, observation: first, of_good, .. } = first;
         let mut gates = Vec::new();
         for (index, opening) in openings.into_iter().enumerate() {
             gates.push(ModuleGates::new(session, &experiment, &first.case, index, opening, &failure)?);
         }
         tell_failure(&experiment, &failure, session.observer);
 
-        let usual = default_timeout(first.run.elapsed);
+        let usual = default_timeout(first.run.elapsed.max(of_good.map_or(Duration::ZERO, |good| good.run.elapsed)));
         let timeout = experiment.checks.timeout().or(session.config.running.limits.timeout).unwrap_or(usual);
         let (took, limit) = (first.run.elapsed.as_secs_f64(), timeout.as_secs_f64());
         session.observer.detail(&format!("The first run took {took:.2} s; the timeout is {limit:.1} s."));

@@ -1,5 +1,7 @@
-//! Finds out why a test case that was accepted has missed: the command is flaky, a yes was false, or the failure is
-//! gone altogether. The engine is stopped meanwhile, so these runs have no company.
+//! Finds out why a test case that was accepted has missed: the command is flaky, a yes was false, the test case is
+//! near an edge such as the depth of a stack, or the failure is gone altogether.
+//!
+//! The engine is stopped meanwhile, so these runs have no company.
 
 use std::collections::HashMap;
 
@@ -11,7 +13,7 @@ use crate::cancel::Cancel;
 use crate::engine::Verdict;
 use crate::input::TestCase;
 use crate::observer::Observer;
-use crate::oracle::{Reliability, Sample, Tester};
+use crate::oracle::{Reliability, STEADY_STREAK, Sample, Tester};
 use crate::process::excerpt;
 use crate::store::{CaseKey, Ledger};
 use crate::subject::Observation;
@@ -42,13 +44,25 @@ pub struct Recheck<'a> {
     /// The test cases that are proven, each with a run that showed the failure.
     proofs: HashMap<CaseKey, Observation>,
     latest_run: Option<Observation>,
+    /// Until the input misses, a result has to fail every time too.
+    has_input_missed: bool,
 }
 
 impl<'a> Recheck<'a> {
     pub fn new(reducer: CaseReducer<'a>, cancel: &'a Cancel) -> Self {
         let CaseReducer { start, oracle, observer, .. } = reducer;
         let (tester, ledger, reliability) = (oracle.tester, oracle.ledger, oracle.reliability);
-        Self { start, tester, ledger, observer, cancel, reliability, proofs: HashMap::new(), latest_run: None }
+        Self {
+            start,
+            tester,
+            ledger,
+            observer,
+            cancel,
+            reliability,
+            proofs: HashMap::new(),
+            latest_run: None,
+            has_input_missed: reliability.has_fixed_tries(),
+        }
     }
 
     pub fn proof_of(&self, case: &TestCase) -> Option<&Observation> {
@@ -70,9 +84,24 @@ impl<'a> Recheck<'a> {
             );
         }
         self.reliability = measured;
+        let misses = |reliability: Reliability| reliability.sample().runs - reliability.sample().hits;
+        if misses(measured) > misses(before) {
+            self.has_input_missed = true;
+            self.reliability.note_flaky_input(Sample::default());
+        }
 
         // The input has just shown the failure, whatever its proof says.
-        if self.prove(&doubt.case, doubt.misses)? || doubt.case.modules() == start.modules() {
+        let is_input = doubt.case.modules() == start.modules();
+        let shows = self.prove(&doubt.case, doubt.misses)? || is_input;
+        // A test case that never fails again had a false yes, unless there is known to be an edge.
+        if (shows || before.is_near_edge()) && !is_input && self.is_near_edge(&doubt.case)? {
+            self.reliability.note_edge();
+            let bytes = self.go_back(doubt, history, best)?;
+            observer.tell(&format!(
+                "note: the input always fails, but a smaller module only now and then; going back to one of {bytes} \
+                 bytes, and asking several times from here on"
+            ));
+        } else if shows {
             best.hold(best.case().clone())?;
         } else {
             self.reliability.note_false_yes();
@@ -110,7 +139,7 @@ impl<'a> Recheck<'a> {
         let mut sound = None;
         for checkpoint in history.way_back().filter(|checkpoint| checkpoint.case.modules() != doubt.case.modules()) {
             let case = &checkpoint.case;
-            if case.modules() == start.modules() || self.proof_of(case).is_some() || self.prove(case, 0)? {
+            if case.modules() == start.modules() || self.is_sound(case)? {
                 sound = Some(checkpoint);
                 break;
             }
@@ -121,13 +150,50 @@ impl<'a> Recheck<'a> {
             ledger.forget(key)?;
         }
         for key in &disproven {
-            // However many tries a verdict may take later, these have had enough.
-            ledger.record(key, Verdict::Passed, u32::MAX)?;
+            self.proofs.remove(key);
+            // A false yes has had enough tries for good. What misses near an edge is asked again if the input misses too.
+            ledger.record(key, Verdict::Passed, if self.reliability.is_near_edge() { 1 } else { u32::MAX })?;
         }
         if !best.is_held() || disproven.contains(&CaseKey::of(best.case())) {
             best.hold(sound.case.clone())?;
         }
         Ok(sound.case.bytes())
+    }
+
+    /// Whether `case` misses now and then though the input never does.
+    fn is_near_edge(&mut self, case: &TestCase) -> Result<bool> {
+        let may_have_missed = !self.reliability.is_steady() || self.tester.failure.depends_on_size();
+        if self.has_input_missed || !may_have_missed || self.hits_in_a_row(case)? == STEADY_STREAK {
+            return Ok(false);
+        }
+        let hits = self.hits_in_a_row(self.start)?;
+        if hits < STEADY_STREAK {
+            self.has_input_missed = true;
+            self.reliability.note_flaky_input(Sample { hits, runs: hits + 1 });
+        }
+        Ok(hits == STEADY_STREAK)
+    }
+
+    /// Counts no further than a steady test case needs.
+    fn hits_in_a_row(&mut self, case: &TestCase) -> Result<u32> {
+        let mut hits = 0;
+        while hits < STEADY_STREAK && self.run_once(case)?.is_interesting() {
+            hits += 1;
+        }
+        Ok(hits)
+    }
+
+    /// Whether the reduction can go on from `case`.
+    fn is_sound(&mut self, case: &TestCase) -> Result<bool> {
+        if self.reliability.is_near_edge() {
+            return Ok(self.hits_in_a_row(case)? == STEADY_STREAK);
+        }
+        let is_sound = self.proof_of(case).is_some() || self.prove(case, 0)?;
+        // If it has missed on the way, it is yet to be compared with the input.
+        if self.reliability.is_flaky() && !self.has_input_missed {
+            self.proofs.remove(&CaseKey::of(case));
+        }
+        Ok(is_sound)
     }
 
     fn prove(&mut self, case: &TestCase, misses: u32) -> Result<bool> {

@@ -16,6 +16,9 @@ use crate::subject::Observation;
 use crate::workflow::case_reducer::{CaseReducer, PathEvent, ReducedCase};
 use crate::workflow::clock::unless_cancelled;
 
+/// A tool that runs out of stack or time on fewer bytes is in an endless recursion or loop, and that has no edge.
+const SMALLEST_AT_AN_EDGE: usize = 400;
+
 /// The run on the result, alone.
 pub enum LastRun {
     Showed(Box<Observation>),
@@ -140,7 +143,8 @@ impl Supervisor<'_, '_> {
         if self.fresh_verdicts() == 0 || result.modules() == start.modules() {
             return Ok(LastRun::Showed(Box::new(run)));
         }
-        if !self.recheck.reliability.is_steady() {
+        let is_large = result.bytes() >= SMALLEST_AT_AN_EDGE;
+        if !self.recheck.reliability.is_steady() || (is_large && self.reducer.oracle.tester.failure.depends_on_size()) {
             return Err(CaseInDoubt { case: result, misses: 0, hit: Some(run) }.into());
         }
         if !history.is_confirmed(&result) {

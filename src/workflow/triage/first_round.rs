@@ -36,6 +36,7 @@ enum FirstResult {
 
 struct FirstRound<'a> {
     session: &'a Session<'a>,
+    runner: InputRunner<'a>,
     stored: HashMap<String, FirstResult>,
     journal: Option<Journal>,
     tally: Mutex<Tally>,
@@ -60,7 +61,13 @@ pub fn run(session: &Session) -> Result<TriageSummary> {
         let take = |key: &str, value: &str| stored.extend(serde_json::from_str(value).map(|it| (key.to_owned(), it)));
         journal = Some(Journal::open(path, take)?);
     }
-    let round = FirstRound { session, stored, journal, tally: Mutex::default() };
+    let round = FirstRound {
+        session,
+        runner: InputRunner::new(session, Some(DEFAULT_TIMEOUT)),
+        stored,
+        journal,
+        tally: Mutex::default(),
+    };
     let files = round.list_files();
 
     let (next, stop) = (AtomicUsize::new(0), session.clock.searching());
@@ -140,7 +147,7 @@ impl FirstRound<'_> {
         if let Some(result) = self.stored.get(&key) {
             return Ok(result.clone());
         }
-        let tried = InputRunner::new(self.session, Some(DEFAULT_TIMEOUT)).run(case)?;
+        let tried = self.runner.run(case)?;
         // A signal that reaches the command too makes it say anything.
         self.session.clock.interrupt.check()?;
         let ending = tried.observation.run.ending;

@@ -107,3 +107,72 @@ fn a_run_that_misses_has_its_output_validated_once() {
     // The option is tried once at the start, and the summary quotes the validator.
     assert!(workspace.log("asked").len() <= workspace.log("runs").len() + 2);
 }
+
+#[test]
+fn an_assertion_keeps_the_numbers_of_its_expression_and_its_line_in_any_form() {
+    for form in
+        ["Assertion failed: (lanes == N), function widen, file widen.c, line 31.", "ASSERT(ok) at N: in process $$"]
+    {
+        tells_apart("--crash", "kill -ABRT $$", &form.replace(" N", " 4"), &form.replace(" N", " 2"));
+    }
+}
+
+#[test]
+fn a_number_that_a_twin_of_the_input_keeps_is_the_cause() {
+    let message = |builtin| format!("error: unsupported builtin {builtin} after $size bytes");
+    tells_apart("--same-error", "exit 1", &message(1), &message(8)).says("(with the number 1)");
+    tells_apart("--crash", "kill -SEGV $$", &message(1), &message(18));
+}
+
+/// `./tool` prints `message` about the module's `OpFDiv`, whose operand is `$id`. Both may use `$listing`.
+fn complains_about_the_division(message: &str) -> Workspace {
+    let workspace = Workspace::new();
+    let find = r#"listing=$(spirv-dis --raw-id "$1"); id=$(echo "$listing" | sed -n 's/.*OpFDiv %[0-9]* %\([0-9]*\) .*/\1/p')"#;
+    workspace.script("tool", &format!("{find}\n[ -n \"$id\" ] || exit 0\necho \"{message}\"; exit 1"));
+    workspace
+}
+
+#[test]
+fn an_id_in_a_message_keeps_its_kind_of_instruction() {
+    let workspace = complains_about_the_division("error: invalid id $id");
+    let opcode_in = |module: &str| {
+        let id = Outcome::of(workspace.command("./tool").arg(module)).stdout.trim().replace("error: invalid id ", "%");
+        let listing = Outcome::of(workspace.command("spirv-dis").args(["--raw-id", module])).stdout;
+        listing.split(&format!(" {id} = ")).nth(1).unwrap().split(' ').next().unwrap().to_owned()
+    };
+    workspace
+        .shrink("in.spv -o out.spv --same-error ./tool")
+        .exits(0)
+        .says(&format!("the id of an {}", opcode_in("in.spv")));
+    workspace.assert_reduced();
+    assert_eq!(opcode_in("out.spv"), opcode_in("in.spv"));
+}
+
+#[test]
+fn what_a_tool_counts_by_itself_may_still_vary() {
+    let count = |opcodes: &str| format!("$(echo \"$listing\" | grep -cE '{opcodes}')");
+    let (functions, types, stores, sums) = (count("OpFunctionEnd"), count("OpType"), count("OpStore"), count("OpFAdd"));
+    let message =
+        format!("error: 0:{sums}: function {functions} of {types} types fails after {stores} stores in [{sums}]");
+    let workspace = complains_about_the_division(&message);
+    workspace.shrink("in.spv -o out.spv --same-error ./tool").exits(0);
+    assert!(
+        !workspace.disassembly("out.spv").contains("OpFAdd") && !workspace.disassembly("out.spv").contains("OpStore")
+    );
+}
+
+#[test]
+fn a_triage_tells_causes_apart_by_their_number() {
+    let workspace = Workspace::new();
+    for (name, opcode) in [("a", "OpFDiv"), ("b", "OpFRem"), ("c", "OpFMod")] {
+        workspace.write(format!("in/{name}.spv"), assemble(&SHADER.replace("OpFDiv", opcode), "spv1.0"));
+    }
+    let tool = r#"echo "error: no lowering of kind $(spirv-dis "$1" | grep -c OpFDiv)"; exit 1"#;
+    workspace.script("tool", tool);
+    workspace.shrink("in -o bugs -j1 --step-limit 0 --same-error ./tool").exits(0);
+    let failures = &workspace.json("bugs/summary.json")["failures"];
+    assert_eq!(
+        [&failures[0]["inputs"], &failures[1]["inputs"]],
+        [&serde_json::json!(["b.spv", "c.spv"]), &serde_json::json!(["a.spv"])]
+    );
+}

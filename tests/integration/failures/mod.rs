@@ -2,6 +2,8 @@
 
 mod checks;
 mod find_pass;
+mod good;
 mod messages;
+mod same_bug;
 mod sites;
 mod verdicts;

@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use crate::common::{Outcome, Workspace, project_file, succeed};
+use crate::common::{Outcome, SHADER, Workspace, assemble, project_file, succeed};
 
 /// Two functions that fault, and one that chooses between them.
 const TWO_FAULTS: &str = "
@@ -43,7 +43,8 @@ fn the_site_is_named_when_it_is_learnt_and_in_the_report() {
     keeps_the_site(&workspace, "--report bug ./tool").says("SIGSEGV in divide, called from lower, called from compile");
     assert!(workspace.text("bug/report.md").contains("main (tool)"));
     let said = succeed(workspace.command("sh").arg("bug/repro.sh"));
-    assert!(String::from_utf8_lossy(&said).contains("not the site"));
+    let said = String::from_utf8_lossy(&said);
+    assert!(said.contains("not the site") && !said.contains("The bug shows"), "{said}");
 }
 
 #[test]
@@ -195,7 +196,7 @@ fn an_overflow_keeps_the_functions_that_recur_wherever_the_stack_ends() {
 #[test]
 fn only_as_many_functions_count_as_are_asked_for() {
     let tool = "
-        void find(void) { if (has(F_MUL)) FAULT; FAULT; }
+        void find(void) { FAULT; }
         void look_up(void) { find(); }
         void divide(void) { look_up(); }
         void fold(void) { divide(); }
@@ -212,10 +213,14 @@ fn only_as_many_functions_count_as_are_asked_for() {
 }
 
 #[test]
-fn a_move_within_the_innermost_function_is_told_and_can_be_forbidden() {
+fn two_faults_in_one_function_are_two_failures_with_two_descriptions() {
     let workspace = with_tool("", &["static void compile(void) { if (has(F_DIV)) FAULT;\n FAULT; }"]);
-    workspace.shrink("in.spv -o out.spv --step-limit 10 --crash ./tool").exits(0).says("--crash-instruction");
-    keeps_the_site(&workspace, "--crash-instruction ./tool").never_says("another instruction");
+    keeps_the_site(&workspace, "./tool");
+    workspace.write("in/a.spv", workspace.read("in.spv"));
+    workspace.write("in/b.spv", assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0"));
+    workspace.shrink("in -o bugs --step-limit 0 --crash ./tool").exits(0);
+    let failures = &workspace.json("bugs/summary.json")["failures"];
+    assert!(failures[1].is_object() && failures[0]["description"] != failures[1]["description"], "{failures}");
 }
 
 #[test]

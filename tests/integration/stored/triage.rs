@@ -115,5 +115,5 @@ fn an_interrupt_keeps_what_is_finished_and_a_resume_repeats_little() {
     workspace.shrink(&line).exits(0);
     let before = workspace.log("runs").len();
     workspace.shrink(&line).exits(0);
-    assert_eq!(workspace.log("runs").len() - before, 4, "the first and the last run of each reduction");
+    assert_eq!(workspace.log("runs").len() - before, 5, "the first and the last run of each reduction, and a twin");
 }
