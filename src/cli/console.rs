@@ -37,6 +37,7 @@ struct Screen {
     step: String,
     has_printed: bool,
     has_improved: bool,
+    told_once: Vec<String>,
     /// When the log last got a line of progress, counted from the start.
     last_logged: Duration,
 }
@@ -61,6 +62,14 @@ impl Console {
 
     pub fn error(&self, text: &str) {
         self.print(Verbosity::Quiet, &format!("error: {text}"));
+    }
+
+    /// For advice that each failure of a triage would repeat.
+    pub fn tell_once(&self, text: &str) {
+        if !self.screen().told_once.iter().any(|told| told == text) {
+            self.screen().told_once.push(text.to_owned());
+            self.tell(text);
+        }
     }
 
     /// Whether a person is reading along.

@@ -14,7 +14,7 @@ use crate::output::{OutputForm, print};
 use crate::process::{excerpt, shell_line};
 use crate::tools::assembler::{self, ListingStyle};
 use crate::tools::validator::Answer;
-use crate::workflow::{Findings, LastRun, Validity, scratch_name};
+use crate::workflow::{Findings, LastRun, NamedLine, SourceLead, Validity, scratch_name};
 
 /// A result of up to this many instructions is printed on a terminal.
 const MAX_SHOWN_INSTRUCTIONS: usize = 60;
@@ -32,6 +32,7 @@ pub fn tell(findings: &Findings, console: &Console) {
     let seconds = findings.elapsed.as_secs_f64();
     console.tell(&format!("Reduced {before} to {after} bytes ({removed} removed) in {runs} runs and {seconds:.1} s."));
     tell_files(findings, console);
+    tell_source(findings, console);
     if findings.config.explain && findings.output.form != OutputForm::Assembly && !console.is_watched() {
         console.tell("note: --explain comments assembly; to get that, name the output *.spvasm");
     }
@@ -80,6 +81,32 @@ fn tell_files(findings: &Findings, console: &Console) {
     }
     for (holder, validity) in holders.iter().zip(validities) {
         console.tell(&format!("Wrote {} ({validity}).", holder.name.display()));
+    }
+}
+
+fn tell_source(findings: &Findings, console: &Console) {
+    const MAX_NAMES: usize = 8;
+    match &findings.source_lead {
+        SourceLead::Lines { named, more } => {
+            let width = named.iter().map(|line| line.place.chars().count()).max().unwrap_or(0);
+            let row = |NamedLine { place, text, .. }: &NamedLine| match text {
+                Some(text) => format!("{place:width$}  {text}"),
+                None => place.clone(),
+            };
+            let mut rows: Vec<String> = named.iter().map(|line| row(line).replace('\n', " ")).collect();
+            if *more > 0 {
+                rows.push(format!("and {}", counted(*more as u64, "more line")));
+            }
+            console.tell(&format!("The remaining code came from:\n{}", excerpt(&rows.join("\n"))));
+        }
+        SourceLead::Names(names) if names.is_empty() => console.tell("Nothing that remains has a line of source."),
+        SourceLead::Names(names) => {
+            let names = excerpt(&names[..names.len().min(MAX_NAMES)].join(", "));
+            console.tell(&format!("Nothing that remains has a line of source. Its declarations were named:\n{names}"));
+        }
+        SourceLead::InputHasNoLines { how_to_get_them } => {
+            console.tell_once(&format!("note: to be told the source lines of the result, {how_to_get_them}"));
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::binary::ByteOrder;
 use super::template::TextTemplate;
 use crate::cancel::Cancel;
-use crate::module::Version;
+use crate::module::{Origin, Version};
 use crate::process::GivenFile;
 
 /// All that the command is given in one run. Clones share their modules.
@@ -16,6 +16,8 @@ use crate::process::GivenFile;
 pub struct TestCase {
     /// In little-endian bytes. There is at least one.
     modules: Vec<Arc<[u8]>>,
+    /// For each module that a search has made: where in the search's start its instructions came from.
+    origins: Vec<Option<Arc<[Origin]>>>,
     wrapping: Wrapping,
 }
 
@@ -30,11 +32,12 @@ enum Wrapping {
 
 impl TestCase {
     pub fn binary(module: Vec<u8>, order: ByteOrder) -> Self {
-        Self { modules: vec![module.into()], wrapping: Wrapping::Binaries(vec![order]) }
+        Self { modules: vec![module.into()], origins: vec![None], wrapping: Wrapping::Binaries(vec![order]) }
     }
 
     pub(super) fn in_text(template: TextTemplate) -> Self {
-        Self { modules: template.original_modules(), wrapping: Wrapping::Text(Arc::new(template)) }
+        let modules = template.original_modules();
+        Self { origins: vec![None; modules.len()], modules, wrapping: Wrapping::Text(Arc::new(template)) }
     }
 
     /// Adds a further module, as a binary of its own. A whole file takes none.
@@ -42,6 +45,7 @@ impl TestCase {
         let Wrapping::Binaries(orders) = &mut self.wrapping else { panic!("a whole file takes no further module") };
         orders.push(order);
         self.modules.push(module.into());
+        self.origins.push(None);
     }
 
     pub fn modules(&self) -> &[Arc<[u8]>] {
@@ -56,7 +60,22 @@ impl TestCase {
     pub fn with_module(&self, index: usize, module: &[u8]) -> Self {
         let mut changed = self.clone();
         changed.modules[index] = module.into();
+        changed.origins[index] = None;
         changed
+    }
+
+    /// Records that the instructions of the module at `index` came from these of `earlier`, which is the start of a
+    /// search or was itself made from that.
+    pub fn made_from(mut self, earlier: &Self, index: usize, origins: &[Origin]) -> Self {
+        self.origins[index] = Some(match earlier.origins(index) {
+            Some(in_start) => origins.iter().map(|origin| *in_start.get((*origin)? as usize)?).collect(),
+            None => origins.into(),
+        });
+        self
+    }
+
+    pub fn origins(&self, index: usize) -> Option<&[Origin]> {
+        self.origins[index].as_deref()
     }
 
     /// Whether the files can express `module` at `index`. In a whole file the text around a module sets its version.

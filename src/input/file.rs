@@ -22,7 +22,7 @@ const GLANCE_BYTES: u64 = 4096;
 /// The error of a file that holds no module. It says what the file is and what to do with it.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct NoModule(&'static str);
+pub struct NoModule(String);
 
 /// A file with at least one module.
 pub struct InputFile {
@@ -54,7 +54,7 @@ fn cannot_read(path: &Path) -> String {
 
 impl InputFile {
     pub(super) fn holding(path: &Path, content: Vec<u8>) -> Result<Self> {
-        let modules = search::modules(&content).map_err(NoModule)?;
+        let modules = search::modules(&content, path).map_err(NoModule)?;
         Ok(Self { path: path.to_owned(), content, modules, assembler: Assembler::default() })
     }
 

@@ -5,6 +5,7 @@
 mod assembly;
 mod binary;
 mod case;
+mod compilers;
 mod dump;
 mod encoded;
 mod file;
@@ -21,9 +22,11 @@ mod statement;
 mod template;
 #[cfg(test)]
 mod tests;
+mod text_mode;
 
 #[cfg(test)]
 pub use binary::ByteOrder;
 pub use case::TestCase;
+pub use compilers::how_to_get_lines;
 pub use file::{InputFile, NoModule, looks_like_module, open};
 pub use reading::{Input, Reading};

@@ -1,6 +1,10 @@
 //! Names what a file is when it holds no module, and what to do with it.
 
+use std::path::Path;
+
 use regex::bytes::RegexBuilder;
+
+use super::compilers;
 
 /// Patterns, each with its message. The first match wins.
 type Kinds = &'static [(&'static str, &'static str)];
@@ -67,24 +71,16 @@ const TEXTS: Kinds = &[
          `mlir-translate --no-implicit-module --serialize-spirv FILE -o FILE.spv`",
     ),
     (r"AwIjBw|ByMCAw", "it holds no more than the start of a module in base64; check it with `base64 -d`"),
-    (
-        r"^\s*#\s*version\s+\d|\blayout\s*\(.*\)\s*(in|out|uniform|buffer)\b|\bgl_[A-Z]",
-        "it is GLSL source code; compile it first, as in `glslang -V shader.frag -o shader.spv`",
-    ),
-    (r"@(vertex|fragment|compute)\b", "it is WGSL source code; compile it first, as in `naga shader.wgsl shader.spv`"),
-    (r"<metal_stdlib>", "it is Metal source code; give the SPIR-V that it was translated from"),
-    (
-        r":\s*(?i:SV_)\w+|\[numthreads|\bcbuffer\b|\[shader\(",
-        "it is HLSL or Slang source code; compile it first, with `dxc -spirv` or `slangc -target spirv`",
-    ),
-    (r"\b(__)?kernel\s+void\b", "it is OpenCL C source code; compile it first, with `clang --target=spirv64`"),
     (r"^target (triple|datalayout) =|^define .*@", "it is LLVM IR or DXIL as text; translate it to SPIR-V first"),
-    (r"\bvoid\s+main\s*\(", "it is source code; compile it to SPIR-V first"),
     (
         r"%\w+ = Op[A-Z]",
         "it holds some SPIR-V instructions but not the start of a module; give the whole disassembly or the binary",
     ),
 ];
+
+/// Texts that are in no shading language that we know either.
+const OTHER_SOURCE: Kinds =
+    &[(r"\bvoid\s+main\s*\(", "it is source code; compile it to SPIR-V first, with debug information")];
 
 /// Why a file is refused whatever it holds. This and the other reasons are clauses about the file.
 pub fn of_format(content: &[u8]) -> Option<&'static str> {
@@ -102,8 +98,10 @@ pub fn of_container(content: &[u8]) -> Option<&'static str> {
 }
 
 /// Why a text in which no module was found is refused.
-pub fn of_text(text: &str) -> &'static str {
-    first_match(TEXTS, text.as_bytes()).unwrap_or("it holds no SPIR-V module; give a binary, assembly or a hex dump")
+pub fn of_text(text: &str, path: &Path) -> String {
+    let known = |kinds| first_match(kinds, text.as_bytes()).map(str::to_owned);
+    let refusal = known(TEXTS).or_else(|| compilers::refusal(text, path)).or_else(|| known(OTHER_SOURCE));
+    refusal.unwrap_or_else(|| "it holds no SPIR-V module; give a binary, assembly or a hex dump".to_owned())
 }
 
 fn first_match(kinds: Kinds, content: &[u8]) -> Option<&'static str> {

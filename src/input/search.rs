@@ -1,6 +1,7 @@
 //! Lists the modules of a file, however each is written.
 
 use std::fmt;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 
@@ -9,6 +10,7 @@ use super::binary::{self, BinaryModule, ByteOrder};
 use super::dump::{self, Dump};
 use super::lines::{self, TextLine};
 use super::reading::{Input, Reading};
+use super::text_mode::{self, TextMode};
 use super::{encoded, finder, refusal};
 use crate::module::words::HEADER_BYTES;
 use crate::tools::assembler::Assembler;
@@ -49,13 +51,16 @@ impl fmt::Display for FilePosition {
 }
 
 impl FoundModule {
+    fn new(start: FilePosition, notation: Notation) -> Self {
+        Self { start, notation, notes: Vec::new(), is_in_lossy_text: false }
+    }
+
     fn on_line(line: usize, notation: Notation) -> Self {
-        Self { start: FilePosition { line: Some(line), byte: 0 }, notation, notes: Vec::new(), is_in_lossy_text: false }
+        Self::new(FilePosition { line: Some(line), byte: 0 }, notation)
     }
 
     fn of_bytes(line: Option<usize>, module: BinaryModule) -> Self {
-        let start = FilePosition { line, byte: module.offset };
-        Self { start, notation: Notation::Bytes(module), notes: Vec::new(), is_in_lossy_text: false }
+        Self::new(FilePosition { line, byte: module.offset }, Notation::Bytes(module))
     }
 
     pub fn read(&self, assembler: &Assembler, reading: &Reading) -> Result<Input> {
@@ -88,33 +93,44 @@ fn read_bytes(module: &BinaryModule, reading: &Reading) -> Result<Input> {
 }
 
 /// At least one module, or else why the file is refused.
-pub fn modules(content: &[u8]) -> Result<Vec<FoundModule>, &'static str> {
+pub fn modules(content: &[u8], path: &Path) -> Result<Vec<FoundModule>, String> {
     // An archive may hold a module as it is, but next to others that are compressed.
     if ByteOrder::of(content).is_none()
         && let Some(refusal) = refusal::of_format(content)
     {
-        return Err(refusal);
+        return Err(refusal.to_owned());
     }
-    let binaries = binary::modules(content);
+    let binaries = match text_mode::examine(content) {
+        TextMode::NotSeen => binary::modules(content),
+        TextMode::Mended(modules) => {
+            let with_note =
+                |module| FoundModule { notes: vec![text_mode::NOTE.to_owned()], ..FoundModule::of_bytes(None, module) };
+            return Ok(modules.into_iter().map(with_note).collect());
+        }
+        TextMode::BeyondRepair => {
+            let start = FilePosition { line: None, byte: 0 };
+            return Ok(vec![FoundModule::new(start, Notation::Unreadable(text_mode::REFUSAL.to_owned()))]);
+        }
+    };
     if !binaries.is_empty() {
         return Ok(binaries.into_iter().map(|module| FoundModule::of_bytes(None, module)).collect());
     }
     if let Some(refusal) = refusal::of_container(content) {
-        return Err(refusal);
+        return Err(refusal.to_owned());
     }
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(content);
     let lines = lines::plain(&text);
     let mut found = spelt_out(&lines);
     let has_readable = found.iter().any(|module| !matches!(module.notation, Notation::Unreadable(_)));
     if !has_readable && let Some(refusal) = refusal::of_listing(&text) {
-        return Err(refusal);
+        return Err(refusal.to_owned());
     }
     // Beside a listing, an encoded string is most often the same module again.
     if found.is_empty() {
         found = in_encoded_strings(&lines);
     }
     if found.is_empty() {
-        return Err(refusal::of_text(&text));
+        return Err(refusal::of_text(&text, path));
     }
     for module in &mut found {
         module.is_in_lossy_text = is_lossy;

@@ -3,6 +3,7 @@
 mod audience;
 mod bundle;
 mod content;
+mod driver_variables;
 mod folder;
 mod layout;
 mod markdown;

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 
 use super::audience::BundleReaders;
 use super::content::BundleContent;
+use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, WRITTEN};
 use super::packing::Packing;
 use super::secrets::Secrets;
@@ -32,6 +33,10 @@ ulimit -c 0"#
         script.push(" ");
     }
     script.line(format!("out=$tmp/run/{WRITTEN} log=$tmp/log"));
+    for variable in driver_variables(content).iter().filter(|variable| variable.is_portable) {
+        script.push(format!("export {}=", variable.name));
+        script.line(quote(&variable.value));
+    }
     link_tools(&mut script, packing, content.secrets.as_ref());
     script.push(
         r#"

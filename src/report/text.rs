@@ -15,9 +15,9 @@ use super::versions;
 use crate::failure::Evidence;
 use crate::module::Version;
 use crate::pattern::pattern;
-use crate::process::{is_text, shell_line};
+use crate::process::{is_text, shell_line, without_colours};
 use crate::tools::validator::Answer;
-use crate::workflow::Validity;
+use crate::workflow::{NamedLine, SourceLead, Validity};
 
 /// GitHub's limit for an issue is in characters; no text has more of those than of bytes.
 const MAX_BYTES: usize = 65_536;
@@ -25,6 +25,8 @@ const MAX_BYTES: usize = 65_536;
 const QUOTE_CHARS: usize = 2_400;
 /// The title names at most this many symptoms.
 const MAX_SYMPTOMS: usize = 4;
+/// Trackers take titles of about 250 characters.
+const TITLE_ERROR_CHARS: usize = 140;
 
 /// A stretch of the report.
 struct Passage {
@@ -52,12 +54,13 @@ struct PackedScript {
 pub fn report(content: &BundleContent, packing: &Packing) -> String {
     let readers = BundleReaders { content, packing };
     let script = packed_script(content, packing);
-    let mut passages = vec![Passage::needed(opening(&readers, script.as_ref()))];
-    if let Some(evidence) = content.findings.evidence() {
-        passages.extend(observations(&readers, evidence).into_iter().map(Passage::optional));
-    }
+    let seen = content.findings.evidence().map(|evidence| Seen::of(&readers, evidence));
+    let error = seen.as_ref().and_then(|seen| seen.error(content));
+    let mut passages = vec![Passage::needed(opening(&readers, script.as_ref(), error.as_deref()))];
+    passages.extend(seen.iter().flat_map(|seen| seen.passages(content)).map(Passage::optional));
     // An anonymous bundle holds the user's own text once, where they are told to look.
     if content.secrets.is_none() {
+        passages.extend(source_lines(content).map(Passage::optional));
         passages.extend(own_text(content, script.as_ref()).into_iter().map(Passage::optional));
     }
     passages.push(Passage::needed(guide_to_bundle(content)));
@@ -100,7 +103,7 @@ fn packed_script(content: &BundleContent, packing: &Packing) -> Option<PackedScr
 }
 
 /// The title and the command.
-fn opening(readers: &BundleReaders, script: Option<&PackedScript>) -> String {
+fn opening(readers: &BundleReaders, script: Option<&PackedScript>, error: Option<&str>) -> String {
     let BundleReaders { content, packing } = readers;
     let findings = content.findings;
     let culprit = match findings.device() {
@@ -120,8 +123,9 @@ fn opening(readers: &BundleReaders, script: Option<&PackedScript>) -> String {
         1 => "the module below".to_owned(),
         _ => "the modules below".to_owned(),
     };
+    let error = error.map_or_else(String::new, |error| format!(": {}", span(error, TITLE_ERROR_CHARS)));
     let mut text = format!(
-        "# {} {what} on {size}\n\nTo reproduce it, run on {subject}:\n\n{}",
+        "# {} {what} on {size}{error}\n\nTo reproduce it, run on {subject}:\n\n{}",
         span(&culprit, SPAN_CHARS),
         quote("sh", &packing.command.typed_for(&names, Path::new(WRITTEN)))
     );
@@ -140,28 +144,59 @@ fn short_command(words: &[OsString], script: Option<&PackedScript>) -> String {
     [name].into_iter().chain(options).collect::<Vec<_>>().join(" ")
 }
 
-/// What the run printed, and what else the checks saw of it: a stack, a validator's verdict, a wrong value.
-fn observations(readers: &BundleReaders, evidence: Evidence) -> Vec<String> {
-    let (content, findings, run) = (readers.content, readers.content.findings, evidence.run);
-    // On a driver, standard output is our own list of all values.
-    let stdout = if findings.device().is_some() { "" } else { run.stdout.trim_end() };
-    let mut observations = Vec::new();
-    match [stdout, run.stderr.trim_end()].join("\n").trim_matches('\n') {
-        "" if findings.device().is_some() => {}
-        "" => observations.push("\nIt prints nothing.\n".to_owned()),
-        printed => observations.push(format!("\nIt prints:\n\n{}", quote("text", &tool_output(printed, content)))),
-    }
-    for symptom in findings.failure.symptoms() {
+/// What the run on the result printed, and what else the checks saw of it: a stack, a validator's verdict, a wrong value.
+struct Seen {
+    printed: String,
+    /// Each with its caption first.
+    exhibits: Vec<(String, String)>,
+}
+
+impl Seen {
+    fn of(readers: &BundleReaders, evidence: Evidence) -> Self {
+        let (findings, run) = (readers.content.findings, evidence.run);
+        // On a driver, standard output is our own list of all values.
+        let stdout = if findings.device().is_some() { "" } else { run.stdout.trim_end() };
+        let printed = [stdout, run.stderr.trim_end()].join("\n").trim_matches('\n').to_owned();
         // The report is of use without an exhibit that cannot be had any more, as after a signal.
-        for exhibit in symptom.exhibits(evidence, readers).unwrap_or_default() {
-            observations.push(format!(
-                "\n{}\n\n{}",
-                exhibit.caption,
-                quote("text", &tool_output(&exhibit.text, content))
-            ));
-        }
+        let symptoms = findings.failure.symptoms().iter();
+        let exhibits = symptoms.flat_map(|symptom| symptom.exhibits(evidence, readers).unwrap_or_default());
+        Self { printed, exhibits: exhibits.map(|exhibit| (exhibit.caption, exhibit.text)).collect() }
     }
-    observations
+
+    /// The failure's message as it is for the result. The learnt line has the input's ids and names.
+    fn error(&self, content: &BundleContent) -> Option<String> {
+        // What says only where the error is, or that it is one.
+        pattern!(LEAD_IN, r"^(?:\S+: \S+:\d+: .*: (?<rest>Assertion)|(?i:(?:error|line \d+): *)+)");
+        let texts = self.exhibits.iter().map(|(_, text)| text);
+        let all = without_colours(&texts.fold(self.printed.clone(), |all, text| all + "\n" + text)).into_owned();
+        let mut lines =
+            content.findings.failure.lines().filter_map(|learnt| all.lines().find(|line| learnt.is_in(line)));
+        // A line that ends with a colon, as a Rust panic's first does, only announces the message.
+        let first = lines.next()?;
+        let line = if first.trim_end().ends_with(':') { lines.next().unwrap_or(first) } else { first };
+        Some(tool_output(&LEAD_IN.replace(line.trim(), "$rest"), content))
+    }
+
+    fn passages(&self, content: &BundleContent) -> Vec<String> {
+        let quoted = |text: &str| quote("text", &tool_output(text, content));
+        let mut passages = Vec::new();
+        match self.printed.as_str() {
+            "" if content.findings.device().is_some() => {}
+            "" => passages.push("\nIt prints nothing.\n".to_owned()),
+            printed => passages.push(format!("\nIt prints:\n\n{}", quoted(printed))),
+        }
+        passages.extend(self.exhibits.iter().map(|(caption, text)| format!("\n{caption}\n\n{}", quoted(text))));
+        passages
+    }
+}
+
+fn source_lines(content: &BundleContent) -> Option<String> {
+    let SourceLead::Lines { named, .. } = &content.findings.source_lead else { return None };
+    let row = |NamedLine { short_place, text, .. }: &NamedLine| {
+        format!("{short_place}  {}", text.as_deref().unwrap_or_default())
+    };
+    let rows: Vec<String> = named.iter().map(|line| row(line).trim_end().to_owned()).collect();
+    Some(format!("\nThe remaining code came from:\n\n{}", quote("text", &rows.join("\n"))))
 }
 
 /// The user's script and their whole file, where those are short.

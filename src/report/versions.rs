@@ -5,13 +5,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::content::BundleContent;
+use super::driver_variables::{DriverVariable, driver_variables};
 use super::markdown::{SPAN_CHARS, span};
 use crate::pattern::pattern;
 use crate::tools::version;
 
 const MAX_TOOLS: usize = 8;
 
-/// The device, the well-known tools that the command or its `script` names, and the validator.
+/// The device with its variables, the well-known tools that the command or its `script` names, and the validator.
 pub fn section(content: &BundleContent, script: &str) -> String {
     let shown = |text: &str| span(&content.shareable(text), SPAN_CHARS);
     let mut text = "## Versions\n\n".to_owned();
@@ -19,6 +20,9 @@ pub fn section(content: &BundleContent, script: &str) -> String {
         // A driver's name for itself holds nothing of the user's, though it may well hold a slash.
         text +=
             &format!("- Device: {}\n- Driver: {}\n", span(&device.name, SPAN_CHARS), span(&device.driver, SPAN_CHARS));
+    }
+    for DriverVariable { name, value, .. } in driver_variables(content) {
+        text += &format!("- Set: {}\n", span(&format!("{name}={value}"), 3 * SPAN_CHARS));
     }
     for (name, version) in tool_versions(content, script) {
         text += &format!("- {}: {}\n", span(&name, SPAN_CHARS), shown(&version));

@@ -9,6 +9,7 @@ use super::baseline::Baseline;
 use super::case_reducer::CaseReducer;
 use super::clock::unless_cancelled;
 use super::confirm::{Best, Confirmed, supervise};
+use super::explain::{Explained, Search, explain};
 use super::session::Session;
 use crate::experiment::Experiment;
 use crate::input::TestCase;
@@ -33,6 +34,7 @@ pub struct Outcome {
     pub experiment: Experiment,
     pub result: TestCase,
     pub confirmed: Confirmed,
+    pub explained: Explained,
     pub timeouts: u64,
     pub others: Vec<OtherFailure>,
 }
@@ -90,14 +92,20 @@ impl<'a> Attempt<'a> {
             }
             self.write(output, version)
         };
-        let (confirmed, result) = Saver::beside(save, |saver| {
+        let (confirmed, explained, result) = Saver::beside(save, |saver| {
             let mut best = Best::new(saver, first, is_held, self.ceiling);
-            let confirmed = supervise(reducer, &mut best, session.config.explain, &baseline.wrap_up.running)?;
-            Ok((confirmed, best.case().clone()))
+            let confirmed = supervise(reducer, &mut best, &baseline.wrap_up.running)?;
+            let search = Search { start, reduced: &confirmed.reduced, result: best.case() };
+            let explained = explain(baseline, search, session.config.explain)?;
+            if session.config.explain {
+                best.comment(explained.comments.clone())?;
+            }
+            Ok((confirmed, explained, best.case().clone()))
         })?;
         Ok(Outcome {
             result,
             confirmed,
+            explained,
             timeouts: tester.timeouts(),
             others: tester.other_failures(),
             experiment: tester.experiment,

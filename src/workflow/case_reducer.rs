@@ -5,11 +5,10 @@ use anyhow::Result;
 use super::baseline::ModuleGates;
 use super::clock::{Clock, unless_cancelled};
 use super::stage_links::links_in;
-use crate::engine::{self, Explanation, PassStats, Progress, Reduced, Removal, Settings, Stop, Verdict};
+use crate::engine::{self, Explanation, PassStats, Progress, Reduced, Settings, Stop, Verdict};
 use crate::input::TestCase;
 use crate::observer::Observer;
 use crate::oracle::{CaseOracle, ModuleOracle};
-use crate::output::Comments;
 
 /// Stands in the place of a pass for the cuts that take two modules.
 const LINKS: &str = "links";
@@ -42,21 +41,20 @@ pub struct ReducedCase {
     pub steps: u64,
     pub passes: Vec<PassStats>,
     /// For each module, what happened without each instruction that was tried.
-    pub comments: Vec<Comments>,
+    pub explanations: Vec<Vec<Explanation>>,
 }
 
 type OnEvent<'a> = &'a mut dyn FnMut(PathEvent) -> Result<()>;
 
 impl ReducedCase {
     pub fn unchanged(case: &TestCase, stop: Stop) -> Self {
-        let comments = vec![Comments::new(); case.modules().len()];
-        Self { case: case.clone(), stop, steps: 0, passes: Vec::new(), comments }
+        let explanations = vec![Vec::new(); case.modules().len()];
+        Self { case: case.clone(), stop, steps: 0, passes: Vec::new(), explanations }
     }
 
     fn add(&mut self, index: usize, reduced: Reduced) {
-        self.case = self.case.with_module(index, &reduced.module);
-        let comment = |explanation: &Explanation| (explanation.instruction, explain(explanation.without).to_owned());
-        self.comments[index] = reduced.explanations.iter().map(comment).collect();
+        self.case = self.case.with_module(index, &reduced.module).made_from(&self.case, index, &reduced.origins);
+        self.explanations[index] = reduced.explanations;
         self.stop = reduced.stop;
         self.steps += reduced.steps;
         PassStats::add_up(&mut self.passes, &reduced.passes);
@@ -119,7 +117,7 @@ impl CaseReducer<'_> {
             if verdict.is_interesting() {
                 on_event(PathEvent::Improved { pass: LINKS, case: &case })?;
                 (so_far.case, has_cut) = (case, true);
-                so_far.comments.fill(Comments::new());
+                so_far.explanations.fill(Vec::new());
             }
         }
         Ok(has_cut)
@@ -142,11 +140,11 @@ impl CaseReducer<'_> {
                 tested = case.with_module(index, module);
                 on_event(PathEvent::Tested { pass, case: &tested, verdict })
             }
-            Progress::Improved { pass, module, .. } => {
+            Progress::Improved { pass, module, origins } => {
                 if tested.modules()[index][..] != *module {
                     tested = case.with_module(index, module);
                 }
-                on_event(PathEvent::Improved { pass, case: &tested })
+                on_event(PathEvent::Improved { pass, case: &tested.clone().made_from(case, index, origins) })
             }
             Progress::AcceptsEmptyShader => {
                 // Of several modules, one may well be of no matter. And a driver surely reads the one that it gets.
@@ -178,16 +176,5 @@ fn describe(verdict: Verdict) -> &'static str {
         Verdict::Passed => "not interesting",
         Verdict::OtherFailure => "not interesting: another failure",
         Verdict::TimedOut => "timed out",
-    }
-}
-
-fn explain(removal: Removal) -> &'static str {
-    match removal {
-        Removal::Tested(Verdict::Passed) => "without it: no failure",
-        Removal::Tested(Verdict::OtherFailure) => "without it: a different failure",
-        Removal::Tested(Verdict::TimedOut) => "without it: a timeout",
-        Removal::Tested(Verdict::Interesting) => "without it: the same failure",
-        Removal::Invalid => "without it: an invalid module",
-        Removal::Refused => "without it: undefined, or against a rule that was set",
     }
 }

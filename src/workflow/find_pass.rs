@@ -3,12 +3,16 @@
 use anyhow::Result;
 
 use super::clock::unless_cancelled;
+use super::explain::has_lines;
 use crate::cancel::Cancel;
 use crate::engine::Verdict;
 use crate::input::TestCase;
 use crate::oracle::{Reliability, Tester};
 use crate::process::{Run, UserCommand};
 use crate::subject::{Optimizer, OptimizerPass};
+
+/// The passes that take source lines out of a module.
+const STRIPPING: [&str; 3] = ["--strip-debug", "--strip-nonsemantic", "--strip-reflect"];
 
 /// Passes that were seen to fail on a test case.
 pub struct GuiltyPasses {
@@ -97,20 +101,41 @@ impl PassSearch<'_> {
     /// Applies as many leading passes to the module as it can. Not all but one: a pass may break the module
     /// for a later one, or leave it stale analyses that a new process would not have.
     fn run_forward(&self, optimizer: &Optimizer, passes: &mut Vec<OptimizerPass>, case: &mut TestCase) -> Result<()> {
+        let strips = |pass: &OptimizerPass| STRIPPING.iter().any(|flag| pass[0] == *flag);
+        let has_lines_to_lose = passes.iter().any(strips) && has_lines(case.first_module());
         for count in (1..passes.len()).rev() {
-            let run = self.run(optimizer.with_passes(&passes[..count]).command_line(), case)?;
-            let written = run.filter(|run| run.ending.is_success()).and_then(|run| run.written);
-            let is_module = |bytes: &Vec<u8>| bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes());
-            let Some(forwarded) = written.filter(is_module) else { continue };
-            let is_admitted = unless_cancelled((self.admits)(&forwarded))? == Some(true);
-            let forwarded = case.with_module(0, &forwarded);
-            if is_admitted && self.fails(optimizer, &passes[count..], &forwarded)? {
-                passes.drain(..count);
-                *case = forwarded;
-                break;
+            let (leading, rest) = passes.split_at(count);
+            let mut choices = vec![leading.to_vec()];
+            // The module keeps its source lines unless the failure needs them gone.
+            if has_lines_to_lose && leading.iter().any(strips) {
+                choices.insert(0, leading.iter().filter(|pass| !strips(pass)).cloned().collect());
+            }
+            for leading in choices {
+                if let Some(forwarded) = self.after_passes(optimizer, &leading, case)?
+                    && self.fails(optimizer, rest, &forwarded)?
+                {
+                    passes.drain(..count);
+                    *case = forwarded;
+                    return Ok(());
+                }
             }
         }
         Ok(())
+    }
+
+    /// What `passes` make of the module, if they succeed and the gates admit it.
+    fn after_passes(
+        &self,
+        optimizer: &Optimizer,
+        passes: &[OptimizerPass],
+        case: &TestCase,
+    ) -> Result<Option<TestCase>> {
+        let run = self.run(optimizer.with_passes(passes).command_line(), case)?;
+        let written = run.filter(|run| run.ending.is_success()).and_then(|run| run.written);
+        let is_module = |bytes: &Vec<u8>| bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes());
+        let Some(forwarded) = written.filter(is_module) else { return Ok(None) };
+        let is_admitted = unless_cancelled((self.admits)(&forwarded))? == Some(true);
+        Ok(is_admitted.then(|| case.with_module(0, &forwarded)))
     }
 
     /// Tells whether any pass could go. The last may too: an optimizer can fail before its first pass.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::amber;
 use super::config::{Config, Source};
 use super::confirm::LastRun;
+use super::explain::SourceLead;
 use crate::cancel::Cancel;
 use crate::engine::{PassStats, Stop};
 use crate::experiment::Experiment;
@@ -23,8 +24,10 @@ pub struct Findings<'a> {
     pub source: Source,
     pub input: TestCase,
     pub result: TestCase,
-    /// For each module of the result, what happened without each instruction that was tried.
+    /// For each module of the result, why each instruction is there and, unless it is anonymous, its line of source.
     pub comments: Vec<Comments>,
+    /// Under `--anonymize` this is for standard error only.
+    pub source_lead: SourceLead,
     /// For each module of the result; `None` if it was not validated.
     pub validity: Vec<Option<Validity>>,
     /// The text of the input that `--anonymize` had to leave.

@@ -16,7 +16,7 @@ use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::input::TestCase;
 use crate::oracle::Reliability;
-use crate::output::{Comments, Output, OutputVersion};
+use crate::output::{Output, OutputVersion};
 use crate::process::shell_line;
 use crate::subject::Optimizer;
 
@@ -36,7 +36,8 @@ pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut out
             observer.tell(&format!("The best module that could be saved is in {holder}."));
         }
     })?;
-    let Outcome { experiment, timeouts, others, result, confirmed: Confirmed { reduced, last_run, tries } } = outcome;
+    let Outcome { experiment, timeouts, others, result, explained, confirmed: Confirmed { reduced, last_run, tries } } =
+        outcome;
     output.finish(observer)?;
     if let Some(folder) = others_folder {
         unless_cancelled(other_failures::write(
@@ -47,11 +48,11 @@ pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut out
         ))?;
     }
 
-    let is_the_engines = reduced.case.modules() == result.modules();
     Ok(Findings {
         config: session.config,
         source: source.clone(),
-        comments: if is_the_engines { reduced.comments } else { vec![Comments::new(); result.modules().len()] },
+        comments: explained.comments,
+        source_lead: explained.source_lead,
         validity: validity(&baseline, &result)?,
         leftover_text: baseline.leftover_text(&result),
         failure: failure_of_result(&baseline, &last_run)?,

@@ -5,7 +5,7 @@
 use spirv::StorageClass;
 
 use crate::input::TestCase;
-use crate::module::Module;
+use crate::module::{Module, SerialIssuer, Serials};
 use crate::passes::{locations, without_location};
 
 /// The modules at two indexes of a test case, and a location that the first writes and the second reads.
@@ -32,11 +32,12 @@ pub fn links_in(case: &TestCase) -> Vec<StageLink> {
 
 impl StageLink {
     pub fn cut_from(self, case: &TestCase) -> Option<TestCase> {
-        let without = |index: usize, class| {
-            Some(without_location(&Module::parse(&case.modules()[index]).ok()?, class, self.location)?.to_bytes())
+        let without = |case: &TestCase, index: usize, class| {
+            let before = Module::parse(&case.modules()[index]).ok()?;
+            let after = without_location(&before, class, self.location)?;
+            let origins = Serials::of(&after).origins(&SerialIssuer::new(&before));
+            Some(case.with_module(index, &after.to_bytes()).made_from(case, index, &origins))
         };
-        let writer = without(self.writer, StorageClass::Output)?;
-        let reader = without(self.reader, StorageClass::Input)?;
-        Some(case.with_module(self.writer, &writer).with_module(self.reader, &reader))
+        without(&without(case, self.writer, StorageClass::Output)?, self.reader, StorageClass::Input)
     }
 }

@@ -32,30 +32,42 @@ impl<'a> Best<'a> {
     /// Takes a test case that the engine has improved to, unless a better one is held. Says whether it did.
     pub fn offer(&mut self, case: &TestCase) -> Result<bool> {
         if self.is_held && case.bytes() >= self.case.bytes() {
-            self.is_held = case.modules() != self.case.modules();
+            if case.modules() == self.case.modules() {
+                // The engine's copy has origins, which a stored one may lack.
+                (self.case, self.is_held) = (case.clone(), false);
+            }
             return Ok(false);
         }
         self.is_held = false;
-        self.replace(case.clone(), Vec::new())?;
+        self.replace(case.clone())?;
         Ok(true)
     }
 
     /// Takes the test case that the engine has ended on, unless a smaller one is held.
-    pub fn settle(&mut self, case: &TestCase, comments: Vec<Comments>) -> Result<()> {
-        let is_news = case.modules() != self.case.modules() || !comments.is_empty();
-        if is_news && !(self.is_held && self.case.bytes() < case.bytes()) {
-            self.replace(case.clone(), comments)?;
+    pub fn settle(&mut self, case: &TestCase) -> Result<()> {
+        if case.modules() == self.case.modules() {
+            self.case = case.clone();
+        } else if !(self.is_held && self.case.bytes() < case.bytes()) {
+            self.replace(case.clone())?;
         }
         Ok(())
     }
 
     pub fn hold(&mut self, case: TestCase) -> Result<()> {
         self.is_held = true;
-        self.replace(case, Vec::new())
+        self.replace(case)
     }
 
-    fn replace(&mut self, case: TestCase, comments: Vec<Comments>) -> Result<()> {
-        self.case = case.clone();
-        if case.bytes() > self.ceiling { Ok(()) } else { self.saver.save(OutputVersion { case, comments }) }
+    /// Saves the test case once more, with comments.
+    pub fn comment(&self, comments: Vec<Comments>) -> Result<()> {
+        if self.case.bytes() > self.ceiling {
+            return Ok(());
+        }
+        self.saver.save(OutputVersion { case: self.case.clone(), comments })
+    }
+
+    fn replace(&mut self, case: TestCase) -> Result<()> {
+        self.case = case;
+        self.comment(Vec::new())
     }
 }

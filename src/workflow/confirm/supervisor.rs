@@ -46,17 +46,16 @@ struct Supervisor<'a, 'b> {
     timeouts_told: u64,
 }
 
-/// Reduces until the result has shown the failure again. If it `explains`, the best test case gets its comments.
-pub fn supervise(reducer: CaseReducer, best: &mut Best, explains: bool, overtime: &Cancel) -> Result<Confirmed> {
+/// Reduces until the result has shown the failure again.
+pub fn supervise(reducer: CaseReducer, best: &mut Best, overtime: &Cancel) -> Result<Confirmed> {
     let (reduced, recheck) = (ReducedCase::unchanged(reducer.start, Stop::Cancelled), Recheck::new(reducer, overtime));
     let mut supervisor = Supervisor { reducer, best, recheck, overtime, reduced, second_looks: 0, timeouts_told: 0 };
     let last_run = loop {
         let mut history = AcceptedHistory::new(reducer.start, reducer.oracle.ledger);
-        let doubt: CaseInDoubt =
-            match supervisor.reduce(&mut history, explains).and_then(|()| supervisor.conclude(&history)) {
-                Ok(last_run) => break last_run,
-                Err(error) => error.downcast()?,
-            };
+        let doubt: CaseInDoubt = match supervisor.reduce(&mut history).and_then(|()| supervisor.conclude(&history)) {
+            Ok(last_run) => break last_run,
+            Err(error) => error.downcast()?,
+        };
         if unless_cancelled(supervisor.recheck.settle(&doubt, &history, supervisor.best))?.is_none() {
             break supervisor.end_in_doubt(doubt)?;
         }
@@ -66,13 +65,12 @@ pub fn supervise(reducer: CaseReducer, best: &mut Best, explains: bool, overtime
 
 impl Supervisor<'_, '_> {
     /// One pass of the engine. It fails with a `CaseInDoubt` if a second look misses.
-    fn reduce(&mut self, history: &mut AcceptedHistory, explains: bool) -> Result<()> {
+    fn reduce(&mut self, history: &mut AcceptedHistory) -> Result<()> {
         let mut reducer = self.reducer;
         reducer.observer.step("reducing");
         reducer.oracle.reliability = self.recheck.reliability;
         self.reduced = reducer.run(&mut |event| self.take(event, history))?;
-        let comments = if explains { self.reduced.comments.clone() } else { Vec::new() };
-        self.best.settle(&self.reduced.case, comments)
+        self.best.settle(&self.reduced.case)
     }
 
     fn take(&mut self, event: PathEvent, history: &mut AcceptedHistory) -> Result<()> {
