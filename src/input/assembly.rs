@@ -103,7 +103,7 @@ impl Assembly {
         if self.ends_inside_function {
             notes.push("the assembly ends inside a function; is it whole?".to_owned());
         }
-        Ok(Input { module, order: ByteOrder::Little, notes })
+        Ok(Input { module, order: ByteOrder::Little, notes, script: None })
     }
 
     /// An opcode that is too new for the module's version may be the very bug, so it is kept.

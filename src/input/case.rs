@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::binary::ByteOrder;
+use super::reading::ScriptPlace;
 use super::template::TextTemplate;
 use crate::cancel::Cancel;
 use crate::module::{Origin, Version};
@@ -19,6 +20,9 @@ pub struct TestCase {
     /// For each module that a search has made: where in the search's start its instructions came from.
     origins: Vec<Option<Arc<[Origin]>>>,
     wrapping: Wrapping,
+    /// Set if the first module came from an AmberScript, which states its data.
+    #[allow(dead_code)]
+    pub script: Option<ScriptPlace>,
 }
 
 /// How the modules of a test case become files.
@@ -32,12 +36,17 @@ enum Wrapping {
 
 impl TestCase {
     pub fn binary(module: Vec<u8>, order: ByteOrder) -> Self {
-        Self { modules: vec![module.into()], origins: vec![None], wrapping: Wrapping::Binaries(vec![order]) }
+        Self {
+            modules: vec![module.into()],
+            origins: vec![None],
+            wrapping: Wrapping::Binaries(vec![order]),
+            script: None,
+        }
     }
 
     pub(super) fn in_text(template: TextTemplate) -> Self {
         let modules = template.original_modules();
-        Self { origins: vec![None; modules.len()], modules, wrapping: Wrapping::Text(Arc::new(template)) }
+        Self { origins: vec![None; modules.len()], modules, wrapping: Wrapping::Text(Arc::new(template)), script: None }
     }
 
     /// Adds a further module, as a binary of its own. A whole file takes none.

@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use super::binary::ByteOrder;
 use super::case::TestCase;
-use super::reading::{Input, Reading};
+use super::reading::{Input, Reading, ScriptPlace};
 use super::search::{self, FoundModule, Notation};
 use super::source;
 use super::statement::Statement;
@@ -31,6 +32,8 @@ pub struct InputFile {
     /// In the order of the file.
     modules: Vec<FoundModule>,
     assembler: Assembler,
+    /// The text, if it is an AmberScript.
+    script: Option<Arc<str>>,
 }
 
 /// A file that is reduced as one test case.
@@ -55,7 +58,9 @@ fn cannot_read(path: &Path) -> String {
 impl InputFile {
     pub(super) fn holding(path: &Path, content: Vec<u8>) -> Result<Self> {
         let modules = search::modules(&content, path).map_err(NoModule)?;
-        Ok(Self { path: path.to_owned(), content, modules, assembler: Assembler::default() })
+        let text = modules[0].start.line.map(|_| encoding_rs::UTF_8.decode(&content).0);
+        let script = text.filter(|text| text.contains("SHADER ") && text.contains("PIPELINE ")).map(Arc::from);
+        Ok(Self { path: path.to_owned(), content, modules, assembler: Assembler::default(), script })
     }
 
     pub fn count(&self) -> usize {
@@ -69,7 +74,9 @@ impl InputFile {
 
     /// An error is the fault of this one module, unless it is `Cancelled` or a `BrokenAssembler`.
     pub fn module(&self, index: usize, reading: &Reading) -> Result<Input> {
-        self.modules[index].read(&self.assembler, reading).with_context(|| cannot_read(&self.path))
+        let found = &self.modules[index];
+        let script = self.script.clone().zip(found.start.line).map(|(text, line)| ScriptPlace { text, line });
+        Ok(Input { script, ..found.read(&self.assembler, reading).with_context(|| cannot_read(&self.path))? })
     }
 
     /// The file as one test case. A module that cannot be replaced by other assembly stays as it is, with a note.

@@ -43,4 +43,13 @@ pub struct Input {
     pub order: ByteOrder,
     /// What was chosen or left out on the way, to tell the user.
     pub notes: Vec<String>,
+    pub script: Option<ScriptPlace>,
+}
+
+/// The AmberScript in which a module stood, and the line on which the module starts, counted from 1.
+#[derive(Clone, Debug)]
+#[allow(dead_code)]
+pub struct ScriptPlace {
+    pub text: std::sync::Arc<str>,
+    pub line: usize,
 }

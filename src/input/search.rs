@@ -35,7 +35,7 @@ pub enum Notation {
 #[derive(Clone, Copy)]
 pub struct FilePosition {
     /// A binary has none.
-    line: Option<usize>,
+    pub line: Option<usize>,
     /// Within the binary, or within the bytes that are written from that line on.
     byte: usize,
 }
@@ -89,7 +89,7 @@ fn read_bytes(module: &BinaryModule, reading: &Reading) -> Result<Input> {
     if reading.version.is_some() {
         notes.push("--spirv-version is for assembly; this module keeps the version in its header".to_owned());
     }
-    Ok(Input { module: module.bytes.clone(), order: module.order, notes })
+    Ok(Input { module: module.bytes.clone(), order: module.order, notes, script: None })
 }
 
 /// At least one module, or else why the file is refused.

@@ -99,6 +99,7 @@ pub fn is_fault_of_module(error: &anyhow::Error) -> bool {
 
 pub fn case_of(first: &Input, further: &[Input]) -> TestCase {
     let mut case = TestCase::binary(first.module.clone(), first.order);
+    case.script = first.script.clone();
     for input in further {
         case.push(input.module.clone(), input.order);
     }

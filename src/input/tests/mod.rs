@@ -5,4 +5,5 @@ mod bytes;
 mod fixtures;
 mod mutation;
 mod numbers;
+mod text_mode;
 mod whole_file;

@@ -3,4 +3,5 @@
 mod reading;
 mod reduction;
 mod rules;
+mod source;
 mod validity;
