@@ -149,6 +149,8 @@ impl Analysis {
         self.mentioning(id).filter(move |(_, user)| match OpEntryPoint::of(user) {
             // Its list can be long, and each entry would search it.
             Some(entry) => entry.function == id,
+            // Only a name, a decoration or a mode mentions an id without needing it, and a phi can be long too.
+            None if !user.is_weak(0) && !user.is_weak(1) => true,
             None => user.needs().any(|needed| needed == id),
         })
     }

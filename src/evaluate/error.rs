@@ -27,10 +27,16 @@ impl From<DataError> for EvaluationError {
 }
 
 impl EvaluationError {
+    /// Whether another size of subgroup is worth a try. An endless run is too costly to repeat for each.
+    pub(super) fn may_depend_on_subgroups(&self) -> bool {
+        matches!(self, Self::Undefined(undefined) if undefined.kind != UndefinedKind::Endless)
+    }
+
     /// A violation that may be the evaluator's own doing is no verdict on the module.
     pub(super) fn of(violation: Violation, module: &Module) -> Self {
         let undefined = UndefinedBehaviour::of(violation, module);
         match violation.unmodelled_cause {
+            _ if undefined.kind == UndefinedKind::TooLong => Self::Unsupported(undefined.description),
             None => Self::Undefined(undefined),
             Some(unmodelled_cause) => Self::Unsupported(format!(
                 "the effect of {} is not modelled, and with a guess for it, {undefined}",
@@ -55,20 +61,36 @@ impl UndefinedBehaviour {
             (UndefinedKind::OutOfBounds, Effect::Immediate) => format!("an access out of bounds by {source}"),
             (UndefinedKind::OutOfBounds, _) => format!("an index out of bounds in {source}"),
             (UndefinedKind::Unset, _) => format!("an undefined or unset value from {source}"),
+            (UndefinedKind::Domain, Effect::Immediate) => format!("an operand outside the domain of {source}"),
             (UndefinedKind::Domain, _) => format!("the result of an operand outside the domain of {source}"),
             (UndefinedKind::Race, _) => format!("a data race between {source} and an access of another invocation"),
             (UndefinedKind::Barrier, _) => format!("not all invocations of the workgroup reach the barrier {source}"),
             (UndefinedKind::Unreachable, _) => format!("{source} is reached"),
             (UndefinedKind::Endless, _) => format!("a loop does not end within the limit of steps, at {source}"),
+            (UndefinedKind::TooLong, _) => {
+                "the run is too long: its invocations together pass the limit of steps".into()
+            }
+            (UndefinedKind::ForbiddenAccess, _) => {
+                format!("{source} writes what is NonWritable, or reads what is NonReadable")
+            }
+            (UndefinedKind::Alias, _) => {
+                format!("{source} uses written memory that another variable names too, and they are not both Aliased")
+            }
+            (UndefinedKind::NonUniform, _) => format!(
+                "an index of {source} differs between invocations, which only a descriptor that is NonUniform may"
+            ),
+            (UndefinedKind::Misaligned, _) => format!("the address of {source} is less aligned than that says"),
+            (UndefinedKind::FalseAssumption, _) => format!("the condition of {source} is false"),
         };
         let user = name_instruction(module, effect_at);
         let mut description = match effect {
             Effect::Immediate | Effect::UnusedPointer => what,
             Effect::Output => format!("{what} reaches an output, at {user}"),
             Effect::Branch => format!("{what} reaches a branch, at {user}"),
+            Effect::Divisor => format!("{what} reaches a divisor, at {user}"),
             Effect::Address => format!("{what} reaches an address, at {user}"),
         };
-        if !origin.is_certain {
+        if !origin.is_certain && origin.kind != UndefinedKind::TooLong {
             description += ", in one of the runs that the specification allows";
         }
         Self { kind: origin.kind, description }

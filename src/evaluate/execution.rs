@@ -1,192 +1,177 @@
-//! One run of a module from its bytes to its results, whether or not it is defined.
+//! A module made ready on some data, and its runs, whether or not they are defined.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use spirv::ExecutionModel;
+use rustc_hash::FxHashMap;
 
 use super::error::EvaluationError;
-use super::lower::lower;
+use super::lower::{has_subgroups, lower};
 use super::machine::diagnostics::Diagnostics;
 use super::machine::dispatch::{Dispatch, Limits};
-use super::machine::memory::{Region, RegionKind};
-use super::machine::processor::{Observed, Processor};
-use super::machine::program::{Program, Watched};
+use super::machine::processor::Observed;
+use super::machine::program::{Program, Watch, Watched};
+use super::machine::subgroups::Division;
 use super::naming::name_instruction;
-use super::number::format::FloatFormat;
-use super::number::real::Real;
-use super::number::value::{Doubt, Value};
-use super::outputs::bytes::{Inexact, OutputBytes};
-use super::outputs::evaluation::{Evaluation, Written};
-use super::outputs::mismatch::OutputName;
-use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
+use super::number::value::InstructionNumber;
+use super::outputs::collect::collect;
+use super::outputs::evaluation::Evaluation;
+use crate::analysis::interface::{Interface, ScalarType};
 use crate::cancel::Cancel;
-use crate::data::{DataError, DataOptions, RunData};
+use crate::data::{DataError, DataOptions, Place, RunData};
 use crate::module::Module;
 
-/// The most that all buffers of a run may take.
-const BUFFER_LIMIT_MIB: usize = 64;
+/// The most that all buffers and storage images of a run may take.
+const MEMORY_LIMIT_MIB: usize = 64;
+
+/// The sizes of a subgroup on most GPUs and on lavapipe, and the others that Vulkan allows.
+pub const USUAL_SIZES: [u32; 2] = [32, 8];
+const OTHER_SIZES: [u32; 6] = [64, 16, 4, 128, 2, 1];
+
+/// Whose images a shader is meant for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Images {
+    Ours,
+    /// They may be larger than ours, so a texel outside ours is only unknown.
+    Any,
+}
+
+pub struct Shader<'a> {
+    pub module: &'a Module,
+    pub interface: Interface,
+    pub data: RunData,
+    program: Program,
+    pub cancel: &'a Cancel,
+}
 
 pub struct Execution {
     /// Not to be trusted if the diagnostics hold a violation.
     pub evaluation: Evaluation,
     pub diagnostics: Diagnostics,
-    /// Empty unless the run was traced.
+    /// It has no effect on a shader that does not use subgroups.
+    pub division: Division,
+    /// These two are empty unless the run was watched.
     pub observed: Vec<(Watched, Observed)>,
+    pub reads: FxHashMap<InstructionNumber, Vec<(Place, ScalarType)>>,
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Module, EvaluationError> {
     Module::parse(bytes).map_err(|_| EvaluationError::Unsupported("it does not start with a SPIR-V header".into()))
 }
 
-impl Execution {
-    pub fn of(
-        module: &Module,
+impl<'a> Shader<'a> {
+    pub fn new(
+        module: &'a Module,
         options: &DataOptions,
-        limits: Limits,
-        is_traced: bool,
-        cancel: &Cancel,
+        watch: Watch,
+        cancel: &'a Cancel,
     ) -> Result<Self, EvaluationError> {
         let interface = options.interface(module).map_err(DataError::from)?;
         let data = RunData::new(&[&interface], options)?;
-        Self::on_data(module, &interface, &data, limits, is_traced, cancel)
+        Self::on_data(module, interface, data, watch, cancel)
     }
 
     pub fn on_data(
-        module: &Module,
-        interface: &Interface,
-        data: &RunData,
-        limits: Limits,
-        is_traced: bool,
-        cancel: &Cancel,
+        module: &'a Module,
+        interface: Interface,
+        data: RunData,
+        watch: Watch,
+        cancel: &'a Cancel,
     ) -> Result<Self, EvaluationError> {
-        let bytes: usize = data.buffers.values().flat_map(|buffer| &buffer.elements).map(Vec::len).sum();
-        if bytes > BUFFER_LIMIT_MIB << 20 {
-            return Err(EvaluationError::Unsupported(format!("its buffers pass the limit of {BUFFER_LIMIT_MIB} MiB")));
+        let buffers = data.buffers.values().flat_map(|buffer| &buffer.elements).map(Vec::len);
+        let images = data.images.values().filter(|image| image.storage);
+        let images = images.map(|image| {
+            image.texel_count() * image.copies as usize * image.format.channels.len() * image.scalar.bytes()
+        });
+        if buffers.chain(images).sum::<usize>() > MEMORY_LIMIT_MIB << 20 {
+            return Err(EvaluationError::Unsupported(format!(
+                "its buffers and images pass the limit of {MEMORY_LIMIT_MIB} MiB"
+            )));
         }
-        let program = lower(module, interface, data, is_traced, cancel)?;
-        let mut dispatch = Dispatch::new(&program, interface, data, limits, cancel);
-        dispatch.run()?;
+        let program = lower(module, &interface, &data, watch, cancel)?;
+        Ok(Self { module, interface, data, program, cancel })
+    }
+
+    pub fn has_subgroups(&self) -> bool {
+        has_subgroups(&self.interface)
+    }
+
+    pub fn run(&self, division: Division, limits: Limits) -> Result<Execution, EvaluationError> {
+        let Self { module, interface, data, program, cancel } = self;
+        let subgroups = self.has_subgroups().then_some(&division);
+        let mut dispatch = Dispatch::new(program, interface, data, limits, cancel);
+        dispatch.run(subgroups)?;
         if dispatch.processor.diagnostics.first_atomic_result.is_some()
             && !dispatch.processor.memory.contentions.is_empty()
         {
             let contentions = std::mem::take(&mut dispatch.processor.memory.contentions);
-            dispatch = Dispatch::new(&program, interface, data, limits, cancel);
+            dispatch = Dispatch::new(program, interface, data, limits, cancel);
             dispatch.processor.memory.contentions = contentions;
-            dispatch.run()?;
+            dispatch.run(subgroups)?;
         }
-        let (mut processor, steps) = (dispatch.processor, dispatch.steps);
+        let mut processor = dispatch.processor;
         let first_guess = processor.diagnostics.first_guess.map(|at| name_instruction(module, at));
-        let mut evaluation = Evaluation {
-            contents: BTreeMap::new(),
-            written: BTreeSet::new(),
-            first_guess,
-            steps,
-            stage: interface.stage,
-        };
-        collect_buffers(&mut evaluation, &program, interface, &processor);
-        collect_outputs(&mut evaluation, &program, interface, &mut processor);
-        let observed = program.watched.into_iter().zip(processor.observed).collect();
-        Ok(Self { evaluation, diagnostics: processor.diagnostics, observed })
+        let evaluation = collect(program, interface, &mut processor, first_guess);
+        let evaluation =
+            Evaluation { steps: dispatch.steps, subgroup_size: subgroups.map(Division::size), ..evaluation };
+        let observed = program.watched.iter().copied().zip(processor.observed).collect();
+        Ok(Execution { evaluation, diagnostics: processor.diagnostics, division, observed, reads: processor.reads })
     }
 
-    /// Fails if the run was not defined.
-    pub fn defined(self, module: &Module) -> Result<Self, EvaluationError> {
-        match self.diagnostics.first_violation() {
-            Some(violation) => Err(EvaluationError::of(violation, module)),
-            None => Ok(self),
+    /// Fails if the run is not defined.
+    pub fn defined_run(
+        &self,
+        division: Division,
+        limits: Limits,
+        images: Images,
+    ) -> Result<Execution, EvaluationError> {
+        let execution = self.run(division, limits)?;
+        let outside_image = execution.diagnostics.outside_image.filter(|_| images == Images::Ours);
+        match outside_image.or(execution.diagnostics.first_violation()) {
+            Some(violation) => Err(EvaluationError::of(violation, self.module)),
+            None => Ok(execution),
         }
     }
-}
 
-fn collect_buffers(evaluation: &mut Evaluation, program: &Program, interface: &Interface, processor: &Processor) {
-    // In other stages, a driver runs more invocations than the evaluator.
-    let is_whole_run = matches!(interface.stage, ExecutionModel::GLCompute | ExecutionModel::Fragment);
-    for (&binding, regions) in &program.writable {
-        let regions = &processor.memory.regions[regions.clone()];
-        if regions.iter().any(|region| region.was_written) {
-            evaluation.written.insert(Written::Descriptor(binding));
-        }
-        if regions.iter().any(|region| matches!(region.kind, RegionKind::Image(_))) {
-            continue;
-        }
-        let mut contents = OutputBytes::default();
-        for region in regions {
-            append(&mut contents, region);
-            let is_writable = region.kind == RegionKind::Storage || region.was_written;
-            contents.is_unknown |= is_writable && (!is_whole_run || evaluation.first_guess.is_some());
-        }
-        evaluation.contents.insert(OutputName::Buffer(binding), contents);
+    /// The usual divisions into subgroups, or one that stands for all.
+    pub fn usual_divisions(&self) -> impl Iterator<Item = Division> {
+        USUAL_SIZES.into_iter().map(Division::Consecutive).take(if self.has_subgroups() { usize::MAX } else { 1 })
     }
-}
 
-fn append(contents: &mut OutputBytes, region: &Region) {
-    let start = contents.bytes.len();
-    contents.bytes.extend_from_slice(&region.bytes);
-    contents.bytes.resize(contents.bytes.len().next_multiple_of(4), 0);
-    let mut offset = 0;
-    while region.was_written && offset < region.bytes.len() {
-        let size = region.size_at(offset).min(region.bytes.len() - offset);
-        if let Some(Value { doubt, .. }) = region.read(offset, size).filter(|value| !value.doubt.is_none()) {
-            contents.inexact.insert(start + offset, Inexact { size, doubt });
-        }
-        offset += size;
-    }
-}
-
-fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &Interface, processor: &mut Processor) {
-    let is_whole_run = matches!(interface.stage, ExecutionModel::Vertex | ExecutionModel::Fragment);
-    let is_unknown = !is_whole_run || evaluation.first_guess.is_some() || is_masked(interface);
-    for output in &interface.outputs {
-        let Some(variable) = program.stage_variables.get(&output.variable) else { continue };
-        let unwritten = Value::unset(variable.at);
-        for (register, slot) in variable.registers.clone().zip(output.slots.iter().cycle()) {
-            // A run that was cut short may have left no registers.
-            let value = processor.registers.get(register).copied().filter(|_| !processor.is_discarded);
-            let value = value.unwrap_or(unwritten);
-            let is_written = !matches!(value.doubt, Doubt::Undefined(origin) if origin.at == variable.at);
-            if is_written {
-                processor.diagnostics.note_output(value.doubt, variable.at);
-                evaluation.written.insert(match slot.place {
-                    SlotPlace::Location { location, component } => Written::Location { location, component },
-                    SlotPlace::BuiltIn { built_in, index } => Written::BuiltIn { built_in, index },
-                });
+    /// The defined runs under the usual divisions, or else the first under another. Many shaders are made for one size.
+    pub fn defined_runs(&self, limits: Limits, images: Images) -> Result<Vec<Execution>, EvaluationError> {
+        let mut outcomes: Vec<_> =
+            self.usual_divisions().map(|division| self.defined_run(division, limits, images)).collect();
+        for size in OTHER_SIZES {
+            if self.has_subgroups()
+                && outcomes.iter().all(|outcome| outcome.as_ref().is_err_and(EvaluationError::may_depend_on_subgroups))
+            {
+                outcomes.push(self.defined_run(Division::Consecutive(size), limits, images));
             }
-            let (name, component) = match slot.place {
-                _ if output.blend_index != 0 => continue,
-                SlotPlace::Location { location, component } => (OutputName::Location(location), component),
-                SlotPlace::BuiltIn { built_in, index } => (OutputName::BuiltIn(built_in), index),
-            };
-            let contents = evaluation.contents.entry(name).or_default();
-            contents.is_unknown = is_unknown;
-            let (offset, size) = (4 * component as usize, slot.scalar.bytes().max(4));
-            while contents.bytes.len() < offset + size {
-                contents.bytes.extend([0; 4]);
-                contents.put(contents.bytes.len() - 4, 4, unwritten);
-            }
-            contents.put(offset, size, widened(value, slot.scalar, variable.at));
         }
+        self.cancel.check()?;
+        if outcomes.iter().all(Result::is_err) {
+            return outcomes.swap_remove(0).map(|_| Vec::new());
+        }
+        Ok(outcomes.into_iter().flatten().collect())
     }
-}
 
-/// Whether a fragment's own sample mask decides if its outputs are kept.
-fn is_masked(interface: &Interface) -> bool {
-    let mut slots = interface.outputs.iter().flat_map(|output| &output.slots);
-    slots.any(|slot| matches!(slot.place, SlotPlace::BuiltIn { built_in: spirv::BuiltIn::SampleMask, .. }))
-}
-
-/// An output as an attachment of 32-bit or 64-bit components holds it.
-fn widened(value: Value, scalar: ScalarType, at: u32) -> Value {
-    let format = FloatFormat::of_width(scalar.bits.max(32));
-    match scalar.kind {
-        _ if value.doubt.is_undefined() => value,
-        // An attachment may flush a denormal, and reading a float allows for that.
-        ScalarKind::Float => {
-            format.exposed(Real::read(value, FloatFormat::of_width(scalar.bits)).converted(format).write(at))
+    /// What holds however a device forms its subgroups, and the first error if the shader is undefined in some of them.
+    pub fn run_in_any_subgroups(
+        &self,
+        limits: Limits,
+    ) -> Result<(Evaluation, Option<EvaluationError>), EvaluationError> {
+        let sizes = USUAL_SIZES.into_iter().chain(OTHER_SIZES).map(Division::Consecutive);
+        let divisions = sizes.chain([Division::Scattered(4), Division::Scattered(32)]);
+        let (mut common, mut first_error): (Option<Evaluation>, _) = (None, None);
+        for division in divisions.take(if self.has_subgroups() { usize::MAX } else { 1 }) {
+            match (self.defined_run(division, limits, Images::Ours), &mut common) {
+                (Ok(execution), Some(common)) => common.widen(execution.evaluation),
+                (Ok(execution), None) => common = Some(execution.evaluation),
+                (Err(error), _) if error.may_depend_on_subgroups() => first_error = first_error.or(Some(error)),
+                (Err(error), _) => return Err(error),
+            }
         }
-        ScalarKind::Signed if scalar.bits < 32 => {
-            Value { bits: scalar.sign_extend(value.bits) as u64, doubt: value.bit_doubt() }.cut_to(32)
+        match (common, first_error) {
+            (Some(common), first_error) => Ok((common, first_error)),
+            (None, error) => Err(error.expect("each of the runs has a result or an error")),
         }
-        _ if scalar.bits < 32 => Value { bits: value.bits, doubt: value.bit_doubt() },
-        _ => value,
     }
 }

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::error::{EvaluationError, UndefinedBehaviour};
-use super::execution::{Execution, parse};
+use super::execution::{Execution, Images, Shader, USUAL_SIZES, parse};
 use super::machine::diagnostics::{Effect, Violation};
 use super::machine::dispatch::Limits;
+use super::machine::program::Watch;
+use super::machine::subgroups::Division;
 use super::number::value::UndefinedKind;
 use super::outputs::evaluation::Written;
+use super::search::further_data;
 use crate::cancel::{Cancel, Cancelled};
 use crate::data::DataOptions;
 use crate::module::Module;
@@ -21,12 +24,22 @@ const ASSUMED_STEPS: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
+    /// Refuses what is endless, unless the input is too. What cannot be evaluated passes.
+    Ends,
     /// Refuses what is endless or out of bounds, unless the input is too. What cannot be evaluated passes.
     SafeToRun,
     /// Refuses all undefined behaviour, and what cannot be evaluated.
     Defined,
-    /// Also refuses to lose an output, or to leave it to the driver where the input does not.
+    /// The same, where the input may not reach outside our images either.
+    DefinedOnDevice,
+    /// As `Defined`, and also refuses to lose an output, or to leave it to the driver where the input does not.
     KeepsOutputs,
+}
+
+impl Strictness {
+    pub fn keeps_defined(self) -> bool {
+        !matches!(self, Self::Ends | Self::SafeToRun)
+    }
 }
 
 /// Why the guard does not admit a candidate.
@@ -45,7 +58,9 @@ pub enum Refusal {
 struct InputRun {
     options: DataOptions,
     limits: Limits,
+    divisions: Vec<Division>,
     violations: Vec<Violation>,
+    leaves_images: bool,
     written: BTreeSet<Written>,
     is_determinate: bool,
 }
@@ -57,7 +72,7 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// Tries the seed of `options` if `is_seed_fixed`, and otherwise a few. The error says why the first would not do.
+    /// Tries the seed of `options` if `is_seed_fixed`, and otherwise a few, and then data that is searched for. The error says why the first would not do.
     pub fn new(
         input: &[u8],
         options: &DataOptions,
@@ -81,6 +96,11 @@ impl Guard {
             }
             cancel.check()?;
         }
+        if strictness.keeps_defined() && input_runs.iter().all(|run| run.written.is_empty()) {
+            let found = further_data(input, options, &USUAL_SEEDS, false, cancel).into_iter().next();
+            input_runs.splice(..0, found.and_then(|found| InputRun::new(&module, found, strictness, cancel).ok()));
+            cancel.check()?;
+        }
         if input_runs.is_empty() { Err(errors.swap_remove(0)) } else { Ok(Self { strictness, input_runs }) }
     }
 
@@ -96,9 +116,7 @@ impl Guard {
         });
         match judged {
             Err(Refusal::Evaluation(EvaluationError::Cancelled(cancelled))) => Err(cancelled),
-            Err(Refusal::Evaluation(EvaluationError::Unsupported(_))) if self.strictness == Strictness::SafeToRun => {
-                Ok(None)
-            }
+            Err(Refusal::Evaluation(EvaluationError::Unsupported(_))) if !self.strictness.keeps_defined() => Ok(None),
             other => Ok(other.err()),
         }
     }
@@ -111,41 +129,62 @@ impl InputRun {
         strictness: Strictness,
         cancel: &Cancel,
     ) -> Result<Self, EvaluationError> {
-        if strictness == Strictness::SafeToRun {
+        if !strictness.keeps_defined() {
             return Ok(Self::of_any_input(input, options, cancel)?);
         }
-        let Execution { evaluation, diagnostics, .. } =
-            Execution::of(input, &options, Limits::FULL, false, cancel)?.defined(input)?;
-        let (limits, is_determinate) = (Limits::compared_to(evaluation.steps), evaluation.is_determinate());
-        Ok(Self { options, limits, violations: diagnostics.violations, written: evaluation.written, is_determinate })
+        let images = if strictness == Strictness::DefinedOnDevice { Images::Ours } else { Images::Any };
+        let runs = Shader::new(input, &options, Watch::Nothing, cancel)?.defined_runs(Limits::FULL, images)?;
+        let mut run = Self::of_runs(options, &runs);
+        run.written = runs[0].evaluation.written.clone();
+        run.written.retain(|output| runs.iter().all(|run| run.evaluation.written.contains(output)));
+        run.is_determinate = runs.iter().all(|run| run.evaluation.is_determinate());
+        Ok(run)
+    }
+
+    fn of_runs(options: DataOptions, runs: &[Execution]) -> Self {
+        Self {
+            options,
+            limits: Limits::compared_to(runs.iter().map(|run| run.evaluation.steps).max().unwrap_or(ASSUMED_STEPS)),
+            divisions: runs.iter().map(|run| run.division.clone()).collect(),
+            violations: runs.iter().flat_map(|run| run.diagnostics.violations.clone()).collect(),
+            leaves_images: runs.iter().any(|run| run.diagnostics.outside_image.is_some()),
+            written: BTreeSet::new(),
+            is_determinate: false,
+        }
     }
 
     /// The input may be undefined, and even where it cannot be evaluated, a candidate may be.
     fn of_any_input(input: &Module, options: DataOptions, cancel: &Cancel) -> Result<Self, Cancelled> {
-        let (mut steps, mut violations) = (ASSUMED_STEPS, Vec::new());
-        if let Ok(execution) = Execution::of(input, &options, Limits::FULL.tolerant(), false, cancel) {
-            violations = execution.diagnostics.violations;
-            // Where the input is endless too, a short look for what is out of bounds is all that is left to do.
-            let is_endless = violations.iter().any(|violation| violation.origin.kind == UndefinedKind::Endless);
-            steps = if is_endless { 0 } else { execution.evaluation.steps };
-        }
+        let runs = tolerant_runs(input, &options, cancel);
         cancel.check()?;
-        let limits = Limits::compared_to(steps).tolerant();
-        Ok(Self { options, limits, violations, written: BTreeSet::new(), is_determinate: false })
+        let mut run = Self::of_runs(options, &runs);
+        // Where the input does not end either, a short look for what is out of bounds is all that is left to do.
+        if run.violations.iter().any(|violation| danger_of(violation) == Some(Danger::Hang)) {
+            run.limits = Limits::compared_to(0);
+        }
+        run.divisions = USUAL_SIZES.map(Division::Consecutive).into();
+        Ok(Self { limits: run.limits.tolerant(), ..run })
     }
 
     fn judge(&self, candidate: &Module, strictness: Strictness, cancel: &Cancel) -> Result<(), Refusal> {
-        let Execution { evaluation, diagnostics, .. } =
-            Execution::of(candidate, &self.options, self.limits, false, cancel)?;
-        let is_new = |violation: &&Violation| match strictness {
-            Strictness::SafeToRun => {
-                is_dangerous(violation)
-                    && !self.violations.iter().any(|old| is_dangerous(old) && old.origin.kind == violation.origin.kind)
+        let shader = Shader::new(candidate, &self.options, Watch::Nothing, cancel)?;
+        let mut divisions = self.divisions.iter().take(if shader.has_subgroups() { usize::MAX } else { 1 });
+        divisions
+            .try_for_each(|division| self.judge_run(shader.run(division.clone(), self.limits)?, candidate, strictness))
+    }
+
+    fn judge_run(&self, run: Execution, candidate: &Module, strictness: Strictness) -> Result<(), Refusal> {
+        let Execution { evaluation, diagnostics, .. } = run;
+        let is_new = |violation: &Violation| match strictness {
+            Strictness::Ends if danger_of(violation) != Some(Danger::Hang) => false,
+            Strictness::Ends | Strictness::SafeToRun => {
+                danger_of(violation).is_some_and(|new| self.violations.iter().all(|old| danger_of(old) != Some(new)))
             }
             // An index out of bounds that is never used is defined, but a reader of the result would stumble over it.
             _ => violation.effect != Effect::UnusedPointer || self.violations.is_empty(),
         };
-        if let Some(&violation) = diagnostics.violations.iter().find(is_new) {
+        let outside_image = diagnostics.outside_image.filter(|_| !self.leaves_images && strictness != Strictness::Ends);
+        if let Some(violation) = diagnostics.violations.into_iter().find(is_new).or(outside_image) {
             return Err(EvaluationError::Undefined(UndefinedBehaviour::of(violation, candidate)).into());
         }
         if strictness == Strictness::KeepsOutputs {
@@ -160,19 +199,47 @@ impl InputRun {
     }
 }
 
-/// Says why the module should not run on a device with this data, if the evaluator finds it endless or out of bounds.
-pub fn danger(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Option<String> {
-    let module = parse(module).ok()?;
-    let execution = Execution::of(&module, options, Limits::FULL.tolerant(), false, cancel).ok()?;
-    let violation = execution.diagnostics.violations.into_iter().find(is_dangerous)?;
-    Some(UndefinedBehaviour::of(violation, &module).to_string())
+/// The runs under the usual divisions, as far as the module can be evaluated.
+fn tolerant_runs(module: &Module, options: &DataOptions, cancel: &Cancel) -> Vec<Execution> {
+    let Ok(shader) = Shader::new(module, options, Watch::Nothing, cancel) else { return Vec::new() };
+    shader.usual_divisions().flat_map(|division| shader.run(division, Limits::FULL.tolerant())).collect()
 }
 
-/// Whether it could hang a device, or make it touch memory that is not the shader's.
-fn is_dangerous(violation: &Violation) -> bool {
-    match violation.origin.kind {
-        UndefinedKind::Endless => true,
-        UndefinedKind::OutOfBounds => matches!(violation.effect, Effect::Immediate | Effect::Address),
-        _ => false,
+/// What the evaluator finds against running a module on a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Risk {
+    None,
+    UndefinedResult,
+    /// It is endless or out of bounds, and the text says where.
+    Dangerous(String),
+}
+
+pub fn risk(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Risk {
+    let Ok(module) = parse(module) else { return Risk::None };
+    let runs = tolerant_runs(&module, options, cancel).into_iter().map(|run| run.diagnostics);
+    let violations: Vec<Violation> = runs
+        .flat_map(|found| found.violations.into_iter().chain(found.outside_image))
+        .filter(|each| each.origin.kind != UndefinedKind::TooLong && each.effect != Effect::UnusedPointer)
+        .collect();
+    match violations.iter().find(|each| danger_of(each).is_some()) {
+        Some(violation) => Risk::Dangerous(UndefinedBehaviour::of(*violation, &module).to_string()),
+        None if violations.is_empty() => Risk::None,
+        None => Risk::UndefinedResult,
+    }
+}
+
+/// What a shader could do to a device.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Danger {
+    Hang,
+    /// It touches memory that is not the shader's.
+    StrayAccess,
+}
+
+fn danger_of(violation: &Violation) -> Option<Danger> {
+    match (violation.origin.kind, violation.effect) {
+        (UndefinedKind::Endless | UndefinedKind::TooLong, _) => Some(Danger::Hang),
+        (UndefinedKind::OutOfBounds, Effect::Immediate | Effect::Address) => Some(Danger::StrayAccess),
+        _ => None,
     }
 }

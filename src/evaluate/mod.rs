@@ -8,27 +8,34 @@ mod error;
 mod execution;
 mod guard;
 mod instructions;
+mod judge;
 mod lower;
 mod machine;
 mod naming;
 mod number;
 mod outputs;
-mod reference;
+mod search;
 #[cfg(test)]
 mod tests;
 mod trace;
 
 pub use error::EvaluationError;
-pub use guard::{Guard, Strictness, danger};
+pub use guard::{Guard, Risk, Strictness, risk};
+pub use judge::{Fault, Gap, Judgement, Reference, Verdict};
 pub use outputs::evaluation::Evaluation;
 pub use outputs::mismatch::{Mismatch, OutputName};
-pub use reference::Reference;
+pub use search::further_data;
 pub use trace::{Trace, trace};
 
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
+use execution::{Shader, parse};
+use machine::dispatch::Limits;
+use machine::program::Watch;
 
-/// Evaluates a module once.
+/// Evaluates a module for no device in particular. A word that depends on the subgroups is unknown, and those in which
+/// the module is undefined are passed over.
 pub fn run(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Result<Evaluation, EvaluationError> {
-    Ok(Reference::new(module, options, None, cancel)?.evaluation)
+    let module = parse(module)?;
+    Ok(Shader::new(&module, options, Watch::Nothing, cancel)?.run_in_any_subgroups(Limits::FULL)?.0)
 }

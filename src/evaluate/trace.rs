@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::EvaluationError;
-use super::execution::Execution;
+use super::execution::{Images, Shader};
 use super::machine::dispatch::Limits;
 use super::machine::processor::Observed;
-use super::machine::program::Watched;
+use super::machine::program::{Watch, Watched};
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
 use crate::module::{Id, Module};
@@ -21,7 +21,8 @@ pub struct Trace {
 
 /// Fails unless the module is defined on this data.
 pub fn trace(module: &Module, options: &DataOptions, cancel: &Cancel) -> Result<Trace, EvaluationError> {
-    let execution = Execution::of(module, options, Limits::FULL, true, cancel)?.defined(module)?;
+    let execution =
+        Shader::new(module, options, Watch::Values, cancel)?.defined_runs(Limits::FULL, Images::Any)?.swap_remove(0);
     let mut trace = Trace::default();
     for (subject, observed) in execution.observed {
         match (subject, observed) {

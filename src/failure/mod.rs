@@ -3,6 +3,7 @@
 pub mod checks;
 mod learned;
 pub mod message;
+mod not_judged;
 pub mod shell;
 mod site;
 mod symptom;

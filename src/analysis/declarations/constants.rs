@@ -13,7 +13,6 @@ use crate::module::{Id, Instruction};
 #[derive(Clone, Copy, Debug)]
 pub struct SpecConstant {
     pub spec_id: u32,
-    #[allow(dead_code)]
     pub constant: Id,
     pub scalar: ScalarType,
     /// The bits of the user's value, if there is one that fits the type.

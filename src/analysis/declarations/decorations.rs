@@ -53,6 +53,10 @@ impl Decorations {
         Some(self.0.get(&(id, member))?.iter().find(|each| each.decoration == decoration as u32)?.parameter)
     }
 
+    pub fn all(&self, id: Id, member: Option<u32>) -> impl Iterator<Item = Decoration> {
+        self.0.get(&(id, member)).into_iter().flatten().filter_map(|each| Decoration::from_u32(each.decoration))
+    }
+
     pub fn parameter(&self, id: Id, decoration: Decoration) -> Option<u32> {
         self.find(id, None, decoration)
     }

@@ -88,6 +88,11 @@ impl Declarations {
         self.ty(pointee?)
     }
 
+    /// The bytes of the narrowest number of any type.
+    pub fn smallest_number(&self) -> usize {
+        self.types.values().map(|ty| ty.smallest).min().unwrap_or(usize::MAX)
+    }
+
     /// After specialization.
     pub fn constant(&self, id: Id) -> Option<&Constant> {
         self.constants.get(&id)

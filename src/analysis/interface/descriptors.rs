@@ -102,7 +102,6 @@ pub struct ImageType {
 
 #[derive(Clone, Debug)]
 pub struct PushConstants {
-    #[allow(dead_code)]
     pub variable: Id,
     pub layout: Arc<TypeLayout>,
     pub used: bool,
@@ -110,7 +109,6 @@ pub struct PushConstants {
 
 /// A uniform of OpenGL, which has a location and lies in no buffer.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub struct Uniform {
     pub variable: Id,
     pub location: u32,

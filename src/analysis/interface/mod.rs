@@ -9,7 +9,6 @@ mod static_use;
 
 pub use super::declarations::{MatrixLayout, ScalarKind, ScalarType, Shape, SpecConstant, SpecValue, TypeLayout};
 pub use descriptors::{Binding, Descriptor, ImageType, PushConstants, Resource, Uniform};
-#[allow(unused_imports)]
 pub use entry_points::EntryPoint;
 pub use error::InterfaceError;
 pub use stage_variables::{Slot, SlotPlace, StageVariable};
@@ -42,7 +41,6 @@ pub struct Interface {
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<PushConstants>,
     /// Those that the code uses.
-    #[allow(dead_code)]
     pub uniforms: Vec<Uniform>,
     pub spec_constants: Vec<SpecConstant>,
     pub inputs: Vec<StageVariable>,
@@ -50,7 +48,6 @@ pub struct Interface {
     /// Whether the code handles buffer device addresses.
     pub uses_addresses: bool,
     /// Whether the code has an operation, a barrier or a built-in of subgroups.
-    #[allow(dead_code)]
     pub uses_subgroups: bool,
     pub declarations: Arc<Declarations>,
 }
@@ -93,7 +90,6 @@ impl Interface {
     }
 
     /// What a pointer points to.
-    #[allow(dead_code)]
     pub fn pointee(&self, pointer: &TypeLayout) -> Option<Arc<TypeLayout>> {
         self.declarations.pointee(pointer).cloned()
     }

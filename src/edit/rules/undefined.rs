@@ -5,18 +5,48 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
+use crate::analysis::declarations::Decorations;
 use crate::analysis::{Analysis, Block, Function, FunctionBlock};
-use crate::module::view::{OpConstant, OpCopyMemory};
-use crate::module::{Id, Instruction, InstructionIndex, Role, Serial};
+use crate::module::view::{OpAccessChain, OpConstant, OpCopyMemory, OpStore};
+use crate::module::{Id, Instruction, InstructionIndex, Module, Role, Serial};
 
 pub fn is_added(old: &Analysis, new: &Analysis) -> bool {
     let by_serial: FxHashMap<Serial, InstructionIndex> =
         old.instructions().map(|(at, each)| (each.serial, at)).collect();
     let versions = Versions { old, new, by_serial, old_writes: writes(old), new_writes: writes(new) };
     versions.adds_undefined_value()
+        || versions.adds_forbidden_write()
+        || [Decoration::Aliased, Decoration::Coherent]
+            .into_iter()
+            .any(|kind| is_dropped(&old.module, &new.module, kind, |_| true))
         || versions.adds_unset_load()
         || versions.loses_output()
         || versions.changes_loop_exit()
+}
+
+/// Whether a pointer or an image has lost `NonUniform`. The evaluator cannot see that where it runs one vertex or pixel.
+#[allow(dead_code)]
+pub fn drops_non_uniform(old: &Analysis, new: &Module) -> bool {
+    let is_picked_at_run_time = |chain: &Instruction| {
+        let Some(OpAccessChain { base, indices: [index, ..] }) = OpAccessChain::of(chain) else { return false };
+        old.is_decorated(base, Decoration::Binding) && old.is_local(index.word)
+    };
+    let is_resource = |value: &Instruction| {
+        value.ty.is_some_and(|ty| {
+            matches!(old.op_of(ty), Op::TypePointer | Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler)
+        })
+    };
+    is_dropped(&old.module, new, Decoration::NonUniform, is_resource)
+        && new.instructions.iter().any(is_picked_at_run_time)
+}
+
+/// Whether an instruction that `matters` is still there without a decoration that it had.
+fn is_dropped(old: &Module, new: &Module, kind: Decoration, matters: impl Fn(&Instruction) -> bool) -> bool {
+    let (before, after) = (Decorations::of(&old.instructions), Decorations::of(&new.instructions));
+    let has = |decorations: &Decorations, each: &Instruction| each.id.is_some_and(|id| decorations.has(id, kind));
+    let decorated: FxHashSet<Serial> =
+        old.instructions.iter().filter(|each| has(&before, each) && matters(each)).map(|each| each.serial).collect();
+    !decorated.is_empty() && new.instructions.iter().any(|each| decorated.contains(&each.serial) && !has(&after, each))
 }
 
 struct Versions<'a> {
@@ -97,6 +127,20 @@ impl Versions<'_> {
         };
         self.new.instructions().any(|(_, each)| undefined_operands(self.new, each) > before(each))
             || reached_ends(self.new) > reached_ends(self.old)
+    }
+
+    fn adds_forbidden_write(&self) -> bool {
+        let forbidden = |module: &Analysis| {
+            let is_read_only = |id| module.decorations_of_kind(id, Decoration::NonWritable).next().is_some();
+            let origins = module
+                .body_instructions()
+                .filter_map(|(_, each)| OpStore::of(each))
+                .map(|store| module.origin(store.pointer));
+            origins
+                .filter(|variable| is_read_only(*variable) || module.pointee(*variable).is_some_and(is_read_only))
+                .count()
+        };
+        forbidden(self.new) > forbidden(self.old)
     }
 
     fn keeps_writes(&self, origin: u32) -> bool {

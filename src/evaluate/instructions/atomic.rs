@@ -2,14 +2,17 @@
 
 use spirv::{MemorySemantics, Op};
 
+use crate::evaluate::lower::access::check_access;
 use crate::evaluate::lower::arrangement::number_of;
-use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, require};
+use crate::evaluate::lower::builder::{AccessKind, LowerError, Lowered, OrInvalid, require};
 use crate::evaluate::lower::operation::Operation;
 use crate::evaluate::machine::memory::Address;
-use crate::evaluate::machine::races::Access;
+use crate::evaluate::machine::races::{Access, MemoryScope};
 use crate::evaluate::number::format::FloatFormat;
 use crate::evaluate::number::real::Real;
-use crate::evaluate::number::value::{Doubt, InstructionNumber, Int, Value, first_undefined, joint_doubt, low_bits};
+use crate::evaluate::number::value::{
+    Doubt, InstructionNumber, Int, UndefinedKind, Value, first_undefined, joint_doubt, low_bits,
+};
 
 /// What an operation leaves in memory.
 #[derive(Clone, Copy)]
@@ -47,16 +50,22 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
         AtomicFAddEXT => Update::Float(|old, operand| old + operand),
         AtomicFMinEXT => Update::Float(Real::min),
         AtomicFMaxEXT => Update::Float(Real::max),
-        MemoryBarrier => return Some(it.leading().and_then(|[_scope, semantics]| fence(it, semantics))),
+        MemoryBarrier => return Some(it.leading().and_then(|[scope, semantics]| fence(it, scope, semantics))),
         _ => return None,
     };
     Some(atomic(it, update))
 }
 
 /// Notes which kinds of memory the next meeting of the invocations orders.
-pub fn fence(it: &mut Operation, semantics: u32) -> Lowered {
+pub fn fence(it: &mut Operation, scope: u32, semantics: u32) -> Lowered {
     let semantics = MemorySemantics::from_bits_truncate(it.builder.constant(semantics).or_invalid()? as u32);
-    it.emit(1, move |processor| processor.fenced |= semantics);
+    let scope = MemoryScope::of(it.builder.constant(scope).or_invalid()?);
+    let within = |least| if scope >= least { semantics } else { MemorySemantics::empty() };
+    let (in_workgroup, in_subgroup) = (within(MemoryScope::Workgroup), within(MemoryScope::Subgroup));
+    it.emit(1, move |processor| {
+        processor.fenced |= in_workgroup;
+        processor.fenced_in_subgroup |= in_subgroup;
+    });
     Ok(())
 }
 
@@ -100,6 +109,14 @@ fn atomic(it: &mut Operation, update: Update) -> Lowered {
     }
     let is_used = it.id.is_some_and(|id| !it.builder.ignored_results.contains(&id));
     let result = if is_used { Some(it.result()?.single()?) } else { None };
+    let [pointer_id, scope] = it.leading()?;
+    let scope = MemoryScope::of(it.builder.constant(scope).or_invalid()?);
+    let kind = match (update, it.id) {
+        (Update::Nothing, _) => AccessKind::Load,
+        (_, None) => AccessKind::Store,
+        _ => AccessKind::Update,
+    };
+    check_access(it, pointer_id, &pointer, kind);
     let (pointer, size, at) = (pointer.register, number.bytes(), it.at);
     let access = if matches!(update, Update::Nothing) { Access::AtomicRead } else { Access::AtomicWrite };
     let family = if let Update::Integer { family, .. } = update { Some(family) } else { None };
@@ -107,6 +124,13 @@ fn atomic(it: &mut Operation, update: Update) -> Lowered {
     it.emit(16, move |processor| {
         let found = processor.follow(pointer, at).map(Address::from_bits).and_then(|address| {
             let old = processor.memory.read(address, size).ok_or_else(|| processor.out_of_bounds(at))?;
+            if processor.memory.exceeds_scope(address, access, scope) {
+                // Whether the two are in one subgroup is not kept.
+                if scope == MemoryScope::Subgroup {
+                    processor.diagnostics.unmodelled(at);
+                }
+                processor.diagnostics.violate(UndefinedKind::Race, at);
+            }
             let is_contended = processor.memory.is_contended(address, access);
             if access == Access::AtomicRead {
                 processor.load_shared(address, size, access, at);

@@ -74,6 +74,9 @@ fn copy(it: &mut Operation) -> Lowered {
         pointer.register = result.single()?;
         it.builder.derived.insert(it.id.or_invalid()?, pointer);
     }
+    if let Some(&rules) = it.builder.handle_rules.get(&original) {
+        it.builder.handle_rules.insert(it.id.or_invalid()?, rules);
+    }
     it.builder.emit_copy(&source, &result)
 }
 

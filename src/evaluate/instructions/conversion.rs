@@ -3,12 +3,15 @@
 use spirv::Op;
 
 use crate::analysis::declarations::ScalarType;
-use crate::evaluate::lower::builder::{LowerError, Lowered, require};
+use crate::evaluate::lower::builder::{LowerError, Lowered, Register, require};
 use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::machine::processor::Processor;
 use crate::evaluate::number::format::{FloatFormat, power_of_two};
 use crate::evaluate::number::functions::trunc;
 use crate::evaluate::number::real::Real;
-use crate::evaluate::number::value::{Doubt, Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
+use crate::evaluate::number::value::{
+    Doubt, InstructionNumber, Int, Origin, UndefinedKind, Value, joint_doubt, low_bits,
+};
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {
@@ -19,7 +22,7 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
         Op::ConvertFToU => to_integer(it, false),
         Op::ConvertFToS => to_integer(it, true),
         Op::FConvert => between_floats(it),
-        Op::Bitcast => reinterpret(it),
+        Op::Bitcast | Op::ConvertUToPtr | Op::ConvertPtrToU => reinterpret(it),
         _ => return None,
     })
 }
@@ -58,6 +61,9 @@ fn between_floats(it: &mut Operation) -> Lowered {
 /// Gives the same bits another type. A range survives where the widths are the same, to be read as a float again.
 pub fn reinterpret(it: &mut Operation) -> Lowered {
     let (arguments, result) = (it.arguments::<1>()?, it.result()?);
+    if arguments[0].ty.is_address() || result.ty.is_address() {
+        return reinterpret_address(it, &arguments[0], &result);
+    }
     let (Ok(from), Ok(to)) = (arguments[0].number(), result.number()) else {
         return Err(LowerError::Unmodelled);
     };
@@ -73,12 +79,50 @@ pub fn reinterpret(it: &mut Operation) -> Lowered {
                 let position = index * to.width() + bit;
                 let part = exposed(processor.registers[source + (position / from.width()) as usize], from);
                 value.bits |= (part.bits >> (position % from.width()) << bit) & low_bits(to.width());
-                value.doubt = value.doubt.or(joint_doubt(&[part]));
+                let is_address = part.doubt == Doubt::Address && (bit == 0 || value.doubt == Doubt::Address);
+                value.doubt = if is_address { Doubt::Address } else { value.doubt.or(joint_doubt(&[part])) };
             }
             processor.registers[register] = value;
         }
     });
     Ok(())
+}
+
+/// Between a pointer to a buffer and another one, or 64 bits in one integer or two.
+fn reinterpret_address(it: &mut Operation, from: &Register, to: &Register) -> Lowered {
+    if from.ty.packed_size != 8 || to.ty.packed_size != 8 || from.len().max(to.len()) > 2 {
+        return Err(LowerError::Unmodelled);
+    }
+    let (source, target, at) = (from.range(), to.range(), it.at);
+    match (from.ty.is_address(), to.ty.is_address()) {
+        (true, true) => return it.builder.emit_copy(from, to),
+        (true, false) => it.emit(1, move |processor| {
+            let address = processor.memory.address_from(processor.registers[source.start]);
+            let width = 64 / target.len() as u32;
+            for (index, register) in (0..).zip(target.clone()) {
+                processor.registers[register] =
+                    Value { bits: address.bits >> (index * width), ..address }.cut_to(width);
+            }
+        }),
+        (false, _) => it.emit(1, move |processor| {
+            let address = match processor.registers[source.clone()] {
+                [low, high] if low.doubt == high.doubt => Value { bits: high.bits << 32 | low.bits, ..low },
+                [whole] => whole,
+                ref halves => Value::guess(0).depending_on(joint_doubt(halves)),
+            };
+            processor.registers[target.start] = pointer_from(processor, address, at);
+        }),
+    }
+    Ok(())
+}
+
+/// An address that is not one of the data's might lead anywhere on a device.
+pub fn pointer_from(processor: &mut Processor, address: Value, at: InstructionNumber) -> Value {
+    let pointer = processor.memory.pointer_from(address);
+    if pointer.doubt == Doubt::Unknown {
+        processor.diagnostics.unmodelled(at);
+    }
+    pointer
 }
 
 #[inline]

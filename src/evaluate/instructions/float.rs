@@ -48,8 +48,12 @@ fn classify(it: &mut Operation, test: fn(f64) -> bool) -> Lowered {
 
 fn compare(it: &mut Operation, holds: fn(&f64, &f64) -> bool) -> Lowered {
     let (arguments, result) = (it.arguments()?, it.result()?);
-    it.reading_floats(&arguments, &result, move |[x, y]| {
-        let is_clear = (x.is_exact() && y.is_exact()) || x.is_below(y) || y.is_below(x);
-        Value::known_if(is_clear, holds(&x.nearest, &y.nearest).into())
-    })
+    it.reading_floats(&arguments, &result, move |[x, y]| compared(x, y, holds))
+}
+
+#[inline]
+pub fn compared(x: Real, y: Real, holds: fn(&f64, &f64) -> bool) -> Value {
+    let error = x.comparison_error(y);
+    let is_clear = error == 0.0 || (x.nearest - y.nearest).abs() > error;
+    Value::known_if(is_clear, holds(&x.nearest, &y.nearest).into())
 }

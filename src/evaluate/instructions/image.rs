@@ -1,46 +1,89 @@
-//! Images, each of which is one texel large, so that no filter or level of detail matters.
+//! Images without a sampler: their handles and sizes, and reading and writing one texel.
 //!
-//! The images of a user's own harness may be larger. So a texel beyond the first is unknown, and not out of bounds.
+//! A handle is an `Address`, whose offset is the index in an array of descriptors. A sampled image is two handles.
 
 use std::ops::Range;
 
-use spirv::{Dim, ImageOperands, Op};
+use spirv::{Decoration, Dim, ImageOperands, Op};
 
-use crate::analysis::declarations::{ImageShape, Shape};
-use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, Register, require};
+use crate::analysis::declarations::{ImageShape, ScalarKind, Shape};
+use crate::data::{ImageData, TexelEncoding};
+use crate::evaluate::lower::builder::{
+    AccessKind, AccessRules, LowerError, Lowered, OrInvalid, Pointer, Register, require,
+};
 use crate::evaluate::lower::operation::Operation;
 use crate::evaluate::machine::diagnostics::Effect;
-use crate::evaluate::machine::memory::{Address, RegionKind, TexelAddress};
+use crate::evaluate::machine::memory::{Address, RegionKind};
 use crate::evaluate::machine::processor::Processor;
-use crate::evaluate::number::value::{Doubt, UndefinedKind, Value, first_undefined, joint_doubt};
+use crate::evaluate::machine::races::Access;
+use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::functions::clamp;
+use crate::evaluate::number::real::Real;
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Int, Origin, UndefinedKind, Value, low_bits};
+use crate::module::Id;
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
-    use Op::*;
     Some(match op {
-        SampledImage | Image => same_image(it),
-        ImageSampleImplicitLod | ImageSampleExplicitLod => read(it, Lookup::Sample),
-        ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => read(it, Lookup::Sample),
-        ImageGather => read(it, Lookup::Gather),
-        ImageFetch => read(it, Lookup::Fetch),
-        ImageRead if !it.builder.writes_images => read(it, Lookup::Fetch),
-        ImageRead | ImageDrefGather | ImageQueryLod => read(it, Lookup::Unknown),
-        ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => read(it, Lookup::Unknown),
-        ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => read(it, Lookup::Unknown),
-        ImageWrite => write(it),
-        ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => query(it),
+        Op::SampledImage => join_handles(it, 2),
+        Op::Image => join_handles(it, 1),
+        Op::ImageFetch | Op::ImageRead => read(it),
+        Op::ImageWrite => write(it),
+        Op::ImageTexelPointer => texel_pointer(it),
+        Op::ImageQuerySize | Op::ImageQuerySizeLod => query_size(it),
+        Op::ImageQueryLevels => query_unchanging(it, Value::known(1)),
+        Op::ImageQuerySamples => query_unchanging(it, Value::guess(1)),
         _ => return None,
     })
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Lookup {
-    /// Any coordinates give the texel.
-    Sample,
-    /// Four times one channel of the texel.
-    Gather,
-    /// Only coordinates of zero give the texel.
-    Fetch,
-    Unknown,
+/// The registers of the operands that follow a mask of image operands.
+#[derive(Default)]
+pub struct FurtherOperands {
+    pub mask: u32,
+    /// All that chooses a level of detail.
+    pub detail: Vec<usize>,
+    /// One offset, or four for a gather.
+    pub offsets: Range<usize>,
+    pub offset_width: u32,
+    pub sample: Option<usize>,
+}
+
+impl FurtherOperands {
+    pub fn of(it: &mut Operation, words: &[u32]) -> Lowered<Self> {
+        use ImageOperands as Bit;
+        let Some((&mask, mut ids)) = words.split_first() else { return Ok(Self::default()) };
+        let mut further = Self { mask, ..Self::default() };
+        for bit in Bit::from_bits(mask).ok_or(LowerError::Unmodelled)?.iter() {
+            let mut next = || it.value(*ids.split_off_first().or_invalid()?);
+            if bit.intersects(Bit::BIAS | Bit::LOD | Bit::MIN_LOD) {
+                further.detail.push(next()?.single()?);
+            } else if bit == Bit::GRAD {
+                further.detail.extend(next()?.range().take(3).chain(next()?.range().take(3)));
+            } else if bit.intersects(Bit::CONST_OFFSET | Bit::OFFSET | Bit::CONST_OFFSETS | Bit::OFFSETS) {
+                let offsets = next()?;
+                further.offset_width = offsets.ty.without_arrays().scalar().or_invalid()?.bits;
+                further.offsets = offsets.range();
+            } else if bit == Bit::SAMPLE {
+                further.sample = Some(next()?.single()?);
+            } else if bit.intersects(Bit::MAKE_TEXEL_AVAILABLE | Bit::MAKE_TEXEL_VISIBLE) {
+                next()?;
+            }
+        }
+        require(further.offsets.len() <= 8).map(|()| further)
+    }
+
+    fn has(&self, bits: ImageOperands) -> bool {
+        self.mask & bits.bits() != 0
+    }
+}
+
+/// The coordinates within a layer or a face.
+pub fn dimensions(shape: ImageShape) -> usize {
+    match shape.dim {
+        Dim::Dim1D | Dim::DimBuffer => 1,
+        Dim::Dim3D => 3,
+        _ => 2,
+    }
 }
 
 fn shape_of(image: &Register) -> Lowered<ImageShape> {
@@ -48,112 +91,286 @@ fn shape_of(image: &Register) -> Lowered<ImageShape> {
     Ok(shape)
 }
 
-fn same_image(it: &mut Operation) -> Lowered {
-    let ([image], result) = (it.arguments()?, it.result()?);
-    shape_of(&image).and(shape_of(&result))?;
-    it.emit(1, move |processor| processor.copy(image.start, result.start, 1));
+/// The image that an instruction uses, after emitting what notices a use that its decorations forbid.
+pub fn image_operand(it: &mut Operation, id: Id, kind: AccessKind) -> Lowered<(Register, ImageShape)> {
+    let (image, at) = (it.value(id)?, it.at);
+    let rules = it.builder.handle_rules.get(&id).copied().unwrap_or_default();
+    if rules.forbids(kind) {
+        it.emit(0, move |processor| processor.diagnostics.violate(UndefinedKind::ForbiddenAccess, at));
+    }
+    if rules.must_be_uniform && !it.builder.is_decorated(id, Decoration::NonUniform) {
+        for (operand, handle) in (0..2).zip(image.range()) {
+            it.emit(16, move |processor| processor.require_uniform(processor.registers[handle], operand, at));
+        }
+    }
+    shape_of(&image).map(|shape| (image, shape))
+}
+
+/// The data behind a handle, if it is of the kind that the instruction takes it for.
+pub fn image_data(processor: &Processor, handle: Value, shape: ImageShape) -> Option<ImageData> {
+    let image = processor.memory.region(Address::from_bits(handle.bits))?.image?;
+    (handle.doubt.is_none() && image.scalar == shape.scalar).then_some(image)
+}
+
+fn join_handles(it: &mut Operation, count: usize) -> Lowered {
+    let (result, mut rules) = (it.result()?, AccessRules::default());
+    require(result.len() == count)?;
+    for (&id, target) in it.words.get(..count).or_invalid()?.iter().zip(result.range()) {
+        let source = it.value(id)?.range().next().or_invalid()?;
+        rules.must_be_uniform |= it.builder.handle_rules.get(&id).is_some_and(|rules| rules.must_be_uniform);
+        it.emit(1, move |processor| processor.copy(source, target, 1));
+    }
+    it.builder.handle_rules.insert(it.id.or_invalid()?, rules);
     Ok(())
 }
 
-fn query(it: &mut Operation) -> Lowered {
+fn query_unchanging(it: &mut Operation, answer: Value) -> Lowered {
     let result = it.result()?;
-    it.builder.emit_fill(&result, Value::guess(1));
+    it.builder.emit_fill(&result, answer);
     Ok(())
 }
 
-/// The components of a coordinate that the image has a use for. Compilers leave the others undefined.
-fn used_coordinates(image: &Register, coordinate: &Register) -> Lowered<Range<usize>> {
-    let ImageShape { dim, layered: is_arrayed, .. } = shape_of(image)?;
-    let dimensions = match dim {
-        Dim::Dim1D | Dim::DimBuffer => 1,
-        Dim::Dim3D | Dim::DimCube => 3,
-        _ => 2,
-    };
-    Ok(coordinate.start..coordinate.start + coordinate.len().min(dimensions + usize::from(is_arrayed)))
-}
-
-/// The registers of the level, the offset and the sample that follow a mask of image operands.
-fn further_coordinates(it: &mut Operation, operands: &[u32]) -> Lowered<Vec<usize>> {
-    let Some((&mask, mut ids)) = operands.split_first() else { return Ok(Vec::new()) };
-    if ImageOperands::from_bits_truncate(mask).contains(ImageOperands::MAKE_TEXEL_VISIBLE) {
-        // Its operand is the last, and is a scope.
-        ids.split_off_last();
-    }
-    let mut registers = Vec::new();
-    for &id in ids {
-        registers.extend(it.value(id)?.range().take(4));
-    }
-    Ok(registers)
-}
-
-fn texel_of(image: Value, processor: &Processor) -> Option<[u64; 4]> {
-    match processor.memory.region(Address::from_bits(image.bits))?.kind {
-        RegionKind::Image(texel) if image.doubt.is_none() => texel,
-        _ => None,
-    }
-}
-
-fn read(it: &mut Operation, lookup: Lookup) -> Lowered {
-    let (&[image, coordinate], operands) = it.words.split_first_chunk().or_invalid()?;
-    let (image, coordinate, result) = (it.value(image)?, it.value(coordinate)?, it.result()?);
-    require(result.len() <= 4)?;
-    let mut inputs: Vec<usize> = used_coordinates(&image, &coordinate)?.collect();
-    let mut channels = [0, 1, 2, 3];
-    let mut is_known = lookup != Lookup::Unknown;
-    match lookup {
-        Lookup::Fetch => inputs.extend(further_coordinates(it, operands)?),
-        Lookup::Gather => match it.builder.constant(*operands.first().or_invalid()?) {
-            Some(channel @ 0..4) => channels = [channel as usize; 4],
-            _ => is_known = false,
-        },
-        Lookup::Sample | Lookup::Unknown => {}
-    }
-    // The data is for the image's own scalar, and a result of another width would need converting.
-    is_known &= shape_of(&image)?.scalar.bits == result.number()?.width();
-    let (image, width, result, at) = (image.start, result.number()?.width(), result.range(), it.at);
-    it.emit(8, move |processor| {
-        let image = processor.registers[image];
-        processor.diagnostics.note_choice(image.doubt, Effect::Address, at);
-        let coordinates = || inputs.iter().map(|register| processor.registers[*register]);
-        let undefined = coordinates().find(|value| value.doubt.is_undefined());
-        let hits = match lookup {
-            Lookup::Fetch => coordinates().all(|value| value == Value::known(0)),
-            // An unknown coordinate may be a NaN, for which nothing is promised.
-            _ => coordinates().all(|value| value.doubt != Doubt::Unknown),
-        };
-        let texel = texel_of(image, processor);
-        for (register, channel) in result.clone().zip(channels) {
-            let bits = texel.map_or(0, |texel| texel[channel]);
-            let value = Value::known_if(is_known && hits && texel.is_some(), bits).cut_to(width);
-            processor.registers[register] = undefined.unwrap_or(value);
+fn query_size(it: &mut Operation) -> Lowered {
+    let [image] = it.arguments()?;
+    let (shape, result, at) = (shape_of(&image)?, it.result()?.range(), it.at);
+    let level = it.words.get(1).map(|level| it.value(*level)?.single()).transpose()?;
+    it.emit(1, move |processor| {
+        let level = level.map_or(Value::known(0), |level| processor.registers[level]);
+        let data = image_data(processor, processor.registers[image.start], shape);
+        // An application's image may have that level.
+        let is_known = level == Value::known(0);
+        if !is_known || data.is_none() {
+            processor.diagnostics.unmodelled(at);
+        }
+        for (axis, register) in result.clone().enumerate() {
+            let size = data.map(|data| match data.extent[..dimensions(shape)].get(axis) {
+                Some(size) => *size,
+                None => data.layers / if shape.dim == Dim::DimCube { 6 } else { 1 },
+            });
+            let size = Value::known_if(is_known && size.is_some(), size.unwrap_or(1).into());
+            processor.registers[register] = size.depending_on(level.doubt);
         }
     });
     Ok(())
 }
 
-/// What an image holds afterwards is not modelled, but a write can still be undefined.
-fn write(it: &mut Operation) -> Lowered {
-    let [image, coordinate, texel] = it.arguments()?;
-    let is_plain = it.words.len() == 3;
-    let (coordinate, image, at) = (used_coordinates(&image, &coordinate)?, image.start, it.at);
-    // The format may have one channel only, and then the others are ignored.
-    let first_channel = texel.range().next().or_invalid()?;
+/// The operands that name one texel by integers.
+struct TexelOperands {
+    handle: usize,
+    shape: ImageShape,
+    /// Those that the image has a use for. Compilers leave the others undefined.
+    coordinates: Range<usize>,
+    width: u32,
+    further: FurtherOperands,
+    at: InstructionNumber,
+}
+
+/// A texel within its image.
+struct Texel {
+    image: ImageData,
+    position: [u32; 3],
+    layer: u32,
+    /// Of its first channel, if the image's texels are kept as bytes.
+    address: Option<Address>,
+    /// About which texel it is.
+    doubt: Doubt,
+}
+
+impl TexelOperands {
+    fn new(
+        it: &mut Operation,
+        handle: usize,
+        shape: ImageShape,
+        coordinate: Id,
+        further: FurtherOperands,
+    ) -> Lowered<Self> {
+        let coordinate = it.value(coordinate)?;
+        let count = dimensions(shape) + usize::from(shape.layered || shape.dim == Dim::DimCube);
+        require(coordinate.len() >= count)?;
+        let (coordinates, width) = (coordinate.start..coordinate.start + count, coordinate.number()?.bits);
+        Ok(Self { handle, shape, coordinates, width, further, at: it.at })
+    }
+
+    fn of_access(it: &mut Operation, kind: AccessKind, further: &[u32]) -> Lowered<Self> {
+        let [id, coordinate] = it.leading()?;
+        let ((image, shape), further) = (image_operand(it, id, kind)?, FurtherOperands::of(it, further)?);
+        let rules = it.builder.handle_rules.get(&id).copied().unwrap_or_default();
+        if !rules.is_coherent && !further.has(ImageOperands::NON_PRIVATE_TEXEL) {
+            it.builder.incoherent_variables.extend(rules.buffer_variable);
+        }
+        Self::new(it, image.start, shape, coordinate, further)
+    }
+
+    /// The error is what a read gives: undefined for an undefined operand, and otherwise unknown.
+    fn locate(&self, processor: &mut Processor) -> Result<Texel, Value> {
+        let (handle, further) = (processor.registers[self.handle], &self.further);
+        let operands = self.coordinates.clone().chain(further.offsets.clone()).chain(further.detail.iter().copied());
+        let doubts = operands.chain(further.sample).map(|register| processor.registers[register].bit_doubt());
+        let doubt = doubts.fold(handle.doubt, Doubt::or);
+        if let Doubt::Undefined(origin) = doubt {
+            processor.diagnostics.report(origin, Effect::Address, self.at);
+            return Err(Value::undefined(origin));
+        }
+        // How many samples a texel has is the device's choice.
+        let is_first_sample = further.sample.is_none_or(|sample| processor.registers[sample].bits == 0);
+        let image = image_data(processor, handle, self.shape).filter(|_| is_first_sample).ok_or(Value::guess(0))?;
+        let signed = |register: usize, width| Int { bits: processor.registers[register].bits, width }.signed();
+        let (dimensions, mut place) = (dimensions(self.shape), [0; 4]);
+        for (axis, register) in self.coordinates.clone().enumerate() {
+            let offset = further.offsets.clone().nth(axis).filter(|_| axis < dimensions);
+            let offset = offset.map_or(0, |offset| signed(offset, further.offset_width));
+            place[if axis < dimensions { axis } else { 3 }] = signed(register, self.width).wrapping_add(offset);
+        }
+        let [width, height, depth] = image.extent;
+        let is_inside =
+            place.iter().zip([width, height, depth, image.layers]).all(|(at, size)| (0..size.into()).contains(at));
+        if !is_inside || further.detail.iter().any(|level| processor.registers[*level].bits != 0) {
+            processor.diagnostics.note_outside_image(doubt.is_none(), self.at);
+            return Err(Value::guess(0));
+        }
+        let [x, y, z, layer] = place.map(|along| along as u32);
+        let Address { region, offset: element } = Address::from_bits(handle.bits);
+        let first = &processor.memory.regions[region as usize];
+        let address = (first.kind == RegionKind::Storage).then(|| Address {
+            region: region + element % image.copies,
+            offset: (((layer * depth + z) * height + y) * width + x)
+                * (first.granule * image.format.channels.len()) as u32,
+        });
+        // Elements that share one image would be separate in an application.
+        let is_shared = address.is_some() && first.descriptors > image.copies;
+        let doubt = if is_shared && (element != 0 || first.was_written) { Doubt::Unknown } else { doubt };
+        Ok(Texel { image, position: [x, y, z], layer, address, doubt })
+    }
+
+    /// Whether values of this type are the image's own scalars, so that none has to be converted.
+    fn takes(&self, value: &Register) -> Lowered<bool> {
+        let (number, scalar) = (value.number()?, self.shape.scalar);
+        let extends = self.further.has(ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND);
+        let is_signed = scalar.kind == ScalarKind::Signed;
+        Ok(number.bits == scalar.bits
+            && number.is_float() == scalar.is_float()
+            && (!extends || is_signed == self.further.has(ImageOperands::SIGN_EXTEND)))
+    }
+}
+
+fn read(it: &mut Operation) -> Lowered {
+    let operands = TexelOperands::of_access(it, AccessKind::Load, it.words.get(2..).or_invalid()?)?;
+    let result = it.result()?;
+    require(result.len() <= 4)?;
+    let (is_known, width, at) = (operands.takes(&result)?, result.number()?.width(), it.at);
+    let may_have_changed = operands.shape.storage && it.builder.writes_images;
     it.emit(16, move |processor| {
-        let (image, coordinates) = (processor.registers[image], &processor.registers[coordinate.clone()]);
-        if let Some(undefined) = first_undefined(&[image]).or(first_undefined(coordinates)) {
-            return processor.diagnostics.note_choice(undefined.doubt, Effect::Address, at);
+        let texel = match operands.locate(processor) {
+            Ok(texel) => texel,
+            Err(value) => return processor.registers[result.range()].fill(value),
+        };
+        let (first_values, size) = (texel.image.texel(texel.position, texel.layer), texel.image.scalar.bytes());
+        for (channel, register) in result.range().enumerate() {
+            let value = match texel.address.filter(|_| channel < texel.image.format.channels.len()) {
+                Some(first) => processor.load_shared(
+                    first.at(u64::from(first.offset) + (channel * size) as u64),
+                    size,
+                    Access::Read,
+                    at,
+                ),
+                // Of a depth image, only the first channel is defined.
+                None if texel.image.format.encoding == TexelEncoding::Depth && channel > 0 => Value::guess(0),
+                None => Value::known_if(texel.address.is_some() || !may_have_changed, first_values[channel]),
+            };
+            let value = if is_known { value } else { value.depending_on(Doubt::Unknown) };
+            processor.registers[register] = value.cut_to(width).chosen_by(texel.doubt);
         }
-        let mut texel = TexelAddress { region: Address::from_bits(image.bits).region, coordinates: [0; 4] };
-        for (place, value) in texel.coordinates.iter_mut().zip(coordinates) {
-            *place = value.bits;
+    });
+    Ok(())
+}
+
+fn write(it: &mut Operation) -> Lowered {
+    let operands = TexelOperands::of_access(it, AccessKind::Store, it.words.get(3..).or_invalid()?)?;
+    let [_, _, value] = it.arguments()?;
+    let (is_known, at) = (operands.takes(&value)?, it.at);
+    it.emit(32, move |processor| {
+        if processor.is_discarded {
+            return;
         }
-        let is_located = is_plain && joint_doubt(coordinates).is_none();
-        processor.diagnostics.note_output(processor.registers[first_channel].doubt, at);
-        let Some(region) = processor.memory.regions.get_mut(texel.region as usize) else { return };
-        region.was_written = true;
-        if is_located && region.descriptors == 1 && processor.memory.texel_write_races(texel) {
-            processor.diagnostics.violate(UndefinedKind::Race, at);
+        let handle = processor.registers[operands.handle];
+        processor.diagnostics.note_choice(handle.doubt, Effect::Address, at);
+        let Ok(Texel { image, address: Some(first), doubt, .. }) = operands.locate(processor) else {
+            // The format may have one channel only, and then the others are ignored.
+            processor.diagnostics.note_output(processor.registers[value.start].doubt, at);
+            if operands.coordinates.clone().any(|register| !processor.registers[register].bit_doubt().is_none()) {
+                processor.diagnostics.guess(at);
+            }
+            let region = processor.memory.regions.get_mut(Address::from_bits(handle.bits).region as usize);
+            return region.into_iter().for_each(|region| region.was_written = true);
+        };
+        processor.diagnostics.note_choice(doubt, Effect::Address, at);
+        for (channel, &bits) in image.format.channels.iter().enumerate() {
+            let given = value.range().nth(channel).map_or(Value::guess(0), |register| processor.registers[register]);
+            let given = if is_known { given } else { given.depending_on(Doubt::Unknown) };
+            let (size, stored) = (image.scalar.bytes(), as_read_back(given, image, bits, at));
+            processor.store_shared(
+                first.at(u64::from(first.offset) + (channel * size) as u64),
+                size,
+                stored,
+                Access::Write,
+                at,
+            );
         }
+    });
+    Ok(())
+}
+
+/// What a channel of so many bits holds after `value` was written to it.
+fn as_read_back(value: Value, image: ImageData, bits: u32, at: InstructionNumber) -> Value {
+    let single = FloatFormat::of_width(32);
+    let normalized = |lowest: f64, steps: u64| {
+        let given = Real::read(value, single);
+        let clamped = clamp(given, given.constant(lowest), given.constant(1.0));
+        // The ends and zero are exact. Elsewhere, either neighbouring step will do.
+        let is_exact = clamped.is_exact() && clamped.nearest.fract() == 0.0;
+        let steps = steps as f64;
+        let nearest = (clamped.nearest * steps).round() / steps;
+        let error = clamped.error + (nearest - clamped.nearest).abs() + 1.0 / steps;
+        single.exposed(if is_exact { clamped } else { clamped.then(nearest, error).blurred(2.5) }.write(at))
+    };
+    let whole = Int { bits: value.bits, width: image.scalar.bits };
+    match (image.format.encoding, bits) {
+        _ if value.doubt.is_undefined() => value,
+        (TexelEncoding::Float, 16 | 32) if image.scalar.bits == 32 => {
+            let narrow = FloatFormat::of_width(bits);
+            let held = Real::read(value, single).converted(narrow).write(at);
+            single.exposed(Real::read(held, narrow).converted(single).write(at))
+        }
+        (TexelEncoding::Unorm, _) if image.scalar.is_float() => normalized(0.0, low_bits(bits)),
+        (TexelEncoding::Snorm, _) if image.scalar.is_float() => normalized(-1.0, low_bits(bits - 1)),
+        // A number that the channel cannot hold leaves anything there.
+        (TexelEncoding::Unsigned, _) if value.bits <= low_bits(bits) => value,
+        (TexelEncoding::Signed, _) if (Int { bits: value.bits, width: bits }).signed() == whole.signed() => value,
+        _ => value.depending_on(Doubt::Unknown),
+    }
+}
+
+fn texel_pointer(it: &mut Operation) -> Lowered {
+    let [image, coordinate, sample] = it.leading()?;
+    let (image, id) = (it.pointer(image)?, it.id.or_invalid()?);
+    let Shape::Image(shape) = image.pointee.shape else { return Err(LowerError::Invalid) };
+    let further = FurtherOperands { sample: Some(it.value(sample)?.single()?), ..FurtherOperands::default() };
+    let operands = TexelOperands::new(it, image.register, shape, coordinate, further)?;
+    let (result, at) = (it.pointer(id)?, it.at);
+    it.builder.derived.insert(id, Pointer { rules: image.rules, ..result.clone() });
+    it.emit(8, move |processor| {
+        let outside_before = processor.diagnostics.violation_count;
+        processor.registers[result.register] = match operands.locate(processor) {
+            Ok(Texel { address: Some(address), doubt, .. }) => Value { bits: address.to_bits(), doubt },
+            Err(undefined) if undefined.doubt.is_undefined() => undefined,
+            Err(_) if processor.diagnostics.violation_count > outside_before => {
+                Value::undefined(Origin::new(UndefinedKind::OutOfBounds, at))
+            }
+            _ => {
+                processor.diagnostics.unmodelled(at);
+                Value::guess(0)
+            }
+        };
     });
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use spirv::{Decoration, GlslStd450Op, Op};
 
-use crate::evaluate::lower::builder::Lowered;
+use crate::evaluate::lower::builder::{Lowered, require};
 use crate::evaluate::lower::operation::Operation;
-use crate::evaluate::number::value::{Int, low_bits};
+use crate::evaluate::machine::diagnostics::Effect;
+use crate::evaluate::number::value::{Doubt, Int, Origin, UndefinedKind, Value, joint_doubt, low_bits};
 
 type OfTwo = fn([Int; 2]) -> Option<u64>;
 
@@ -13,16 +14,17 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
         return Some(it.on_integers(compute));
     }
     Some(match op {
+        Op::IAdd | Op::ISub if it.result().is_ok_and(|result| result.ty.smallest == 8) => add_wide(it, op == Op::ISub),
         Op::IAdd => it.on_integers(|[a, b]| Some(a.bits.wrapping_add(b.bits))),
         Op::ISub => it.on_integers(|[a, b]| Some(a.bits.wrapping_sub(b.bits))),
         Op::IMul => it.on_integers(|[a, b]| Some(a.bits.wrapping_mul(b.bits))),
         Op::SNegate if it.is_decorated(Decoration::NoSignedWrap) => it.on_integers(|[a]| signed_fit(-wide(a), a)),
         Op::SNegate => it.on_integers(|[a]| Some(a.bits.wrapping_neg())),
-        Op::UDiv => it.on_integers(|[a, b]| a.bits.checked_div(b.bits)),
-        Op::UMod => it.on_integers(|[a, b]| a.bits.checked_rem(b.bits)),
-        Op::SDiv => it.on_integers(|[a, b]| signed_fit(a.signed().checked_div(b.signed())?.into(), a)),
+        Op::UDiv => divide(it, false, |[a, b]| a.bits.checked_div(b.bits)),
+        Op::UMod => divide(it, false, |[a, b]| a.bits.checked_rem(b.bits)),
+        Op::SDiv => divide(it, true, |[a, b]| signed_fit(a.signed().checked_div(b.signed())?.into(), a)),
         // Vulkan leaves both undefined for a negative operand, unless a device feature is enabled.
-        Op::SRem | Op::SMod => it.on_integers(|[a, b]| (a.signed() >= 0 && b.signed() > 0).then(|| a.bits % b.bits)),
+        Op::SRem | Op::SMod => divide(it, true, |[a, b]| (a.signed() >= 0 && b.signed() > 0).then(|| a.bits % b.bits)),
 
         Op::IAddCarry => with_high_part(it, |[a, b]| Some(a.bits.wrapping_add(b.bits)), carry),
         Op::ISubBorrow => {
@@ -76,6 +78,48 @@ pub fn lower_glsl(op: GlslStd450Op, it: &mut Operation) -> Option<Lowered> {
         FindSMsb => it.on_integers(|[a]| Some(highest_bit(a.signed().max(!a.signed()) as u64))),
         _ => return None,
     })
+}
+
+/// An address stays one when a known number is added to it.
+fn add_wide(it: &mut Operation, subtracts: bool) -> Lowered {
+    let (arguments, result) = (it.arguments()?, it.result()?);
+    it.componentwise(&arguments, &result, move |[a, b]| {
+        let doubt = match (a.doubt, b.doubt) {
+            (Doubt::Address, Doubt::None) => Doubt::Address,
+            (Doubt::None, Doubt::Address) if !subtracts => Doubt::Address,
+            _ => joint_doubt(&[a, b]),
+        };
+        Value { bits: if subtracts { a.bits.wrapping_sub(b.bits) } else { a.bits.wrapping_add(b.bits) }, doubt }
+    })
+}
+
+/// A divisor of zero, or a quotient that overflows, is undefined behaviour even if nothing uses the result.
+fn divide(it: &mut Operation, is_signed: bool, compute: impl Fn([Int; 2]) -> Option<u64> + 'static) -> Lowered {
+    let (arguments, result) = (it.arguments()?, it.result()?);
+    let [dividend, divisor] = &arguments;
+    require(dividend.len() == divisor.len())?;
+    let (minus_one, at) = (low_bits(divisor.number()?.width()), it.at);
+    let (dividends, divisors) = (dividend.range(), divisor.range());
+    // A specialization constant may be one of several, of which the shader uses only those that make sense.
+    if !it.builder.is_declaring {
+        it.emit(0, move |processor| {
+            for (dividend, divisor) in dividends.clone().zip(divisors.clone()) {
+                let (dividend, divisor) = (processor.registers[dividend], processor.registers[divisor]);
+                let overflows = is_signed && divisor.bits == minus_one && dividend.bits == minus_one / 2 + 1;
+                if let Doubt::Undefined(origin) = divisor.doubt {
+                    processor.diagnostics.report(origin, Effect::Divisor, at);
+                } else if divisor.bits == 0 || overflows {
+                    let is_certain = divisor.doubt.is_none() && (!overflows || dividend.doubt.is_none());
+                    processor.diagnostics.report(
+                        Origin { kind: UndefinedKind::Domain, at, is_certain },
+                        Effect::Immediate,
+                        at,
+                    );
+                }
+            }
+        });
+    }
+    it.on_these_integers(&arguments, &result, compute)
 }
 
 /// The operation, if a decoration makes it undefined where it wraps.

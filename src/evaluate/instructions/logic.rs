@@ -4,7 +4,8 @@ use spirv::Op;
 
 use crate::evaluate::lower::builder::Lowered;
 use crate::evaluate::lower::operation::Operation;
-use crate::evaluate::number::value::Value;
+use crate::evaluate::machine::diagnostics::Effect;
+use crate::evaluate::number::value::{Origin, UndefinedKind, Value};
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {
@@ -16,12 +17,13 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
         Op::All => across(it, false),
         Op::Any => across(it, true),
         Op::Select => select(it),
+        Op::AssumeTrueKHR => assume(it),
         _ => return None,
     })
 }
 
 /// *And* if `decisive` is false, *or* if it is true. One operand that is known to be decisive makes the other irrelevant.
-fn combine(a: Value, b: Value, decisive: bool) -> Value {
+pub fn combine(a: Value, b: Value, decisive: bool) -> Value {
     let decided = Value::known(decisive.into());
     if a == decided || b == decided {
         return decided;
@@ -51,4 +53,17 @@ fn select(it: &mut Operation) -> Lowered {
         let (chosen, other) = if condition.bits != 0 { (if_true, if_false) } else { (if_false, if_true) };
         if chosen == other && !condition.doubt.is_undefined() { chosen } else { chosen.chosen_by(condition.doubt) }
     })
+}
+
+fn assume(it: &mut Operation) -> Lowered {
+    let [condition] = it.arguments()?;
+    let (condition, at) = (condition.single()?, it.at);
+    it.emit(1, move |processor| {
+        let Value { bits, doubt } = processor.registers[condition];
+        if bits == 0 {
+            let origin = Origin { kind: UndefinedKind::FalseAssumption, at, is_certain: doubt.is_none() };
+            processor.diagnostics.report(origin, Effect::Immediate, at);
+        }
+    });
+    Ok(())
 }

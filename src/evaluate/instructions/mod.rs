@@ -11,10 +11,13 @@ mod integer;
 mod logic;
 mod packing;
 mod pointer;
+mod sampling;
+mod subgroup;
 mod transfer;
 mod unmodelled;
 
 pub use atomic::fence;
+pub use subgroup::subgroup_action;
 
 use spirv::{GlslStd450Op, Op};
 
@@ -26,7 +29,7 @@ use super::naming::GLSL;
 /// Gives `None` for an instruction of another family.
 type Family<Code> = fn(Code, &mut Operation) -> Option<Lowered>;
 
-const CORE_FAMILIES: [Family<Op>; 10] = [
+const CORE_FAMILIES: [Family<Op>; 11] = [
     transfer::lower,
     pointer::lower,
     composite::lower,
@@ -36,6 +39,7 @@ const CORE_FAMILIES: [Family<Op>; 10] = [
     conversion::lower,
     algebra::lower,
     image::lower,
+    sampling::lower,
     atomic::lower,
 ];
 

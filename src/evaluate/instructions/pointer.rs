@@ -32,7 +32,7 @@ enum Bound {
     Count(u32),
     /// That of a runtime array is the end of its buffer.
     EndOfRegion,
-    /// It picks a descriptor. Each buffer has a region of its own, and all images of an array are one.
+    /// It picks a descriptor. Each buffer has a region of its own. The handle of an image has the index as its offset.
     Descriptors {
         count: Option<u32>,
         are_regions: bool,
@@ -66,7 +66,11 @@ impl IndexStep {
             Bound::Descriptors { count, are_regions } => {
                 let count = count.unwrap_or(processor.memory.region(from)?.descriptors);
                 let index = u32::try_from(index).ok().filter(|index| *index < count)?;
-                Some(if are_regions { Address { region: from.region.checked_add(index)?, ..from } } else { from })
+                Some(if are_regions {
+                    Address { region: from.region.checked_add(index)?, ..from }
+                } else {
+                    from.at(index.into())
+                })
             }
             Bound::Neighbours => moved(),
             Bound::Count(_) | Bound::EndOfRegion => None,
@@ -85,7 +89,7 @@ fn neighbour_stride(it: &mut Operation, id: Id) -> Lowered<u64> {
 }
 
 fn bound_of(pointer: &Pointer) -> Bound {
-    let (count, is_image) = (pointer.pointee.count(), pointer.class == StorageClass::UniformConstant);
+    let (count, is_image) = (pointer.pointee.count(), pointer.is_handle());
     let is_buffer = matches!(pointer.class, StorageClass::Uniform | StorageClass::StorageBuffer);
     if is_image || (is_buffer && matches!(pointer.pointee.without_arrays().shape, Shape::Struct { is_block: true, .. }))
     {
@@ -110,7 +114,13 @@ fn access_chain(it: &mut Operation, starts_with_neighbour: bool) -> Lowered {
     for &index in indexes {
         let whole = pointer.pointee.clone();
         let part = if let Some(element) = pointer.arrangement.element(&whole) {
-            steps.push(step(it, index, element.distance, bound_of(&pointer))?);
+            let bound = bound_of(&pointer);
+            let picks_push_constant =
+                pointer.class == StorageClass::PushConstant && matches!(whole.shape, Shape::Array { .. });
+            pointer.rules.must_be_uniform |= (picks_push_constant || matches!(bound, Bound::Descriptors { .. }))
+                && it.builder.tracks_paths
+                && it.builder.constant(index).is_none();
+            steps.push(step(it, index, element.distance, bound)?);
             element
         } else if !is_modelled(&whole) {
             return Err(LowerError::Unmodelled);
@@ -119,6 +129,7 @@ fn access_chain(it: &mut Operation, starts_with_neighbour: bool) -> Lowered {
             let field = pointer.arrangement.member(&whole, index).or_invalid()?;
             field_offsets = field_offsets.saturating_add(field.distance);
             pointer.is_relaxed |= whole.members()[index].is_relaxed;
+            pointer.rules.add(&it.builder.declarations.decorations, whole.id, Some(index as u32));
             field
         };
         (pointer.pointee, pointer.arrangement) = (part.ty.clone(), part.arrangement);

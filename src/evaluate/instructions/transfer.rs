@@ -1,18 +1,25 @@
 //! Loads and stores.
 
-use spirv::{Op, StorageClass};
+use spirv::Op;
 
-use super::conversion::exposed;
+use super::conversion::{exposed, pointer_from};
+use crate::data::Place;
+use crate::evaluate::lower::access::{check_access, check_memory_operands};
 use crate::evaluate::lower::arrangement::number_of;
-use crate::evaluate::lower::builder::{Lowered, Pointer, Register, require};
+use crate::evaluate::lower::builder::{AccessKind, Lowered, OrInvalid, Pointer, Register, require};
 use crate::evaluate::lower::operation::Operation;
 use crate::evaluate::machine::memory::Address;
 use crate::evaluate::machine::processor::Processor;
+use crate::evaluate::machine::program::Watch;
 use crate::evaluate::machine::races::Access;
 use crate::evaluate::number::value::{InstructionNumber, Value};
+use crate::module::Id;
 
 /// An access to shared memory takes about as long as moving so many registers.
 const SHARED_COST: usize = 4;
+
+/// The scalars that are noted for one load.
+const NOTED_READS: usize = 64;
 
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {
@@ -23,21 +30,58 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     })
 }
 
+fn check(it: &mut Operation, id: Id, pointer: &Pointer, kind: AccessKind, memory_operands: &[u32]) {
+    check_access(it, id, pointer, kind);
+    check_memory_operands(it, pointer, memory_operands);
+}
+
 fn load_result(it: &mut Operation) -> Lowered {
-    let [pointer] = it.leading()?;
-    let (pointer, result) = (it.pointer(pointer)?, it.result()?);
+    let (&id, operands) = it.words.split_first().or_invalid()?;
+    let (pointer, result) = (it.pointer(id)?, it.result()?);
+    if pointer.is_handle() {
+        // The rules are about the image, and not about its handle.
+        it.builder.handle_rules.insert(it.id.or_invalid()?, pointer.rules);
+    } else {
+        check(it, id, &pointer, AccessKind::Load, operands);
+    }
+    if it.builder.watch == Watch::Decisions && pointer.is_shared() && (1..=NOTED_READS).contains(&result.len()) {
+        note_reads(it, &pointer);
+    }
     load(it, &pointer, &result)
 }
 
+fn note_reads(it: &mut Operation, pointer: &Pointer) {
+    let (Pointer { register, arrangement, pointee, .. }, at) = (pointer.clone(), it.at);
+    it.emit(0, move |processor| {
+        let (base, reads) =
+            (Address::from_bits(processor.registers[register].bits), processor.reads.entry(at).or_default());
+        let Some(region) = processor.memory.region(base).filter(|_| reads.len() < NOTED_READS) else { return };
+        arrangement.for_each_scalar(&pointee, base.offset.into(), &mut |offset, ty| {
+            if let (Some(block), Some(number)) = (region.block, number_of(ty))
+                && offset < region.bytes.len() as u64
+                && !region.was_written_at(offset as usize)
+                && let read = (Place { block, offset: offset as u32 }, number)
+                && !reads.contains(&read)
+            {
+                reads.push(read);
+            }
+        });
+    });
+}
+
 fn store_operand(it: &mut Operation) -> Lowered {
-    let [pointer, object] = it.leading()?;
-    let (pointer, object) = (it.pointer(pointer)?, it.value(object)?);
+    let (&[id, object], operands) = it.words.split_first_chunk().or_invalid()?;
+    let (pointer, object) = (it.pointer(id)?, it.value(object)?);
+    check(it, id, &pointer, AccessKind::Store, operands);
     store(it, &pointer, &object)
 }
 
 fn copy_memory(it: &mut Operation) -> Lowered {
-    let [target, source] = it.leading()?;
-    let (target, source) = (it.pointer(target)?, it.pointer(source)?);
+    let (&[target_id, source_id], operands) = it.words.split_first_chunk().or_invalid()?;
+    let (target, source) = (it.pointer(target_id)?, it.pointer(source_id)?);
+    // A second set of memory operands would be the source's, which may be less aligned.
+    check(it, source_id, &source, AccessKind::Load, &operands[..operands.len().min(1)]);
+    check(it, target_id, &target, AccessKind::Store, operands);
     let between = it.builder.allocate(source.pointee.clone(), it.at)?;
     load(it, &source, &between)?;
     store(it, &target, &between)
@@ -54,16 +98,11 @@ fn own_place(processor: &mut Processor, pointer: usize, count: usize, at: Instru
     }
 }
 
-/// An offset beyond 32 bits is out of every region.
-fn at_offset(base: Address, offset: u64) -> Address {
-    Address { offset: offset.try_into().unwrap_or(u32::MAX), ..base }
-}
-
 fn load(it: &mut Operation, pointer: &Pointer, result: &Register) -> Lowered {
     require(pointer.pointee.scalars == result.len())?;
     let Pointer { register, arrangement, .. } = *pointer;
     let (ty, range, at) = (pointer.pointee.clone(), result.range(), it.at);
-    if pointer.class == StorageClass::UniformConstant {
+    if pointer.is_handle() {
         // An image or a sampler is its own address.
         it.emit(range.len(), move |processor| {
             let handle = processor.follow(register, at).map_or_else(|undefined| undefined, Value::known);
@@ -78,9 +117,13 @@ fn load(it: &mut Operation, pointer: &Pointer, result: &Register) -> Lowered {
             let mut target = range.start;
             arrangement.for_each_scalar(&ty, base.offset.into(), &mut |offset, ty| {
                 processor.registers[target] = match number_of(ty) {
-                    Some(number) => processor
-                        .load_shared(at_offset(base, offset), number.bytes(), Access::Read, at)
-                        .cut_to(number.width()),
+                    Some(number) => {
+                        processor.load_shared(base.at(offset), number.bytes(), Access::Read, at).cut_to(number.width())
+                    }
+                    None if ty.is_address() => {
+                        let address = processor.load_shared(base.at(offset), 8, Access::Read, at);
+                        pointer_from(processor, address, at)
+                    }
                     None => Value::guess(0),
                 };
                 target += 1;
@@ -112,7 +155,11 @@ pub fn store(it: &mut Operation, pointer: &Pointer, object: &Register) -> Lowere
                 match number_of(ty) {
                     Some(number) => {
                         let value = exposed(processor.registers[source], number);
-                        processor.store_shared(at_offset(base, offset), number.bytes(), value, Access::Write, at);
+                        processor.store_shared(base.at(offset), number.bytes(), value, Access::Write, at);
+                    }
+                    None if ty.is_address() => {
+                        let address = processor.memory.address_from(processor.registers[source]);
+                        processor.store_shared(base.at(offset), 8, address, Access::Write, at);
                     }
                     // Not even its size is known, so the memory no longer is.
                     None => processor.diagnostics.guess(at),

@@ -49,7 +49,7 @@ pub fn lower(op: Op, it: &mut Operation, ids: &[Id]) -> Lowered {
 
 fn changes_nothing(op: Op) -> bool {
     use Op::*;
-    matches!(op, Line | NoLine | SelectionMerge | LoopMerge | LifetimeStart | LifetimeStop | AssumeTrueKHR)
+    matches!(op, Line | NoLine | SelectionMerge | LoopMerge | LifetimeStart | LifetimeStop)
         || matches!(op, BeginInvocationInterlockEXT | EndInvocationInterlockEXT)
         || matches!(op, EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive | SetMeshOutputsEXT)
 }

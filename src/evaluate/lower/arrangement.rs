@@ -80,10 +80,10 @@ pub fn number_of(ty: &TypeLayout) -> Option<ScalarType> {
 
 /// The values of any other type are unknown.
 pub fn is_modelled(ty: &TypeLayout) -> bool {
-    use StorageClass::{AtomicCounter, Image, PhysicalStorageBuffer, ShaderRecordBufferKHR};
+    use StorageClass::{AtomicCounter, ShaderRecordBufferKHR};
     match ty.shape {
         Shape::Pointer { class, pointee, .. } => {
-            pointee.is_some() && !matches!(class, PhysicalStorageBuffer | Image | AtomicCounter | ShaderRecordBufferKHR)
+            pointee.is_some() && !matches!(class, AtomicCounter | ShaderRecordBufferKHR)
         }
         Shape::AccelerationStructure | Shape::Other => false,
         _ => ty.scalar() == number_of(ty),

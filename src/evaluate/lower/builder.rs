@@ -7,17 +7,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
 use super::arrangement::{Arrangement, is_modelled, number_of};
-use crate::analysis::declarations::{Declarations, ScalarType, Shape, TypeLayout};
+use crate::analysis::declarations::{Declarations, Decorations, ScalarType, Shape, TypeLayout};
 use crate::evaluate::machine::processor::Processor;
-use crate::evaluate::machine::program::Action;
+use crate::evaluate::machine::program::{Action, Watch};
 use crate::evaluate::number::value::{InstructionNumber, Value};
 use crate::module::{Id, Module, grammar};
 
 /// The most registers of an invocation.
 pub const REGISTER_LIMIT: usize = 1 << 21;
 
-/// The room for each scalar of a workgroup variable that has no explicit layout.
-pub const WORKGROUP_UNIT: u64 = 8;
+/// The room for each scalar of shared memory that has no explicit layout.
+pub const SCALAR_ROOM: u64 = 8;
 
 /// Why an instruction cannot be turned into actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +71,43 @@ impl Register {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AccessKind {
+    Load,
+    Store,
+    /// An atomic operation that does both.
+    Update,
+}
+
+/// What a variable's decorations, and the way from it, say about an access.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AccessRules {
+    pub is_read_only: bool,
+    pub is_write_only: bool,
+    pub is_coherent: bool,
+    /// An index that is no constant has picked a descriptor, or an element of the push constants.
+    pub must_be_uniform: bool,
+    /// The storage buffer or image that it starts from.
+    pub buffer_variable: Option<Id>,
+    /// Set if other variables name the same memory. All that are `Aliased` count as the variable 0.
+    pub alias: Option<Id>,
+}
+
+impl AccessRules {
+    pub fn forbids(self, kind: AccessKind) -> bool {
+        (self.is_read_only && kind != AccessKind::Load) || (self.is_write_only && kind != AccessKind::Store)
+    }
+
+    /// Adds what the decorations of a variable, a parameter or a member say.
+    pub fn add(&mut self, decorations: &Decorations, id: Id, member: Option<u32>) {
+        for decoration in decorations.all(id, member) {
+            self.is_read_only |= decoration == Decoration::NonWritable;
+            self.is_write_only |= decoration == Decoration::NonReadable;
+            self.is_coherent |= matches!(decoration, Decoration::Coherent | Decoration::Volatile);
+        }
+    }
+}
+
 /// A pointer, with what its type does not tell.
 #[derive(Clone, Debug)]
 pub struct Pointer {
@@ -80,9 +117,15 @@ pub struct Pointer {
     pub arrangement: Arrangement,
     /// Whether it points into a variable or a field with `RelaxedPrecision`.
     pub is_relaxed: bool,
+    pub rules: AccessRules,
 }
 
 impl Pointer {
+    /// Whether it points to an image or a sampler, and not to data.
+    pub fn is_handle(&self) -> bool {
+        self.class == StorageClass::UniformConstant && !self.pointee.is_data
+    }
+
     /// Whether it points into shared memory, and not into the registers.
     pub fn is_shared(&self) -> bool {
         self.arrangement != Arrangement::REGISTERS
@@ -96,8 +139,19 @@ pub struct Builder {
     pub processor: Processor,
     pub actions: Vec<Action>,
     pub steps: u64,
-    /// Pointers into other pointers.
+    /// Pointers into other pointers, and variables with rules of their own.
     pub derived: FxHashMap<Id, Pointer>,
+    /// Of each image and sampler that was loaded.
+    pub handle_rules: FxHashMap<Id, AccessRules>,
+    /// The variables through which some load or store does not ask that other invocations see it.
+    pub incoherent_variables: FxHashSet<Id>,
+    /// Whether the instructions are constants, which are computed before any invocation runs.
+    pub is_declaring: bool,
+    /// Whether lanes meet. Only then are subgroup operations modelled.
+    pub has_subgroups: bool,
+    /// Whether each invocation keeps its `Path`.
+    pub tracks_paths: bool,
+    pub watch: Watch,
     pub has_workgroup_blocks: bool,
     pub writes_images: bool,
     /// Whether the module asks for infinities and NaNs, which are then unknown and not undefined.
@@ -134,6 +188,12 @@ impl Builder {
             actions: Vec::new(),
             steps: 0,
             derived: FxHashMap::default(),
+            handle_rules: FxHashMap::default(),
+            incoherent_variables: FxHashSet::default(),
+            is_declaring: true,
+            has_subgroups: false,
+            tracks_paths: false,
+            watch: Watch::Nothing,
             has_workgroup_blocks: false,
             writes_images,
             keeps_infinities: false,
@@ -192,7 +252,10 @@ impl Builder {
         let register = self.register(id, at)?;
         let Shape::Pointer { class, .. } = register.ty.shape else { return Err(LowerError::Invalid) };
         require(is_modelled(&register.ty))?;
+        let mut rules = AccessRules::default();
+        rules.add(&self.declarations.decorations, id, None);
         Ok(Pointer {
+            rules,
             register: register.start,
             class,
             pointee: self.declarations.pointee(&register.ty).or_invalid()?.clone(),
@@ -204,8 +267,9 @@ impl Builder {
     pub fn arrangement(&self, class: StorageClass) -> Arrangement {
         use StorageClass::*;
         match class {
-            Workgroup if !self.has_workgroup_blocks => Arrangement::Dense { unit: WORKGROUP_UNIT },
-            Workgroup | Uniform | StorageBuffer | PushConstant | UniformConstant => Arrangement::BLOCK,
+            Workgroup if !self.has_workgroup_blocks => Arrangement::Dense { unit: SCALAR_ROOM },
+            UniformConstant => Arrangement::Dense { unit: SCALAR_ROOM },
+            Workgroup | Uniform | StorageBuffer | PushConstant | PhysicalStorageBuffer | Image => Arrangement::BLOCK,
             _ => Arrangement::REGISTERS,
         }
     }

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{Decoration, Op, Scope};
 
 use super::builder::{Builder, LowerError, Lowered, OrInvalid, Register, require};
 use super::operation::Operation;
 use super::variables::declare_own;
-use crate::analysis::declarations::Shape;
+use crate::analysis::declarations::{ScalarKind, ScalarType, Shape};
 use crate::evaluate::instructions;
-use crate::evaluate::machine::processor::{Observed, Processor};
-use crate::evaluate::machine::program::{Exit, Segment, SegmentIndex, Watched};
+use crate::evaluate::machine::processor::Observed;
+use crate::evaluate::machine::program::{Exit, Segment, SegmentIndex, Watch, Watched};
 use crate::evaluate::number::value::{InstructionNumber, Value, low_bits};
 use crate::module::{Form, Id, Instruction, Module};
 
@@ -27,7 +27,7 @@ struct PendingPhi {
 /// What a finished `Flow` gives.
 pub struct LoweredCode {
     pub segments: Vec<Segment>,
-    pub start: Processor,
+    pub builder: Builder,
     pub watched: Vec<Watched>,
 }
 
@@ -46,19 +46,23 @@ pub struct Flow<'a> {
     function: Id,
     label: Id,
     phis: Vec<PendingPhi>,
-    /// `None` unless the run is traced.
-    watched: Option<Vec<Watched>>,
+    /// Empty unless paths are tracked.
+    merge_blocks: FxHashSet<Id>,
+    watched: Vec<Watched>,
 }
 
 impl<'a> Flow<'a> {
     /// The actions that `builder` holds become the first segment, which goes on to the function `entry`.
-    pub fn new(module: &'a Module, builder: Builder, entry: Id, is_traced: bool) -> Self {
+    pub fn new(module: &'a Module, builder: Builder, entry: Id) -> Self {
         let mut bodies = FxHashMap::default();
-        let mut open = None;
+        let (mut open, mut merge_blocks) = (None, FxHashSet::default());
         for (at, instruction) in (0..).zip(&module.instructions) {
             match instruction.op {
                 Op::Function => open = instruction.id.map(|id| (id, at)),
                 Op::FunctionEnd => bodies.extend(open.take().map(|(id, start)| (id, start..at))),
+                Op::SelectionMerge | Op::LoopMerge if builder.tracks_paths => {
+                    merge_blocks.extend(instruction.operand_words().next())
+                }
                 _ => {}
             }
         }
@@ -73,7 +77,8 @@ impl<'a> Flow<'a> {
             function: entry,
             label: 0,
             phis: Vec::new(),
-            watched: is_traced.then(Vec::new),
+            merge_blocks,
+            watched: Vec::new(),
         };
         let start = flow.start_of(entry);
         flow.end_segment(Exit::Jump(start), 0);
@@ -88,10 +93,10 @@ impl<'a> Flow<'a> {
 
     /// Gives `None` if a block or a function is missing or has no end.
     pub fn finish(mut self) -> Option<LoweredCode> {
-        let watched = self.watched.unwrap_or_default();
+        let watched = self.watched;
         self.builder.processor.observed = vec![Observed::Never; watched.len()];
         let segments = self.segments.into_iter().collect::<Option<_>>()?;
-        Some(LoweredCode { segments, start: self.builder.processor, watched })
+        Some(LoweredCode { segments, builder: self.builder, watched })
     }
 
     fn new_segment(&mut self) -> SegmentIndex {
@@ -154,6 +159,12 @@ impl<'a> Flow<'a> {
         self.end_segment(Exit::Jump(start), at);
         (self.current, self.label) = (Some(start), label);
         self.watch(Watched::Block(label), 0..0);
+        if self.merge_blocks.contains(&label) {
+            self.builder.emit(8, move |processor| processor.convergence.path.enter_merge_block(label));
+        }
+        if self.builder.tracks_paths {
+            self.builder.emit(0, move |processor| processor.convergence.path.enter_block(label));
+        }
     }
 
     fn statement(&mut self, instruction: &Instruction, words: &[u32], at: InstructionNumber) -> Lowered {
@@ -192,15 +203,32 @@ impl<'a> Flow<'a> {
             (Op::Variable, _) => return declare_own(&mut self.builder, instruction, Value::unset(at), at).map(drop),
             (Op::DemoteToHelperInvocation, _) => operation.emit(1, |processor| processor.is_discarded = true),
             (Op::FunctionCall, &[callee, ref arguments @ ..]) => self.call(id.or_invalid()?, callee, arguments, at)?,
-            (Op::ControlBarrier, &[execution, _memory, semantics]) => {
-                instructions::fence(&mut operation, semantics)?;
-                if self.builder.constant(execution).or_invalid()? == Scope::Workgroup as u64 {
-                    self.interrupt(|then| Exit::Barrier { then }, at);
-                } else {
-                    self.builder.emit(1, move |processor| processor.diagnostics.unmodelled(at));
+            (Op::SelectionMerge | Op::LoopMerge, &[merge, ..]) if operation.builder.tracks_paths => {
+                let function = self.function;
+                operation.emit(8, move |processor| processor.convergence.path.enter_construct(function, merge));
+            }
+            (Op::ControlBarrier, &[execution, memory, semantics]) => {
+                instructions::fence(&mut operation, memory, semantics)?;
+                match Scope::from_u32(self.builder.constant(execution).or_invalid()? as u32) {
+                    Some(Scope::Workgroup) => self.interrupt(|then| Exit::Barrier { then }, at),
+                    Some(Scope::Subgroup) if self.builder.has_subgroups => {
+                        self.interrupt(|then| Exit::Subgroup { action: None, then }, at)
+                    }
+                    _ => self.builder.emit(1, move |processor| processor.diagnostics.unmodelled(at)),
                 }
             }
-            (op, _) => instructions::lower(op, &mut operation, &instruction.used_ids().collect::<SmallVec<[Id; 8]>>())?,
+            (op, _) => match instructions::subgroup_action(op, &mut operation)? {
+                Some(action) => {
+                    let result = operation.result()?;
+                    self.interrupt(|then| Exit::Subgroup { action: Some(action), then }, at);
+                    if is_relaxed {
+                        Operation { builder: &mut self.builder, id, words, at, is_relaxed }.relax(&result);
+                    }
+                }
+                None => {
+                    instructions::lower(op, &mut operation, &instruction.used_ids().collect::<SmallVec<[Id; 8]>>())?
+                }
+            },
         }
         id.map_or(Ok(()), |id| self.watch_value(id, at))
     }
@@ -241,6 +269,9 @@ impl<'a> Flow<'a> {
         }
         let start = self.start_of(callee);
         self.interrupt(|then| Exit::Call { callee: start, then }, at);
+        if self.builder.tracks_paths {
+            self.builder.emit(0, move |processor| processor.convergence.path.leave_function(callee));
+        }
         let returned = self.builder.register(callee, at)?;
         self.assign(result, &returned, &[result, callee], at)
     }
@@ -283,9 +314,10 @@ impl<'a> Flow<'a> {
     }
 
     fn watch_value(&mut self, id: Id, at: InstructionNumber) -> Lowered {
-        if self.watched.is_some() && self.builder.is_value(id) {
+        if self.builder.watch != Watch::Nothing && self.builder.is_value(id) {
             let register = self.builder.register(id, at)?;
-            if matches!(register.ty.shape, Shape::Scalar(_) | Shape::Vector { .. }) {
+            let is_wanted = |scalar: ScalarType| self.builder.watch == Watch::Values || scalar.kind == ScalarKind::Bool;
+            if matches!(register.ty.shape, Shape::Scalar(scalar) | Shape::Vector { scalar, .. } if is_wanted(scalar)) {
                 self.watch(Watched::Value(id), register.range());
             }
         }
@@ -293,9 +325,11 @@ impl<'a> Flow<'a> {
     }
 
     fn watch(&mut self, subject: Watched, registers: Range<usize>) {
-        let Some(watched) = &mut self.watched else { return };
-        let index = watched.len();
-        watched.push(subject);
+        if self.builder.watch == Watch::Nothing {
+            return;
+        }
+        let index = self.watched.len();
+        self.watched.push(subject);
         self.builder.emit(0, move |processor| {
             let values = &processor.registers[registers.clone()];
             let bits = values.iter().map(|value| value.bits);

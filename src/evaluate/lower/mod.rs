@@ -1,5 +1,6 @@
 //! Turns an entry point and its data into a program.
 
+pub mod access;
 pub mod arrangement;
 pub mod builder;
 mod flow;
@@ -7,14 +8,14 @@ pub mod operation;
 mod variables;
 
 use smallvec::SmallVec;
-use spirv::{ExecutionMode, Op};
+use spirv::{ExecutionMode, ExecutionModel, Op};
 
 use super::error::EvaluationError;
 use super::instructions;
-use super::machine::program::Program;
+use super::machine::program::{Program, Watch};
 use super::naming::name_instruction;
 use super::number::value::InstructionNumber;
-use crate::analysis::interface::Interface;
+use crate::analysis::interface::{Interface, Shape, TypeLayout};
 use crate::cancel::Cancel;
 use crate::data::RunData;
 use crate::module::{Instruction, Module};
@@ -23,12 +24,11 @@ use flow::{Flow, LoweredCode};
 use operation::Operation;
 use variables::Variables;
 
-/// With `is_traced`, the program also notes which blocks run and what each value is.
 pub fn lower(
     module: &Module,
     interface: &Interface,
     data: &RunData,
-    is_traced: bool,
+    watch: Watch,
     cancel: &Cancel,
 ) -> Result<Program, EvaluationError> {
     let refuse = |error, at| refusal(error, module, at);
@@ -36,6 +36,9 @@ pub fn lower(
     builder.keeps_infinities = [ExecutionMode::SignedZeroInfNanPreserve, ExecutionMode::FPFastMathDefault]
         .iter()
         .any(|mode| interface.modes.contains_key(mode));
+    builder.watch = watch;
+    builder.has_subgroups = has_subgroups(interface);
+    builder.tracks_paths = builder.has_subgroups || may_index_differently(interface);
     let mut variables = Variables::new(interface, data, &mut builder);
     let mut prologue = Vec::new();
     for (at, instruction) in (0..).zip(&module.instructions).take_while(|(_, each)| each.op != Op::Function) {
@@ -48,9 +51,11 @@ pub fn lower(
             builder.steps = steps;
         }
     }
-    builder.actions = prologue;
+    (builder.actions, builder.is_declaring) = (prologue, false);
 
-    let mut flow = Flow::new(module, builder, interface.function, is_traced);
+    variables.mark_addresses(&mut builder);
+
+    let mut flow = Flow::new(module, builder, interface.function);
     while let Some(body) = flow.next_function() {
         for at in body {
             flow.lower(at).map_err(|error| refuse(error, at))?;
@@ -59,10 +64,31 @@ pub fn lower(
             }
         }
     }
-    let Some(LoweredCode { segments, start, watched }) = flow.finish() else {
+    let Some(LoweredCode { segments, mut builder, watched }) = flow.finish() else {
         return Err(EvaluationError::Unsupported("a block or a function is missing, or has no end".into()));
     };
-    Ok(Program { segments, start, stage_variables: variables.of_stage, writable: variables.writable, watched })
+    variables.mark_incoherent(&mut builder);
+    Ok(Program {
+        segments,
+        start: builder.processor,
+        stage_variables: variables.of_stage,
+        writable: variables.writable,
+        watched,
+    })
+}
+
+/// In other stages, the other lanes belong to vertices or pixels that the evaluator does not run.
+pub fn has_subgroups(interface: &Interface) -> bool {
+    interface.uses_subgroups && interface.stage == ExecutionModel::GLCompute
+}
+
+/// Whether there is an array that invocations must index alike.
+fn may_index_differently(interface: &Interface) -> bool {
+    let is_array = |ty: &TypeLayout| matches!(ty.shape, Shape::Array { .. });
+    let mut push_constants = interface.push_constants.iter().flat_map(|block| block.layout.members());
+    interface.workgroup_size.is_some_and(|size| size != [1; 3])
+        && (interface.used_descriptors().any(|descriptor| descriptor.count > 1)
+            || push_constants.any(|member| is_array(&member.layout)))
 }
 
 fn refusal(error: LowerError, module: &Module, at: InstructionNumber) -> EvaluationError {

@@ -6,10 +6,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, ExecutionModel, StorageClass};
 
-use super::arrangement::{Arrangement, is_modelled};
-use super::builder::{Builder, LowerError, Lowered, OrInvalid, Pointer, Register, WORKGROUP_UNIT};
-use crate::analysis::interface::{Descriptor, Interface, Shape};
-use crate::data::{Binding, RunData};
+use super::arrangement::{Arrangement, is_modelled, number_of};
+use super::builder::{AccessRules, Builder, LowerError, Lowered, OrInvalid, Pointer, Register, SCALAR_ROOM};
+use crate::analysis::interface::{Descriptor, Interface, Resource, Shape, Slot, SlotPlace, Uniform};
+use crate::data::{Binding, Block, BufferData, ImageData, RunData};
 use crate::evaluate::machine::memory::{Address, PLACE_LIMIT, Region, RegionKind};
 use crate::evaluate::machine::program::OwnVariable;
 use crate::evaluate::number::value::{Doubt, InstructionNumber, Value};
@@ -21,15 +21,17 @@ const WORD: usize = 4;
 pub struct Variables<'a> {
     pub of_stage: BTreeMap<Id, OwnVariable>,
     pub writable: BTreeMap<Binding, Range<usize>>,
-    descriptors: FxHashMap<Id, &'a Descriptor>,
+    interface: &'a Interface,
     data: &'a RunData,
-    stage: ExecutionModel,
-    /// The regions of each binding, which several variables may share.
-    buffers: BTreeMap<Binding, Range<usize>>,
+    descriptors: FxHashMap<Id, &'a Descriptor>,
+    /// The variables that the code uses, but for samplers.
+    at_binding: BTreeMap<Binding, Vec<&'a Descriptor>>,
+    /// The regions of each buffer and storage image, which several variables may share.
+    regions: BTreeMap<Binding, Range<usize>>,
     push_constants: usize,
     /// All blocks in workgroup memory lie on top of each other.
     workgroup_blocks: Option<usize>,
-    workgroup_bytes: u64,
+    reserved_bytes: u64,
 }
 
 fn add_region(builder: &mut Builder, region: Region) -> usize {
@@ -37,34 +39,90 @@ fn add_region(builder: &mut Builder, region: Region) -> usize {
     builder.processor.memory.regions.len() - 1
 }
 
+fn add_regions(builder: &mut Builder, regions: impl Iterator<Item = Region>) -> Range<usize> {
+    let all = &mut builder.processor.memory.regions;
+    let first = all.len();
+    all.extend(regions);
+    first..all.len()
+}
+
+fn storage_image(image: ImageData) -> Region {
+    let size = image.scalar.bytes().max(WORD);
+    let channels = image.texels().flat_map(|texel| texel.into_iter().take(image.format.channels.len()));
+    let bytes = channels.flat_map(|bits| bits.to_le_bytes().into_iter().take(size)).collect();
+    let mut region = Region::new(RegionKind::Storage, bytes, size);
+    region.image = Some(image);
+    region
+}
+
 impl<'a> Variables<'a> {
     pub fn new(interface: &'a Interface, data: &'a RunData, builder: &mut Builder) -> Self {
-        let read_only = |bytes: &[u8]| Region::new(RegionKind::ReadOnly, bytes.to_vec(), WORD);
-        add_region(builder, read_only(&[]));
-        let push_constants = add_region(builder, read_only(&data.push_constants));
-        let (mut buffers, mut writable) = (BTreeMap::new(), BTreeMap::new());
-        for (&binding, buffer) in &data.buffers {
-            let first = builder.processor.memory.regions.len();
-            for bytes in &buffer.elements {
-                let mut region = read_only(bytes);
-                region.descriptors = buffer.elements.len() as u32;
-                add_region(builder, region);
+        let read_only = |block, bytes: &[u8], descriptors: usize| {
+            let mut region = Region::new(RegionKind::ReadOnly, bytes.to_vec(), WORD);
+            (region.block, region.descriptors) = (block, descriptors as u32);
+            region
+        };
+        add_region(builder, read_only(None, &[], 1));
+        let push_constants = add_region(builder, read_only(Some(Block::PushConstants), &data.push_constants, 1));
+        let (mut regions, mut writable) = (BTreeMap::new(), BTreeMap::new());
+        for (&binding, BufferData { storage, elements }) in &data.buffers {
+            let block = Some(Block::Buffer(binding));
+            let added = add_regions(builder, elements.iter().map(|bytes| read_only(block, bytes, elements.len())));
+            if binding.set == Binding::ADDRESSED_SET {
+                let memory = &mut builder.processor.memory;
+                memory.addressed.insert(Address::from_bits(RunData::address_of(binding)).region, added.start as u32);
+                // Any pointer type may lead to it.
+                memory.regions[added.start].granule = interface.declarations.smallest_number().min(WORD);
+                memory.regions[added.start].kind = RegionKind::Storage;
             }
-            buffers.insert(binding, first..first + buffer.elements.len());
-            if buffer.storage {
-                writable.insert(binding, first..first + buffer.elements.len());
+            writable.extend(storage.then(|| (binding, added.clone())));
+            regions.insert(binding, added);
+        }
+        let mut at_binding: BTreeMap<Binding, Vec<&Descriptor>> = BTreeMap::new();
+        for descriptor in interface.used_descriptors().filter(|each| !matches!(each.resource, Resource::Sampler)) {
+            at_binding.entry(descriptor.binding).or_default().push(descriptor);
+        }
+        for (&binding, &image) in &data.images {
+            // Several variables at one binding may differ in all that gives the bytes their meaning.
+            let is_alone = at_binding.get(&binding).is_none_or(|variables| variables.len() == 1);
+            if image.storage && image.scalar.bits >= 32 && is_alone && !regions.contains_key(&binding) {
+                let added = add_regions(builder, std::iter::repeat_n(storage_image(image), image.copies as usize));
+                writable.insert(binding, added.clone());
+                regions.insert(binding, added);
             }
         }
         Self {
             of_stage: BTreeMap::new(),
             writable,
-            descriptors: interface.used_descriptors().map(|descriptor| (descriptor.variable, descriptor)).collect(),
+            interface,
             data,
-            stage: interface.stage,
-            buffers,
+            descriptors: interface.used_descriptors().map(|descriptor| (descriptor.variable, descriptor)).collect(),
+            at_binding,
+            regions,
             push_constants,
             workgroup_blocks: None,
-            workgroup_bytes: 0,
+            reserved_bytes: 0,
+        }
+    }
+
+    /// Comes after all variables, since they decide the size of a place.
+    pub fn mark_addresses(&self, builder: &mut Builder) {
+        for pointer in &self.data.pointers {
+            let region = match pointer.holder {
+                Block::Buffer(binding) => self.regions.get(&binding).and_then(|all| all.clone().nth(pointer.element)),
+                _ => Some(self.push_constants),
+            };
+            if let Some(region) = region {
+                builder.processor.memory.mark_address(region, pointer.offset as usize);
+            }
+        }
+    }
+
+    /// Comes after all code, since each access has a say.
+    pub fn mark_incoherent(&self, builder: &mut Builder) {
+        for descriptor in builder.incoherent_variables.iter().filter_map(|variable| self.descriptors.get(variable)) {
+            let regions = self.regions.get(&descriptor.binding).cloned().unwrap_or_default();
+            builder.processor.memory.regions[regions].iter_mut().for_each(|region| region.is_coherent = false);
         }
     }
 
@@ -79,13 +137,16 @@ impl<'a> Variables<'a> {
         let pointer = builder.pointer(id, at)?;
         let region = match pointer.class {
             StorageClass::Uniform | StorageClass::StorageBuffer => self.buffer(builder, id, &pointer),
-            StorageClass::UniformConstant => self.image(builder, id),
+            StorageClass::UniformConstant => match self.interface.uniforms.iter().find(|each| each.variable == id) {
+                Some(uniform) => self.uniform(builder, uniform)?,
+                None => self.image(builder, id, &pointer),
+            },
             StorageClass::PushConstant => self.push_constants,
             StorageClass::Workgroup => self.workgroup(builder, &pointer, variable.used_ids().next().is_some(), at)?,
             class => {
                 // What another invocation or stage may have written is unknown, and not unset.
                 let is_private = class == StorageClass::Private
-                    || (class == StorageClass::Output && self.stage != ExecutionModel::TessellationControl);
+                    || (class == StorageClass::Output && self.interface.stage != ExecutionModel::TessellationControl);
                 let first = if is_private { Value::unset(at) } else { Value::guess(0) };
                 let storage = declare_own(builder, variable, first, at)?;
                 if matches!(class, StorageClass::Input | StorageClass::Output) {
@@ -102,32 +163,62 @@ impl<'a> Variables<'a> {
     /// A variable that the entry point does not use gets the empty region.
     fn buffer(&self, builder: &mut Builder, id: Id, pointer: &Pointer) -> usize {
         let Some(binding) = self.descriptors.get(&id).map(|descriptor| descriptor.binding) else { return 0 };
-        let regions = self.buffers.get(&binding).cloned().unwrap_or_default();
+        let regions = self.regions.get(&binding).cloned().unwrap_or_default();
         let (block, decorations) = (pointer.pointee.without_arrays(), &builder.declarations.decorations);
-        let is_read_only = decorations.has(id, Decoration::NonWritable)
-            || (0..block.members().len() as u32)
-                .all(|at| decorations.find(block.id, Some(at), Decoration::NonWritable).is_some());
+        let has_all = |decoration| {
+            decorations.has(id, decoration)
+                || (0..block.members().len() as u32)
+                    .all(|at| decorations.find(block.id, Some(at), decoration).is_some())
+        };
+        let is_storage = self.writable.contains_key(&binding);
+        let (is_writable, is_aliased) = (is_storage && !has_all(Decoration::NonWritable), has_all(Decoration::Aliased));
         for region in &mut builder.processor.memory.regions[regions.clone()] {
             region.granule = region.granule.min(pointer.pointee.smallest);
-            if !is_read_only && self.writable.contains_key(&binding) {
+            if is_writable {
                 region.kind = RegionKind::Storage;
             }
+        }
+        if is_storage {
+            let is_shared = self.at_binding.get(&binding).is_some_and(|variables| variables.len() > 1);
+            let alias = is_shared.then_some(if is_aliased { 0 } else { id });
+            let rules = AccessRules { buffer_variable: Some(id), alias, ..pointer.rules };
+            builder.derived.insert(id, Pointer { rules, ..pointer.clone() });
         }
         regions.start
     }
 
-    fn image(&mut self, builder: &mut Builder, id: Id) -> usize {
-        let Some(descriptor) = self.descriptors.get(&id) else { return 0 };
-        let texel = self.data.texels.get(&descriptor.binding).copied();
-        // Of a depth image, only the first channel is defined.
-        let mut region =
-            Region::new(RegionKind::Image(if descriptor.compared { None } else { texel }), Vec::new(), WORD);
-        region.descriptors = descriptor.count;
-        let index = add_region(builder, region);
-        if descriptor.resource.image().is_some_and(|image| image.storage) {
-            self.writable.entry(descriptor.binding).or_insert(index..index + 1);
+    fn image(&mut self, builder: &mut Builder, id: Id, pointer: &Pointer) -> usize {
+        let Some(&descriptor) = self.descriptors.get(&id) else { return 0 };
+        let (binding, ty) = (descriptor.binding, descriptor.resource.image());
+        let rules = AccessRules { buffer_variable: Some(id), ..pointer.rules };
+        builder.derived.insert(id, Pointer { rules, ..pointer.clone() });
+        let stored = self.regions.get(&binding).map(|regions| regions.start).filter(|_| ty.is_some());
+        let index =
+            stored.filter(|region| builder.processor.memory.regions[*region].image.is_some()).unwrap_or_else(|| {
+                let is_like =
+                    |other: &&Descriptor| other.resource.image() == ty && other.compared == descriptor.compared;
+                let is_sure = self.at_binding.get(&binding).is_some_and(|variables| variables.iter().all(is_like));
+                let mut region = Region::new(RegionKind::Handle { compares: descriptor.compared }, Vec::new(), WORD);
+                region.image = self.data.images.get(&binding).copied().filter(|_| is_sure);
+                add_region(builder, region)
+            });
+        builder.processor.memory.regions[index].descriptors = descriptor.count;
+        if ty.is_some_and(|image| image.storage) {
+            self.writable.entry(binding).or_insert(index..index + 1);
         }
         index
+    }
+
+    /// It gets the values of an input whose components, however many, all lie at its location.
+    fn uniform(&mut self, builder: &mut Builder, uniform: &Uniform) -> Lowered<usize> {
+        self.reserve(SCALAR_ROOM.saturating_mul(uniform.layout.scalars as u64))?;
+        let mut bytes = Vec::new();
+        Arrangement::REGISTERS.for_each_scalar(&uniform.layout, 0, &mut |index, ty| {
+            let place = SlotPlace::Location { location: uniform.location, component: index as u32 };
+            let bits = number_of(ty).and_then(|scalar| self.data.input(&Slot { scalar, place }));
+            bytes.extend(bits.unwrap_or(0).to_le_bytes());
+        });
+        Ok(add_region(builder, Region::new(RegionKind::ReadOnly, bytes, SCALAR_ROOM as usize)))
     }
 
     fn workgroup(
@@ -139,14 +230,13 @@ impl<'a> Variables<'a> {
     ) -> Lowered<usize> {
         let ty = &pointer.pointee;
         let kind = RegionKind::Workgroup(if is_zeroed { Doubt::None } else { Value::unset(at).doubt });
-        let mut size = WORKGROUP_UNIT.saturating_mul(ty.scalars as u64);
+        let mut size = SCALAR_ROOM.saturating_mul(ty.scalars as u64);
         self.reserve(size)?;
         if !matches!(ty.shape, Shape::Struct { is_block: true, .. }) {
-            return Ok(add_region(builder, Region::new(kind, vec![0; size as usize], WORKGROUP_UNIT as usize)));
+            return Ok(add_region(builder, Region::new(kind, vec![0; size as usize], SCALAR_ROOM as usize)));
         }
         size = 0;
-        Arrangement::BLOCK
-            .for_each_scalar(ty, 0, &mut |offset, _| size = size.max(offset.saturating_add(WORKGROUP_UNIT)));
+        Arrangement::BLOCK.for_each_scalar(ty, 0, &mut |offset, _| size = size.max(offset.saturating_add(SCALAR_ROOM)));
         self.reserve(size)?;
         builder.has_workgroup_blocks = true;
         let index =
@@ -161,8 +251,8 @@ impl<'a> Variables<'a> {
     }
 
     fn reserve(&mut self, bytes: u64) -> Lowered {
-        self.workgroup_bytes = self.workgroup_bytes.saturating_add(bytes);
-        if self.workgroup_bytes > PLACE_LIMIT as u64 * WORKGROUP_UNIT { Err(LowerError::TooLarge) } else { Ok(()) }
+        self.reserved_bytes = self.reserved_bytes.saturating_add(bytes);
+        if self.reserved_bytes > PLACE_LIMIT as u64 * SCALAR_ROOM { Err(LowerError::TooLarge) } else { Ok(()) }
     }
 }
 

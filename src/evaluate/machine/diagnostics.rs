@@ -10,6 +10,7 @@ pub enum Effect {
     Output,
     Branch,
     Address,
+    Divisor,
     /// A pointer out of bounds was made, which is harmless until it is used.
     UnusedPointer,
 }
@@ -27,6 +28,10 @@ pub struct Violation {
 pub struct Diagnostics {
     /// The first of each kind and effect, in their order.
     pub violations: Vec<Violation>,
+    /// How often there was one, which tells the search for data whether it comes closer.
+    pub violation_count: u64,
+    /// The first access outside an image. It is a violation on our images, but those of an application may be larger.
+    pub outside_image: Option<Violation>,
     /// Where a guess first chose a path or an address. The rest of the run is one of several that are allowed.
     pub first_guess: Option<InstructionNumber>,
     /// The first instruction whose result was made up, so that no device need ever give it.
@@ -49,6 +54,7 @@ impl Diagnostics {
     }
 
     pub fn report(&mut self, mut origin: Origin, effect: Effect, effect_at: InstructionNumber) {
+        self.violation_count += u64::from(effect != Effect::UnusedPointer);
         if self.violations.iter().any(|known| known.origin.kind == origin.kind && known.effect == effect) {
             return;
         }
@@ -62,13 +68,26 @@ impl Diagnostics {
         self.violations.push(Violation { origin, effect, effect_at, unmodelled_cause });
     }
 
+    pub fn note_outside_image(&mut self, is_certain: bool, at: InstructionNumber) {
+        let origin =
+            Origin { kind: UndefinedKind::OutOfBounds, at, is_certain: is_certain && self.first_guess.is_none() };
+        let unmodelled_cause = self.first_unmodelled.filter(|_| !origin.is_certain);
+        self.violation_count += 1;
+        self.outside_image.get_or_insert(Violation {
+            origin,
+            effect: Effect::Immediate,
+            effect_at: at,
+            unmodelled_cause,
+        });
+    }
+
     /// Notes what follows from letting a value with this doubt choose a path or an address.
     #[inline]
     pub fn note_choice(&mut self, doubt: Doubt, effect: Effect, at: InstructionNumber) {
         match doubt {
             Doubt::None => {}
             Doubt::Undefined(origin) => self.report(origin, effect, at),
-            Doubt::Rounded(_) | Doubt::Unknown => self.guess(at),
+            Doubt::Rounded(_) | Doubt::Unknown | Doubt::Address => self.guess(at),
         }
     }
 

@@ -1,10 +1,12 @@
 //! The memory that invocations share: buffers, push constants and workgroup variables.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Op;
+use spirv::{MemorySemantics, Op};
 
-use super::races::{Access, AccessHistory, Moment};
+use super::races::{Access, AccessHistory, MemoryScope, Moment};
+use crate::data::{Binding, Block, ImageData, RunData};
 use crate::evaluate::number::value::{Doubt, Value};
+use crate::module::Id;
 
 /// The most places, each of at most 8 bytes, whose history is kept.
 pub const PLACE_LIMIT: usize = 1 << 22;
@@ -22,6 +24,12 @@ impl Address {
         Self { region: (bits >> 32) as u32, offset: bits as u32 }
     }
 
+    /// In the same region. An offset beyond 32 bits is out of every region.
+    #[inline]
+    pub fn at(self, offset: u64) -> Self {
+        Self { offset: offset.try_into().unwrap_or(u32::MAX), ..self }
+    }
+
     pub fn to_bits(self) -> u64 {
         u64::from(self.region) << 32 | u64::from(self.offset)
     }
@@ -33,8 +41,10 @@ pub enum RegionKind {
     Storage,
     /// Every workgroup starts with zeros, and this doubt about them.
     Workgroup(Doubt),
-    /// It has no bytes. `None` is a sampler, or an image for which there is no data.
-    Image(Option<[u64; 4]>),
+    /// A sampler, or an image whose texels are not kept as bytes. Either may be meant for depth comparisons.
+    Handle {
+        compares: bool,
+    },
 }
 
 /// What is known of one place.
@@ -44,24 +54,43 @@ struct Place {
     history: AccessHistory,
     /// The operation of all atomic writes since the last barrier, if their order makes no difference.
     commuting: Option<Op>,
+    /// The narrowest of all atomic accesses.
+    scope: MemoryScope,
+    was_written: bool,
 }
 
 #[derive(Clone)]
 pub struct Region {
     pub kind: RegionKind,
+    /// Those of a storage image are its channels, as a shader reads them.
     pub bytes: Vec<u8>,
+    /// Where in the data a buffer comes from.
+    pub block: Option<Block>,
+    pub image: Option<ImageData>,
     /// The bytes of a place. No scalar shares one with another.
     pub granule: usize,
     /// The number of descriptors at its binding.
     pub descriptors: u32,
     pub was_written: bool,
+    /// Whether all loads and stores ask that other invocations see them. Without that, a barrier hands nothing over.
+    pub is_coherent: bool,
     /// Made when they are first needed.
     pages: Vec<Option<Box<[Place; PAGE]>>>,
 }
 
 impl Region {
     pub fn new(kind: RegionKind, bytes: Vec<u8>, granule: usize) -> Self {
-        Self { kind, bytes, granule, descriptors: 1, was_written: false, pages: Vec::new() }
+        Self {
+            kind,
+            bytes,
+            block: None,
+            image: None,
+            granule,
+            descriptors: 1,
+            was_written: false,
+            is_coherent: true,
+            pages: Vec::new(),
+        }
     }
 
     fn first_doubt(&self) -> Doubt {
@@ -73,6 +102,16 @@ impl Region {
             Some(Some(page)) => page[place % PAGE].doubt,
             _ => self.first_doubt(),
         }
+    }
+
+    pub fn was_written_at(&self, offset: usize) -> bool {
+        let place = offset / self.granule;
+        matches!(self.pages.get(place / PAGE), Some(Some(page)) if page[place % PAGE].was_written)
+    }
+
+    /// Whether all its bytes are those of the data, and certain.
+    pub fn is_untouched(&self) -> bool {
+        self.pages.is_empty()
     }
 
     fn places(&self, offset: usize, size: usize) -> std::ops::Range<usize> {
@@ -87,7 +126,15 @@ impl Region {
         let doubt = self.first_doubt();
         let page = self.pages[place / PAGE].get_or_insert_with(|| {
             *places_made += PAGE;
-            Box::new([Place { doubt, history: AccessHistory::default(), commuting: None }; PAGE])
+            Box::new(
+                [Place {
+                    doubt,
+                    history: AccessHistory::default(),
+                    commuting: None,
+                    scope: MemoryScope::Dispatch,
+                    was_written: false,
+                }; PAGE],
+            )
         });
         &mut page[place % PAGE]
     }
@@ -128,23 +175,26 @@ pub struct Contention {
     epoch: Option<u32>,
 }
 
-/// A texel of a storage image, as the shader names it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TexelAddress {
-    pub region: u32,
-    pub coordinates: [u64; 4],
+/// The accesses so far to a place that several variables name.
+#[derive(Clone, Copy)]
+struct AliasedUse {
+    /// `None` once there was more than one.
+    variable: Option<Id>,
+    was_written: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct SharedMemory {
     pub regions: Vec<Region>,
-    pub workgroup_time: Moment,
-    pub buffer_time: Moment,
+    workgroup_time: Moment,
+    buffer_time: Moment,
     pub has_several_invocations: bool,
     pub places_made: usize,
     /// An atomic operation cannot tell that others will come, so a second run starts with what the first one found.
     pub contentions: FxHashSet<Contention>,
-    texel_writes: FxHashMap<TexelAddress, AccessHistory>,
+    /// The region of each buffer that has an address, by the upper half of that.
+    pub addressed: FxHashMap<u32, u32>,
+    aliased_uses: FxHashMap<Address, AliasedUse>,
 }
 
 impl SharedMemory {
@@ -160,6 +210,16 @@ impl SharedMemory {
                 self.places_made -= PAGE * region.pages.drain(..).flatten().count();
                 region.bytes.fill(0);
             }
+        }
+    }
+
+    /// Lets time pass for the kinds of memory that `semantics` names.
+    pub fn advance(&mut self, semantics: MemorySemantics, step: fn(&mut Moment)) {
+        if semantics.contains(MemorySemantics::WORKGROUP_MEMORY) {
+            step(&mut self.workgroup_time);
+        }
+        if semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY) {
+            step(&mut self.buffer_time);
         }
     }
 
@@ -185,7 +245,8 @@ impl SharedMemory {
         region.bytes.get_mut(offset..offset + size)?.copy_from_slice(&value.bits.to_le_bytes()[..size]);
         region.was_written = true;
         for place in region.places(offset, size) {
-            region.place(place, &mut self.places_made).doubt = value.doubt;
+            let place = region.place(place, &mut self.places_made);
+            (place.doubt, place.was_written) = (value.doubt, true);
         }
         Some(())
     }
@@ -204,12 +265,66 @@ impl SharedMemory {
         races
     }
 
-    pub fn texel_write_races(&mut self, texel: TexelAddress) -> bool {
-        let history = self.texel_writes.entry(texel).or_insert_with(|| {
-            self.places_made += 2;
-            AccessHistory::default()
-        });
-        history.races(Access::Write, self.buffer_time)
+    /// Whether a load may miss what another invocation has stored there, since the memory is not coherent.
+    #[inline]
+    pub fn may_be_stale(&mut self, address: Address) -> bool {
+        let (region, now) = (&self.regions[address.region as usize], self.buffer_time);
+        !region.is_coherent && region.was_written && self.first_place(address).history.write.is_of_other_invocation(now)
+    }
+
+    /// Records an access through a variable, and says whether the place is now written and used through two.
+    pub fn is_aliased(&mut self, address: Address, size: usize, variable: Id, is_write: bool) -> bool {
+        let Some(region) = self.region(address) else { return false };
+        let mut is_aliased = false;
+        for place in region.places(address.offset as usize, size) {
+            let used = self.aliased_uses.entry(Address { offset: place as u32, ..address }).or_insert_with(|| {
+                self.places_made += 1;
+                AliasedUse { variable: Some(variable), was_written: false }
+            });
+            used.variable = used.variable.filter(|earlier| *earlier == variable);
+            used.was_written |= is_write;
+            is_aliased |= used.was_written && used.variable.is_none();
+        }
+        is_aliased
+    }
+
+    /// Says whether an atomic access within a region meets an earlier one that is outside the scope of either.
+    pub fn exceeds_scope(&mut self, address: Address, access: Access, scope: MemoryScope) -> bool {
+        let now = self.time(address);
+        let place = self.first_place(address);
+        place.scope = place.scope.min(scope);
+        place.scope.excludes(place.history.atomic_write, now)
+            || (access == Access::AtomicWrite && place.scope.excludes(place.history.atomic_read, now))
+    }
+
+    /// The pointer that an integer stands for. Only null and the addresses in the data lead anywhere.
+    pub fn pointer_from(&self, address: Value) -> Value {
+        let Address { region: upper, offset } = Address::from_bits(address.bits);
+        match (address.doubt, self.addressed.get(&upper)) {
+            (Doubt::Address, Some(&region)) => Value::known(Address { region, offset }.to_bits()),
+            (Doubt::None, _) if address.bits == 0 => address,
+            _ => Value::guess(0).depending_on(address.doubt),
+        }
+    }
+
+    /// The integer that a pointer stands for.
+    pub fn address_from(&self, pointer: Value) -> Value {
+        let address = Address::from_bits(pointer.bits);
+        match self.region(address).and_then(|region| region.block) {
+            Some(Block::Buffer(buffer @ Binding { set: Binding::ADDRESSED_SET, .. })) if pointer.doubt.is_none() => {
+                Value { bits: RunData::address_of(buffer) | u64::from(address.offset), doubt: Doubt::Address }
+            }
+            _ if pointer.bits == 0 => pointer,
+            _ => pointer.depending_on(Doubt::Unknown),
+        }
+    }
+
+    /// Notes that the data holds an address at this offset of a region.
+    pub fn mark_address(&mut self, region: usize, offset: usize) {
+        let region = &mut self.regions[region];
+        for place in region.places(offset, 8) {
+            region.place(place, &mut self.places_made).doubt = Doubt::Address;
+        }
     }
 
     /// Notes whether an atomic access within a region contends with an earlier one, and says whether it does with any.
@@ -218,7 +333,7 @@ impl SharedMemory {
         let history = self.first_place(address).history;
         let rivals = [Some(history.atomic_write), (access == Access::AtomicWrite).then_some(history.atomic_read)];
         let among_groups = Contention { address, epoch: None };
-        let within_group = Contention { address, epoch: Some(now.epoch) };
+        let within_group = Contention { address, epoch: Some(now.barrier_end) };
         for rival in rivals.into_iter().flatten().filter(|rival| rival.is_unordered(now)) {
             self.contentions.insert(if rival.is_of_earlier_group(now) { among_groups } else { within_group });
         }

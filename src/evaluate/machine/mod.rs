@@ -1,5 +1,6 @@
 //! A program, the state that it changes, and running its invocations.
 
+pub mod convergence;
 pub mod diagnostics;
 pub mod dispatch;
 pub mod inputs;
@@ -7,3 +8,4 @@ pub mod memory;
 pub mod processor;
 pub mod program;
 pub mod races;
+pub mod subgroups;

@@ -1,10 +1,14 @@
 //! All that an instruction can read and change.
 
+use rustc_hash::FxHashMap;
 use spirv::MemorySemantics;
 
+use super::convergence::Convergence;
 use super::diagnostics::{Diagnostics, Effect};
 use super::memory::{Address, RegionKind, SharedMemory};
 use super::races::Access;
+use crate::analysis::declarations::ScalarType;
+use crate::data::Place;
 use crate::evaluate::number::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value};
 use crate::module::Id;
 
@@ -29,8 +33,13 @@ pub struct Processor {
     pub is_discarded: bool,
     /// The kinds of memory that barriers have named since the invocations last met.
     pub fenced: MemorySemantics,
+    /// The same for the running subgroup, where a narrower scope will do.
+    pub fenced_in_subgroup: MemorySemantics,
+    pub convergence: Convergence,
     /// For a trace.
     pub observed: Vec<Observed>,
+    /// For the search for data: the first few scalars of the data that each load has read.
+    pub reads: FxHashMap<InstructionNumber, Vec<(Place, ScalarType)>>,
 }
 
 impl Processor {
@@ -42,7 +51,10 @@ impl Processor {
             came_from: 0,
             is_discarded: false,
             fenced: MemorySemantics::empty(),
+            fenced_in_subgroup: MemorySemantics::empty(),
+            convergence: Convergence::default(),
             observed: Vec::new(),
+            reads: FxHashMap::default(),
         }
     }
 
@@ -64,6 +76,16 @@ impl Processor {
         if pointer.doubt.is_undefined() { Err(pointer) } else { Ok(pointer.bits) }
     }
 
+    /// Notes undefined behaviour if another invocation came here by the same path with another `value`.
+    pub fn require_uniform(&mut self, value: Value, operand: u8, at: InstructionNumber) {
+        if !value.doubt.is_undefined()
+            && !self.convergence.is_uniform(at, operand, value.bits, &mut self.memory.places_made)
+        {
+            let origin = Origin { kind: UndefinedKind::NonUniform, at, is_certain: value.doubt.is_none() };
+            self.diagnostics.report(origin, Effect::Immediate, at);
+        }
+    }
+
     pub fn out_of_bounds(&mut self, at: InstructionNumber) -> Value {
         self.diagnostics.violate(UndefinedKind::OutOfBounds, at);
         Value::undefined(Origin::new(UndefinedKind::OutOfBounds, at))
@@ -74,7 +96,11 @@ impl Processor {
         if self.memory.races(address, size, access) {
             self.diagnostics.violate(UndefinedKind::Race, at);
         }
-        value
+        if access == Access::Read && self.memory.may_be_stale(address) {
+            value.depending_on(Doubt::Unknown)
+        } else {
+            value
+        }
     }
 
     pub fn store_shared(&mut self, address: Address, size: usize, value: Value, access: Access, at: InstructionNumber) {

@@ -1,22 +1,40 @@
 //! Which accesses of different invocations are ordered, and which race.
 //!
-//! Workgroups run one after the other, and the invocations of one from barrier to barrier. An *epoch* is the time
-//! between two barriers that order a kind of memory. Two accesses are unordered if they are of different workgroups,
-//! or of different invocations in one epoch.
+//! Workgroups run one after the other. Between two barriers of a workgroup, its subgroups take turns. The *epoch* rises
+//! with each turn, and with each barrier that orders a kind of memory. Two accesses of different invocations are ordered
+//! if a barrier of their workgroup lies between them, or one of the subgroup that both are in.
 
-/// The time, for one kind of memory.
+/// The time, for one kind of memory. The first epoch is 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moment {
-    pub epoch: u32,
-    /// The epoch in which the running workgroup began. The first is 1.
-    pub group_start: u32,
+    epoch: u32,
+    /// The epoch in which the running workgroup began.
+    group_start: u32,
+    /// The epoch after the workgroup's last barrier.
+    pub barrier_end: u32,
+    /// The epoch in which the running subgroup's turn began.
+    turn_start: u32,
     pub invocation: u32,
 }
 
 impl Moment {
     pub fn start_group(&mut self) {
-        self.epoch += 1;
+        self.pass_barrier();
         self.group_start = self.epoch;
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.start_turn();
+        self.barrier_end = self.epoch;
+    }
+
+    pub fn start_turn(&mut self) {
+        self.pass_subgroup_barrier();
+        self.turn_start = self.epoch;
+    }
+
+    pub fn pass_subgroup_barrier(&mut self) {
+        self.epoch += 1;
     }
 }
 
@@ -33,7 +51,7 @@ impl LastAccess {
 
     #[inline]
     pub fn is_unordered(self, now: Moment) -> bool {
-        self.is_of_earlier_group(now) || (self.epoch == now.epoch && self.invocation != now.invocation)
+        self.is_of_earlier_group(now) || (self.invocation != now.invocation && !self.is_ordered_by_barrier(now))
     }
 
     #[inline]
@@ -41,17 +59,27 @@ impl LastAccess {
         self.epoch != 0 && self.epoch < now.group_start
     }
 
-    /// Whether a barrier has ordered it before all that comes now, or there was none.
+    pub fn is_of_other_invocation(self, now: Moment) -> bool {
+        self.epoch != 0 && self.invocation != now.invocation
+    }
+
+    /// Whether a barrier of the workgroup has ordered it before all that comes now, or there was none.
+    #[inline]
     pub fn is_settled(self, now: Moment) -> bool {
-        self.epoch != now.epoch && !self.is_of_earlier_group(now)
+        self.epoch < now.barrier_end && !self.is_of_earlier_group(now)
+    }
+
+    #[inline]
+    fn is_ordered_by_barrier(self, now: Moment) -> bool {
+        self.is_settled(now) || (now.turn_start..now.epoch).contains(&self.epoch)
     }
 
     #[inline]
     pub fn add(&mut self, now: Moment) {
-        if self.is_settled(now) {
-            *self = Self { epoch: now.epoch, invocation: now.invocation };
-        } else if self.invocation != now.invocation {
+        if self.is_unordered(now) {
             self.invocation = Self::SEVERAL_INVOCATIONS;
+        } else {
+            *self = Self { epoch: now.epoch, invocation: now.invocation };
         }
     }
 }
@@ -68,7 +96,7 @@ pub enum Access {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct AccessHistory {
     read: LastAccess,
-    write: LastAccess,
+    pub write: LastAccess,
     pub atomic_read: LastAccess,
     pub atomic_write: LastAccess,
 }
@@ -95,5 +123,34 @@ impl AccessHistory {
             Access::AtomicWrite => self.atomic_write.add(now),
         }
         races
+    }
+}
+
+/// The invocations among which an atomic operation is atomic, or a barrier orders memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MemoryScope {
+    Invocation,
+    Subgroup,
+    Workgroup,
+    Dispatch,
+}
+
+impl MemoryScope {
+    pub fn of(scope: u64) -> Self {
+        match spirv::Scope::from_u32(scope as u32) {
+            Some(spirv::Scope::Invocation | spirv::Scope::ShaderCallKHR) => Self::Invocation,
+            Some(spirv::Scope::Subgroup) => Self::Subgroup,
+            Some(spirv::Scope::Workgroup) => Self::Workgroup,
+            _ => Self::Dispatch,
+        }
+    }
+
+    /// Whether an earlier atomic access is not ordered before now, and may be of an invocation outside this scope.
+    pub fn excludes(self, earlier: LastAccess, now: Moment) -> bool {
+        match self {
+            Self::Dispatch => false,
+            Self::Workgroup => earlier.is_of_earlier_group(now),
+            Self::Subgroup | Self::Invocation => earlier.is_unordered(now),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use super::value::{Doubt, Rounding, Value};
+use super::value::{Doubt, Factors, Rounding, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatFormat {
@@ -93,7 +93,8 @@ impl FloatFormat {
         }
         let number = self.decode(value.bits);
         if number == 0.0 {
-            let rounding = Rounding { error: 0.0, bulk: 0.0, grain: i16::MAX, operations: 0, width: self.width as u8 };
+            let (width, factors) = (self.width as u8, Factors::default());
+            let rounding = Rounding { error: 0.0, bulk: 0.0, grain: i16::MAX, operations: 0, width, factors };
             Value { bits: value.bits, doubt: Doubt::Rounded(rounding) }
         } else if number.is_finite() {
             value
@@ -113,7 +114,7 @@ pub fn power_of_two(power: i32) -> f64 {
 }
 
 #[inline]
-fn exponent(number: f64) -> i32 {
+pub fn exponent(number: f64) -> i32 {
     (number.abs().to_bits() >> FRACTION_BITS) as i32 - BIAS
 }
 

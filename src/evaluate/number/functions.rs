@@ -46,13 +46,15 @@ fn gap(from: Real, to: Real) -> Real {
 }
 
 pub fn step(edge: Real, x: Real) -> Real {
-    gap(edge, x).rising(|above| if above < 0.0 { 0.0 } else { 1.0 })
+    let error = x.comparison_error(edge);
+    let above = if error == 0.0 { gap(edge, x) } else { x.then(x.nearest - edge.nearest, error) };
+    above.rising(|above| if above < 0.0 { 0.0 } else { 1.0 })
 }
 
 pub fn mix(x: Real, y: Real, share: Real) -> Real {
     let given = x * (x.constant(1.0) - share) + y * share;
     let distributed = x + (y - x) * share;
-    given.then(given.nearest, given.error.max(distributed.error))
+    given.or_computed_as(distributed)
 }
 
 pub fn smooth_step(start: Real, end: Real, x: Real) -> Real {

@@ -6,8 +6,8 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::format::{FloatFormat, grain_of, power_of_two};
-use super::value::{Doubt, InstructionNumber, Origin, Rounding, UndefinedKind, Value};
+use super::format::{FloatFormat, exponent, grain_of, power_of_two};
+use super::value::{Doubt, Factors, InstructionNumber, Origin, Rounding, UndefinedKind, Value};
 
 /// Whether the operands of all operations so far were in their domains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,8 @@ pub struct Real {
     grain: i32,
     /// The additions and multiplications in the expression.
     operations: u8,
+    /// Of the products in the expression. A part of a product may be far larger or smaller than the whole.
+    factors: Factors,
     domain: Domain,
 }
 
@@ -38,7 +40,8 @@ impl Real {
     #[inline]
     pub fn within(nearest: f64, error: f64, format: FloatFormat) -> Self {
         let (bulk, grain) = (nearest.abs(), grain_of(nearest));
-        Self { nearest, error, format, bulk, grain, operations: 0, domain: Domain::Inside }.in_range()
+        Self { nearest, error, format, bulk, grain, operations: 0, factors: Factors::default(), domain: Domain::Inside }
+            .in_range()
     }
 
     /// Reads a value that is not undefined.
@@ -50,7 +53,8 @@ impl Real {
             Doubt::Rounded(past) if u32::from(past.width) == format.width => {
                 let start = Self::within(nearest, past.error.into(), format);
                 if past.bulk.is_finite() {
-                    Self { bulk: past.bulk.into(), grain: past.grain.into(), operations: past.operations, ..start }
+                    let Rounding { bulk, grain, operations, factors, .. } = past;
+                    Self { bulk: bulk.into(), grain: grain.into(), operations, factors, ..start }
                 } else {
                     start
                 }
@@ -75,7 +79,17 @@ impl Real {
         }
         let grain = self.grain.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
         let (bulk, width) = (rounded_up(self.bulk), self.format.width as u8);
-        Value { bits, doubt: Doubt::Rounded(Rounding { error, bulk, grain, operations: self.operations, width }) }
+        Value {
+            bits,
+            doubt: Doubt::Rounded(Rounding {
+                error,
+                bulk,
+                grain,
+                operations: self.operations,
+                width,
+                factors: self.factors,
+            }),
+        }
     }
 
     fn domain_error(self, at: InstructionNumber) -> Option<Value> {
@@ -185,6 +199,51 @@ impl Real {
         self
     }
 
+    /// Allows for a driver that computes this value by another formula, whose result is `other`.
+    pub fn or_computed_as(self, other: Self) -> Self {
+        Self {
+            error: self.error.max(other.error + (other.nearest - self.nearest).abs()),
+            bulk: self.bulk.max(other.bulk),
+            grain: self.grain.min(other.grain),
+            operations: self.operations.max(other.operations),
+            factors: self.factors.max(other.factors),
+            ..self
+        }
+    }
+
+    #[inline]
+    fn as_factor(self) -> Factors {
+        let power = if self.bulk == 0.0 || self.bulk == 1.0 { return self.factors } else { exponent(self.bulk) };
+        self.factors.max(Factors { up: (power + 1).clamp(0, 255) as u8, down: (-power).clamp(0, 255) as u8 })
+    }
+
+    /// Allows for a part of this product of `left` and `right` that overflows, or is flushed to zero, in another order.
+    #[inline]
+    fn regrouped(mut self, left: Self, right: Self) -> Self {
+        // No format's range is left by so few digits, and two plain factors have only one order.
+        const FEW: u8 = 14;
+        let Factors { up, down } = self.factors;
+        if up.max(down) < FEW || left.factors.max(right.factors) == Factors::default() {
+            return self;
+        }
+        let [up, down] =
+            [up, down].map(|digits| if digits == u8::MAX { f64::INFINITY } else { power_of_two(digits.into()) });
+        let largest_part = if self.bulk == 0.0 { up } else { up.min(self.bulk * down) };
+        if largest_part > self.format.largest() {
+            return self.unknown();
+        }
+        if down.recip().max(self.bulk / up) < self.format.smallest_normal() {
+            self.error += self.bulk.min(self.format.smallest_normal() * up);
+        }
+        self
+    }
+
+    /// How far a comparison with `other` may err. A driver may move a term to the other side, where it is rounded anew.
+    #[inline]
+    pub fn comparison_error(self, other: Self) -> f64 {
+        if self.operations == 0 && other.operations == 0 { self.error + other.error } else { (self - other).error }
+    }
+
     /// Whether every value in this range is below every one in the other.
     #[inline]
     pub fn is_below(self, other: Self) -> bool {
@@ -220,6 +279,22 @@ impl Real {
     }
 }
 
+impl Factors {
+    #[inline]
+    fn max(self, other: Self) -> Self {
+        Self { up: self.up.max(other.up), down: self.down.max(other.down) }
+    }
+
+    #[inline]
+    fn times(self, other: Self) -> Self {
+        Self { up: self.up.saturating_add(other.up), down: self.down.saturating_add(other.down) }
+    }
+
+    fn inverse(self) -> Self {
+        Self { up: self.down, down: self.up }
+    }
+}
+
 #[inline]
 fn rounded_up(number: f64) -> f32 {
     let narrow = number as f32;
@@ -247,6 +322,7 @@ impl Add for Real {
             bulk: self.bulk + other.bulk,
             grain: self.grain.min(other.grain),
             operations: self.operations.saturating_add(other.operations).saturating_add(1),
+            factors: self.factors.max(other.factors),
             domain: self.domain.max(other.domain),
         };
         // Two terms have only one order, so it is enough that their sum is a float.
@@ -285,9 +361,10 @@ impl Mul for Real {
             bulk: self.bulk * other.bulk,
             grain: (self.grain + other.grain).min(i16::MAX.into()),
             operations: self.operations.saturating_add(other.operations).saturating_add(1),
+            factors: self.as_factor().times(other.as_factor()),
             domain: self.domain.max(other.domain),
         };
-        product.rounded()
+        product.regrouped(self, other).rounded()
     }
 }
 
@@ -301,7 +378,9 @@ impl Div for Real {
         let least = divisor.nearest.abs() - divisor.error;
         let is_promised = least > 0.0 && divisor.abs().high() <= 1.0 / self.format.smallest_normal();
         let error = if is_promised { (self.error + nearest.abs() * divisor.error) / least } else { f64::INFINITY };
-        let quotient = Self { bulk: self.bulk / least.abs(), operations: self.operations, ..self.then(nearest, error) };
-        quotient.blurred(ULPS).relying_on(divisor).undefined_if(divisor, 0.0, 0.0)
+        let factors = self.as_factor().times(divisor.as_factor().inverse());
+        let quotient =
+            Self { bulk: self.bulk / least.abs(), operations: self.operations, factors, ..self.then(nearest, error) };
+        quotient.regrouped(self, divisor).blurred(ULPS).relying_on(divisor).undefined_if(divisor, 0.0, 0.0)
     }
 }

@@ -15,6 +15,17 @@ pub enum UndefinedKind {
     Barrier,
     Unreachable,
     Endless,
+    /// The run has passed its limit of steps, but not through one loop. That says nothing against the shader.
+    TooLong,
+    /// A store to `NonWritable` memory, or a load from `NonReadable` memory.
+    ForbiddenAccess,
+    /// Memory is written and used through two variables that are not both `Aliased`.
+    Alias,
+    /// An operand differs between invocations, where it must not.
+    NonUniform,
+    Misaligned,
+    /// `OpAssumeTrueKHR` on false.
+    FalseAssumption,
 }
 
 /// Where undefined behaviour, or an undefined value, began.
@@ -34,12 +45,22 @@ impl Origin {
 
 /// What is kept of a float's history. `Real` explains the fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// This leaves room for the tag of `Doubt`, so that a register stays at 24 bytes.
+#[repr(C, packed(2))]
 pub struct Rounding {
     pub error: f32,
     pub bulk: f32,
     pub grain: i16,
     pub operations: u8,
     pub width: u8,
+    pub factors: Factors,
+}
+
+/// The binary digits by which the factors above 1, and those below 1, move a product. `u8::MAX` stands for any number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Factors {
+    pub up: u8,
+    pub down: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,6 +70,8 @@ pub enum Doubt {
     Rounded(Rounding),
     /// The bits are a guess.
     Unknown,
+    /// Part of a buffer's address. The bits lead to the right place here, but a device has others.
+    Address,
     /// Harmless, until it reaches an output, a branch or an address.
     Undefined(Origin),
 }

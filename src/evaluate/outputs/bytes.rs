@@ -1,12 +1,12 @@
 //! The content of one output, and which other contents the specification allows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::mismatch::{Mismatch, OutputName};
-use crate::data::Allowed;
+use crate::data::{Allowed, FloatBounds};
 use crate::evaluate::number::format::FloatFormat;
-use crate::evaluate::number::value::{Doubt, Value, low_bits};
+use crate::evaluate::number::value::{Doubt, Rounding, Value, low_bits};
 
 /// A scalar of an output that is not one exact pattern of bits.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,32 @@ pub struct Inexact {
     pub doubt: Doubt,
 }
 
-/// The bytes of a buffer or of a location.
+/// The most telling of the values that a run has stored somewhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stored {
+    #[default]
+    Nothing,
+    Unknown,
+    /// Many a fault leaves a zero as it is.
+    Zero,
+    Value,
+}
+
+impl Stored {
+    pub fn of(value: Value) -> Self {
+        match value.doubt {
+            Doubt::None if value.bits != 0 => Self::Value,
+            Doubt::None => Self::Zero,
+            Doubt::Rounded(rounding) => {
+                let magnitude = FloatFormat::of_width(rounding.width.into()).decode(value.bits).abs();
+                if magnitude > rounding.error.into() { Self::Value } else { Self::Zero }
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The bytes of a buffer, an image or a location.
 #[derive(Clone, Debug, Default)]
 pub struct OutputBytes {
     /// Whole words.
@@ -25,6 +50,9 @@ pub struct OutputBytes {
     pub inexact: BTreeMap<usize, Inexact>,
     /// Whether nothing at all can be said of it.
     pub is_unknown: bool,
+    pub stored: Stored,
+    /// Of a buffer or an image, in no order.
+    pub written_words: Vec<usize>,
 }
 
 /// One scalar, or a run of exact bytes within one word.
@@ -68,6 +96,65 @@ impl OutputBytes {
             words[scalar.words()].fill(None);
         }
         words
+    }
+
+    /// What it has stored, as far as that can be compared.
+    pub fn comparable(&self) -> Stored {
+        if self.is_unknown { self.stored.min(Stored::Unknown) } else { self.stored }
+    }
+
+    /// Keeps only what holds of `other` too, which is of another run that the specification allows.
+    pub fn widen(&mut self, other: &Self) {
+        self.is_unknown |= other.is_unknown || self.bytes.len() != other.bytes.len();
+        self.stored = self.stored.max(other.stored);
+        if self.is_unknown {
+            return;
+        }
+        let (mut widened, mut differing) = (Vec::new(), BTreeSet::new());
+        for (these, those) in [(&*self, other), (other, &*self)] {
+            for one in these.scalars() {
+                let same = those.scalar(one.offset).filter(|same| same.size == one.size);
+                match (one.value.doubt, one.range(), same.and_then(OutputScalar::range)) {
+                    _ if same.is_some_and(|same| same.value == one.value) => {}
+                    (Doubt::Rounded(rounding), Some(a), Some(b))
+                        if (a.nearest - b.nearest).abs() <= a.error + b.error =>
+                    {
+                        let error = a.error.max((a.nearest - b.nearest).abs() + b.error) as f32;
+                        let error = if error > 0.0 { error.next_up() } else { error };
+                        widened.extend(
+                            std::ptr::eq(these, &*self)
+                                .then_some((one, Doubt::Rounded(Rounding { error, ..rounding }))),
+                        );
+                    }
+                    _ => differing.extend(one.words()),
+                }
+            }
+        }
+        self.inexact.extend(widened.into_iter().map(|(one, doubt)| (one.offset, Inexact { size: one.size, doubt })));
+        let is_spared =
+            |offset: usize, size: usize| differing.range(offset / 4..(offset + size).div_ceil(4)).next().is_none();
+        let mut unknown = differing.clone();
+        self.inexact.retain(|&offset, &mut Inexact { size, .. }| {
+            is_spared(offset, size) || {
+                unknown.extend(offset / 4..(offset + size).div_ceil(4));
+                false
+            }
+        });
+        self.inexact.extend(unknown.into_iter().map(|word| (4 * word, Inexact { size: 4, doubt: Doubt::Unknown })));
+        self.written_words.extend(&other.written_words);
+        if self.written_words.iter().all(|word| self.scalar(4 * word).is_none_or(|it| it.value.doubt == Doubt::Unknown))
+        {
+            self.stored = self.stored.min(Stored::Unknown);
+        }
+    }
+
+    /// The ranges that no word of `allowed` can express.
+    pub fn other_floats(&self) -> Vec<FloatBounds> {
+        let bounds = |scalar: OutputScalar| {
+            let range = scalar.range().filter(|_| scalar.size != 4)?;
+            Some(FloatBounds { offset: scalar.offset, size: scalar.size, low: range.low(), high: range.high() })
+        };
+        self.scalars().filter_map(bounds).collect()
     }
 
     pub fn allowed(&self) -> Vec<Allowed> {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use spirv::{BuiltIn, ExecutionModel};
 
-use super::bytes::{OutputBytes, OutputScalar};
+use super::bytes::{OutputBytes, OutputScalar, Stored};
 use super::mismatch::{Mismatch, OutputName};
 use crate::data::{Binding, Expected, Outputs};
 use crate::evaluate::number::value::{Doubt, Value};
@@ -30,50 +30,66 @@ impl fmt::Display for Written {
 
 #[derive(Clone, Debug)]
 pub struct Evaluation {
-    pub(in crate::evaluate) contents: BTreeMap<OutputName, OutputBytes>,
-    pub(in crate::evaluate) written: BTreeSet<Written>,
+    pub contents: BTreeMap<OutputName, OutputBytes>,
+    pub written: BTreeSet<Written>,
     /// Names the instruction at which a guess chose a path or an address, after which little is known.
     pub first_guess: Option<String>,
     pub steps: u64,
     pub stage: ExecutionModel,
+    /// Set if it holds only for subgroups of this size.
+    pub subgroup_size: Option<u32>,
 }
 
 impl Evaluation {
     /// The nearest value of each word, and `None` for one that cannot be known or was not written.
     pub fn outputs(&self) -> Outputs {
-        let (buffers, outputs) = self.by_kind(OutputBytes::words);
-        #[allow(clippy::needless_update)]
-        Outputs { buffers, outputs, ..Default::default() }
+        let (buffers, images, outputs) = self.by_kind(OutputBytes::words);
+        Outputs { buffers, outputs, images, subgroups: None }
     }
 
     pub fn expected(&self) -> Expected {
-        let (buffers, outputs) = self.by_kind(OutputBytes::allowed);
-        #[allow(clippy::needless_update)]
-        Expected { buffers, outputs, ..Default::default() }
+        let (buffers, images, outputs) = self.by_kind(OutputBytes::allowed);
+        let (mut other_floats, ..) = self.by_kind(OutputBytes::other_floats);
+        other_floats.retain(|_, floats| !floats.is_empty());
+        Expected { buffers, outputs, images, other_floats, subgroup_size: self.subgroup_size }
     }
 
-    fn by_kind<T>(&self, convert: fn(&OutputBytes) -> T) -> (BTreeMap<Binding, T>, BTreeMap<u32, T>) {
-        let (mut buffers, mut locations) = (BTreeMap::new(), BTreeMap::new());
+    /// The buffers, the images and the locations.
+    fn by_kind<T>(
+        &self,
+        convert: fn(&OutputBytes) -> T,
+    ) -> (BTreeMap<Binding, T>, BTreeMap<Binding, T>, BTreeMap<u32, T>) {
+        let (mut buffers, mut images, mut locations) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for (name, contents) in &self.contents {
             match *name {
                 OutputName::Buffer(binding) => buffers.insert(binding, convert(contents)),
+                OutputName::Image(binding) => images.insert(binding, convert(contents)),
                 OutputName::Location(location) => locations.insert(location, convert(contents)),
                 OutputName::BuiltIn(_) => continue,
             };
         }
-        (buffers, locations)
+        (buffers, images, locations)
     }
 
-    /// Whether it writes anything that can be compared.
-    pub fn has_result(&self) -> bool {
-        self.written.iter().any(|written| {
-            let name = match *written {
-                Written::Descriptor(binding) => OutputName::Buffer(binding),
-                Written::Location { location, .. } => OutputName::Location(location),
-                Written::BuiltIn { built_in, .. } => OutputName::BuiltIn(built_in),
-            };
-            self.contents.get(&name).is_some_and(|contents| !contents.is_unknown)
-        })
+    /// The most telling of all that it stores in the outputs that `is_shown` picks.
+    pub fn stored_in(&self, is_shown: impl Fn(OutputName) -> bool) -> Stored {
+        let shown = self.contents.iter().filter(|(name, _)| is_shown(**name));
+        let at_least = if self.written.is_empty() { Stored::Nothing } else { Stored::Unknown };
+        shown.map(|(_, contents)| contents.comparable()).fold(at_least, Stored::max)
+    }
+
+    pub fn stored(&self) -> Stored {
+        self.stored_in(|_| true)
+    }
+
+    /// Keeps only what holds of `other` too, which is of the same module in other subgroups.
+    pub fn widen(&mut self, other: Self) {
+        for (name, contents) in &mut self.contents {
+            contents.widen(other.contents.get(name).unwrap_or(&OutputBytes::default()));
+        }
+        self.written.extend(other.written);
+        self.first_guess = self.first_guess.take().or(other.first_guess);
+        (self.steps, self.subgroup_size) = (self.steps.max(other.steps), None);
     }
 
     /// Whether all correct drivers agree on all that it writes, but for the rounding of floats.
@@ -85,12 +101,7 @@ impl Evaluation {
     /// The first value of `seen` that the specification does not allow. What `seen` lacks is not compared.
     pub fn first_mismatch(&self, seen: &Outputs) -> Option<Mismatch> {
         for (&name, contents) in &self.contents {
-            let words = match name {
-                OutputName::Buffer(binding) => seen.buffers.get(&binding),
-                OutputName::Location(location) => seen.outputs.get(&location),
-                OutputName::BuiltIn(_) => None,
-            };
-            let Some(words) = words else { continue };
+            let Some(words) = words_of(seen, name) else { continue };
             for scalar in contents.scalars() {
                 if let Some(bits) = scalar.bits_in(words)
                     && !scalar.allows(bits, 0.0)
@@ -103,7 +114,7 @@ impl Evaluation {
     }
 
     /// The first value that `other` can never have in common with this one, or leaves undefined.
-    pub(in crate::evaluate) fn first_difference(&self, other: &Self) -> Option<Mismatch> {
+    pub fn first_difference(&self, other: &Self) -> Option<Mismatch> {
         for (&name, contents) in self.contents.iter().filter(|(_, contents)| !contents.is_unknown) {
             let Some(theirs) = other.contents.get(&name).filter(|theirs| !theirs.is_unknown) else { continue };
             let words = contents.words();
@@ -120,7 +131,7 @@ impl Evaluation {
                     Doubt::Undefined(origin) if origin.is_certain => {
                         return Some(ours.mismatch(name, "undefined".into()));
                     }
-                    Doubt::Undefined(_) | Doubt::Unknown => {}
+                    Doubt::Undefined(_) | Doubt::Unknown | Doubt::Address => {}
                     _ if seen.allows(bits, 0.0) => {}
                     _ if ours.allows(seen.value.bits, seen.range().map_or(0.0, |range| range.error)) => {}
                     _ => return Some(ours.mismatch(name, ours.describe(seen.value.bits))),
@@ -128,5 +139,15 @@ impl Evaluation {
             }
         }
         None
+    }
+}
+
+/// What a driver shows of an output.
+pub fn words_of(seen: &Outputs, name: OutputName) -> Option<&Vec<Option<u32>>> {
+    match name {
+        OutputName::Buffer(binding) => seen.buffers.get(&binding),
+        OutputName::Image(binding) => seen.images.get(&binding),
+        OutputName::Location(location) => seen.outputs.get(&location),
+        OutputName::BuiltIn(_) => None,
     }
 }

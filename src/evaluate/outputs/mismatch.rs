@@ -10,6 +10,7 @@ use crate::data::Binding;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OutputName {
     Buffer(Binding),
+    Image(Binding),
     Location(u32),
     /// A driver does not show these.
     BuiltIn(BuiltIn),
@@ -25,8 +26,8 @@ pub struct Mismatch {
     pub is_float: bool,
     /// The right bits. For a float, the sign is taken out of the bits and given to the number.
     pub allowed: RangeInclusive<i64>,
-    pub(in crate::evaluate) expected: String,
-    pub(in crate::evaluate) seen: String,
+    pub expected: String,
+    pub seen: String,
 }
 
 impl fmt::Display for Mismatch {
@@ -39,6 +40,7 @@ impl fmt::Display for Mismatch {
             }
             OutputName::BuiltIn(built_in) => write!(out, "component {word} of the built-in {built_in:?}")?,
             OutputName::Buffer(binding) => write!(out, "word {word} of buffer {binding}")?,
+            OutputName::Image(binding) => write!(out, "word {word} of image {binding}")?,
             OutputName::Location(location) => write!(out, "component {word} of output {location}")?,
         }
         write!(out, " is {seen}, but should be {expected}")

@@ -1,5 +1,7 @@
 //! What a run leaves behind, and comparing it.
 
 pub mod bytes;
+pub mod collect;
 pub mod evaluation;
 pub mod mismatch;
+pub mod moved;

@@ -11,8 +11,10 @@ use spirv::Op;
 
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
-use crate::evaluate::execution::Execution;
+use crate::evaluate::execution::{Execution, Shader};
 use crate::evaluate::machine::dispatch::Limits;
+use crate::evaluate::machine::program::Watch;
+use crate::evaluate::machine::subgroups::Division;
 use crate::module::{Module, Role};
 use crate::tests::seeded;
 
@@ -90,7 +92,10 @@ fn the_evaluator_never_panics() {
         }
         let module = Module::parse(&module.to_bytes()).unwrap();
         let (options, limits) = (DataOptions { seed, ..DataOptions::default() }, Limits::compared_to(0).tolerant());
-        if let Ok(Execution { evaluation, .. }) = Execution::of(&module, &options, limits, seed == 0, &Cancel::new()) {
+        let (watch, cancel) = ([Watch::Values, Watch::Decisions, Watch::Nothing][seed as usize % 3], Cancel::new());
+        let shader = Shader::new(&module, &options, watch, &cancel);
+        if let Ok(Execution { evaluation, .. }) = shader.and_then(|it| it.run(Division::Consecutive(2 << seed), limits))
+        {
             ran.set(ran.get() + 1);
             prop_assert_eq!(evaluation.first_mismatch(&evaluation.outputs()), None);
         }

@@ -6,7 +6,8 @@ use anyhow::Result;
 use spirv::ExecutionModel;
 
 use crate::data::DataOptions;
-use crate::evaluate::{Evaluation, EvaluationError, Mismatch, OutputName, Reference};
+use crate::evaluate::{EvaluationError, Fault, Gap, Judgement, Mismatch, OutputName, Reference, Verdict};
+use crate::failure::not_judged::NotJudged;
 use crate::failure::shell;
 use crate::failure::symptom::{Audience, Check, Comparison, Evidence, Exhibit, Learned, NoMatch, Symptom, Validation};
 use crate::process::own_program;
@@ -31,9 +32,7 @@ struct WrongResult {
 /// A wrong result in one run.
 #[derive(Debug)]
 struct Finding {
-    text: String,
-    /// Set if a driver gave it.
-    mismatch: Option<Mismatch>,
+    fault: Fault,
     steps: u64,
     stage: ExecutionModel,
     /// A tool can make a module undefined even if that computes nothing.
@@ -45,45 +44,60 @@ impl Finding {
         Evidence { case, run, product, data, cancel, .. }: Evidence,
         input_steps: Option<u64>,
     ) -> Result<Result<Self, NoMatch>> {
-        let no_match = |text: String| Ok(Err(NoMatch(text)));
+        let not_judged = |why: NotJudged, rest: String| Ok(Err(why.no_match("succeeded", &rest)));
         if !run.ending.is_success() {
-            return no_match(format!(
-                "{}, but a wrong result needs it to succeed; try --crash or --same-error",
-                run.ending
-            ));
+            let advice = "; if that is the failure, try --crash or --same-error";
+            return Ok(Err(NotJudged::Refused.no_match(&run.ending.to_string(), advice)));
         }
         if case.modules().len() > 1 {
-            return no_match("succeeded, and the results of a pipeline of several modules are not judged".to_owned());
+            return not_judged(NotJudged::Pipeline, String::new());
         }
-        let reference = match Reference::new(case.first_module(), data, input_steps, cancel) {
-            Ok(reference) => reference,
-            Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
-            Err(error) => {
-                return no_match(format!("succeeded, and no result of this module can be called wrong, as {error}"));
+        let reference = Reference { module: case.first_module(), options: data, input_steps, cancel };
+        let judged = match product {
+            Product::Results => {
+                printout::parse(&run.stdout).map(|seen| reference.judge_driver(&seen)).ok_or("printed no results")
+            }
+            Product::Module => {
+                run.written.as_deref().map(|written| reference.judge_tool(written)).ok_or("wrote no module to {out}")
             }
         };
-        let Evaluation { steps, stage, .. } = reference.evaluation;
-        let has_result = reference.evaluation.has_result();
-        let found = |text, mismatch| Ok(Ok(Self { text, mismatch, steps, stage, has_result }));
-        if product == Product::Results {
-            let Some(seen) = printout::parse(&run.stdout) else { return no_match("printed no results".to_owned()) };
-            if let Some(mismatch) = reference.evaluation.first_mismatch(&seen) {
-                return found(mismatch.to_string(), Some(mismatch));
+        let on_data = format!(" on {}", describe_data(data));
+        let Judgement { verdict, steps, stage, has_result } = match judged {
+            Ok(Ok(judgement)) => judgement,
+            Ok(Err(EvaluationError::Cancelled(cancelled))) => return Err(cancelled.into()),
+            Ok(Err(EvaluationError::Undefined(how))) => {
+                return not_judged(NotJudged::Undefined, format!("{on_data}: {how}"));
             }
-        } else {
-            let Some(written) = run.written.as_deref() else { return no_match("wrote no module to {out}".to_owned()) };
-            match reference.first_miscompile(written, cancel) {
-                Ok(Some(miscompile)) => return found(miscompile.to_string(), None),
-                Ok(None) => {}
-                Err(EvaluationError::Cancelled(cancelled)) => return Err(cancelled.into()),
-                Err(error) => return no_match(format!("wrote a module to {{out}}, but {error}")),
+            Ok(Err(EvaluationError::Unsupported(why))) => {
+                return not_judged(NotJudged::NotEvaluated, format!(": {why}"));
+            }
+            Err(event) => return Ok(Err(NotJudged::Refused.no_match(event, ""))),
+        };
+        match verdict {
+            Verdict::Wrong(fault) => Ok(Ok(Self { fault, steps, stage, has_result })),
+            Verdict::Right => Ok(Err(NoMatch(format!("gave results that the specification allows,{on_data}")))),
+            Verdict::NotJudged(Gap::NothingStored) => {
+                not_judged(NotJudged::NothingStored, format!("{on_data}; give it other values with --set"))
+            }
+            Verdict::NotJudged(Gap::Unknown(why)) => not_judged(NotJudged::Unknown, format!("{on_data}: {why}")),
+            Verdict::NotJudged(Gap::Compiled(why)) => {
+                not_judged(NotJudged::OutputNotEvaluated, format!("{on_data}: {why}"))
             }
         }
-        no_match(match reference.evaluation.first_guess {
-            Some(guess) => format!("succeeded, and its results are not judged, as {guess} depends on an unknown value"),
-            None => "gave results that the specification allows".to_owned(),
-        })
     }
+
+    fn is_move(&self) -> bool {
+        matches!(self.fault, Fault::Moved(_))
+    }
+}
+
+/// The seed, and the values that replace some of its own. It holds no name of the module.
+fn describe_data(data: &DataOptions) -> String {
+    let specializations = data.specializations.iter().map(|(id, value)| format!("--spec {id}={value}"));
+    let options: Vec<String> =
+        specializations.chain(data.settings().iter().map(|text| format!("--set {text}"))).collect();
+    let with = if options.is_empty() { String::new() } else { format!(" and {}", options.join(" ")) };
+    format!("the data of seed {}{with}", data.seed)
 }
 
 impl Check for WrongResultCheck {
@@ -118,6 +132,7 @@ impl WrongResult {
         let mut options = vec![format!("--seed={seed}"), format!("--groups={x},{y},{z}")];
         options.extend(entry.iter().map(|name| format!("--entry={name}")));
         options.extend(specializations.iter().map(|(id, value)| format!("--spec={id}={value}")));
+        options.extend(self.data.settings().iter().map(|setting| format!("--set={setting}")));
         let mut add_file = |name: &str, bytes: &[u8]| {
             let escaped: String = bytes.iter().map(|byte| format!(r"\{byte:o}")).collect();
             tests.push(format!(r#"printf '{escaped}' >"$tmp/run/data/{name}""#).into_bytes());
@@ -148,7 +163,7 @@ fn accepts_output(validator: &Validator, Evidence { run, cancel, .. }: Evidence)
 /// Picks the value out of the JSON in the log, and succeeds if it is not among those allowed.
 fn driver_tests(mismatch: &Mismatch) -> Vec<Vec<u8>> {
     let key = match mismatch.output {
-        OutputName::Buffer(binding) => format!("{}[.]{}", binding.set, binding.binding),
+        OutputName::Buffer(binding) | OutputName::Image(binding) => binding.to_string().replace('.', "[.]"),
         OutputName::Location(location) => location.to_string(),
         OutputName::BuiltIn(_) => return vec![b"false".to_vec()],
     };
@@ -186,6 +201,9 @@ impl Symptom for WrongResult {
             Ok(finding) => finding,
             Err(no_match) => return Ok(Comparison::Instead(Err(no_match))),
         };
+        if finding.is_move() != self.first.is_move() {
+            return Ok(Comparison::Different);
+        }
         // The result should show the bug as the input does, to someone who runs both modules on a device.
         if finding.stage != self.first.stage || (self.first.has_result && !finding.has_result) {
             return Ok(Comparison::Instead(Err(NoMatch("went wrong in another stage, or with no output".to_owned()))));
@@ -199,6 +217,7 @@ impl Symptom for WrongResult {
     fn describe(&self, _: &dyn Audience) -> String {
         match (self.is_on_driver, &self.validator) {
             (true, _) => "gives a wrong result",
+            _ if self.first.is_move() => "writes a module in which a part of the interface has moved",
             (false, Some(_)) => "writes a valid module that gives a wrong result",
             (false, None) => "writes a module that gives a wrong result",
         }
@@ -207,12 +226,16 @@ impl Symptom for WrongResult {
 
     fn facts(&self) -> Vec<String> {
         let validity = if self.validator.is_some() { "valid" } else { "any" };
-        vec!["wrong-result".to_owned(), validity.to_owned(), format!("stage {}", self.first.stage as u32)]
+        let facts = ["wrong-result".to_owned(), validity.to_owned(), format!("stage {}", self.first.stage as u32)];
+        facts.into_iter().chain(self.first.is_move().then(|| "moved".to_owned())).collect()
     }
 
     /// A driver's are right only for the module that this was learnt from.
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
-        let tests = self.first.mismatch.as_ref().map_or_else(|| self.tool_tests(audience), driver_tests);
+        let tests = match &self.first.fault {
+            Fault::Value(mismatch) if self.is_on_driver => driver_tests(mismatch),
+            _ => self.tool_tests(audience),
+        };
         [vec![shell::exits_with(0)], tests].concat()
     }
 
@@ -225,8 +248,8 @@ impl Symptom for WrongResult {
     }
 
     fn exhibits(&self, evidence: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
-        let Ok(Finding { text, .. }) = self.find(evidence)? else { return Ok(Vec::new()) };
+        let Ok(Finding { fault, .. }) = self.find(evidence)? else { return Ok(Vec::new()) };
         let place = if self.is_on_driver { "On the driver" } else { "In the module that the command writes" };
-        Ok(vec![Exhibit { caption: format!("{place}, with the data of seed {}:", self.data.seed), text }])
+        Ok(vec![Exhibit { caption: format!("{place}, with {}:", describe_data(&self.data)), text: fault.to_string() }])
     }
 }

@@ -28,6 +28,8 @@ pub struct FirstRun {
     pub learned: Result<Failure, NoMatch>,
     /// The run of the good subject, which follows if the input fails.
     pub of_good: Option<Observation>,
+    /// What the user should know about the entry point and the data that were taken.
+    pub notes: Vec<String>,
 }
 
 /// Makes the first run on an input.
@@ -57,39 +59,55 @@ impl<'a> InputRunner<'a> {
         }
     }
 
-    /// Runs `case` until it shows a failure: on each seed, and as often as `--retries` allows. If it never does, this
-    /// gives the last try on the first seed.
+    /// Runs `case` until it shows a failure: on each entry point and set of data, and as often as `--retries` allows.
+    /// If it never does, this gives the run that tells most.
     pub fn run(&self, case: &TestCase) -> Result<FirstRun> {
         let deadline = self.clock.first_run_time().map(|time| Instant::now() + time);
-        let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-        let mut first_miss = None;
-        for experiment in definedness::on_each_seed(self.experiment, case, self.observer, &self.clock.searching()) {
-            let mut tried = self.run_once(&experiment, case, deadline)?;
-            for _ in 0..self.running.limits.retries.unwrap_or(0) {
-                if tried.learned.is_ok() || !has_time() {
-                    break;
+        let (mut misses, cancel) = (Vec::new(), self.clock.searching());
+        'inputs: for input in self.experiment.data.for_input(case, self.experiment.subject.device().is_some())? {
+            let prepared = Experiment { data: input.data, ..self.experiment.clone() };
+            for experiment in definedness::on_each_data(&prepared, &input.case, self.observer, &cancel) {
+                let tried = self.run_with_retries(&experiment, &input.case, deadline)?;
+                let tried = FirstRun { notes: input.notes.clone(), ..tried };
+                if tried.learned.is_ok() {
+                    return Ok(tried);
                 }
-                tried = self.run_once(&experiment, case, deadline)?;
-            }
-            if tried.learned.is_ok() {
-                return Ok(tried);
-            }
-            // That the good subject fails too says more than a seed on which nothing does.
-            if first_miss.as_ref().is_none_or(|miss: &FirstRun| miss.of_good.is_none() && tried.of_good.is_some()) {
-                first_miss = Some(tried);
-            }
-            if !has_time() {
-                break;
+                misses.push(tried);
+                if has_passed(deadline) {
+                    break 'inputs;
+                }
             }
         }
-        Ok(first_miss.expect("there is always a seed"))
+        // That the good subject fails too says most, and then results that were compared. Zeros say the least.
+        let rank = |miss: &FirstRun| {
+            let not_judged = miss.learned.as_ref().err().and_then(NoMatch::not_judged);
+            (miss.of_good.is_none(), not_judged.is_some(), miss.experiment.data.options.seed == 0, not_judged)
+        };
+        Ok(misses.into_iter().min_by_key(rank).expect("there is always some data"))
+    }
+
+    fn run_with_retries(
+        &self,
+        experiment: &Experiment,
+        case: &TestCase,
+        deadline: Option<Instant>,
+    ) -> Result<FirstRun> {
+        let mut tried = self.run_once(experiment, case, deadline)?;
+        for _ in 0..self.running.limits.retries.unwrap_or(0) {
+            if tried.learned.is_ok() || has_passed(deadline) {
+                break;
+            }
+            tried = self.run_once(experiment, case, deadline)?;
+        }
+        Ok(tried)
     }
 
     fn run_once(&self, experiment: &Experiment, case: &TestCase, deadline: Option<Instant>) -> Result<FirstRun> {
         let observation = self.observe(experiment, &*experiment.subject, case, deadline)?;
         let cancel = &self.clock.overtime(MIN_DEFAULT_TIMEOUT);
         let learned = experiment.checks.learn(experiment.evidence(&observation, cancel))?;
-        let mut first = FirstRun { experiment: experiment.clone(), observation, learned, of_good: None };
+        let mut first =
+            FirstRun { experiment: experiment.clone(), observation, learned, of_good: None, notes: Vec::new() };
         let Ok(failure) = &first.learned else { return Ok(first) };
         if let Some(good) = &experiment.good {
             let seen = first.of_good.insert(self.observe(experiment, &**good, case, deadline)?);
@@ -151,6 +169,10 @@ impl<'a> InputRunner<'a> {
         }
         Ok(observation)
     }
+}
+
+fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline)
 }
 
 impl FirstRun {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::definedness;
 use super::first_run::{FirstRun, InputRunner};
 use super::gates::{self, ModuleGates};
 use crate::engine;
@@ -15,7 +16,7 @@ use crate::observer::Observer;
 use crate::oracle::{Opening, Tester, default_timeout};
 use crate::subject::Observation;
 use crate::threads::result_of;
-use crate::workflow::clock::WrapUp;
+use crate::workflow::clock::{WrapUp, unless_cancelled};
 use crate::workflow::config::Source;
 use crate::workflow::reader::{SourceContent, case_of, is_fault_of_module};
 use crate::workflow::session::Session;
@@ -40,6 +41,7 @@ impl Baseline {
     pub fn learn(session: &Session, source: &Source) -> Result<Self> {
         let (first, openings) = run_and_validate(session, source)?;
         session.clock.interrupt.check()?;
+        session.reader().tell_notes(&first.notes);
         let failure = match &first.learned {
             Ok(failure) => failure.clone(),
             Err(no_match) => return Err(first.not_interesting(no_match, source, &session.config.running)?),
@@ -49,7 +51,7 @@ impl Baseline {
         for (index, opening) in openings.into_iter().enumerate() {
             gates.push(ModuleGates::new(session, &experiment, &first.case, index, opening, &failure)?);
         }
-        tell_failure(&experiment, &failure, session.observer);
+        tell_failure(&experiment, &first.case, &failure, session.observer);
 
         let usual = default_timeout(first.run.elapsed.max(of_good.map_or(Duration::ZERO, |good| good.run.elapsed)));
         let timeout = experiment.checks.timeout().or(session.config.running.limits.timeout).unwrap_or(usual);
@@ -69,6 +71,13 @@ impl Baseline {
     /// Looks for this failure in the runs of `experiment`.
     pub fn tester<'a>(&self, session: &'a Session, experiment: Experiment) -> Tester<'a> {
         Tester::new(&session.executor, experiment, self.failure.clone(), self.timeout, session.jobs)
+    }
+
+    /// Fails if the result does not show a fault of the driver, but its own.
+    #[allow(dead_code)]
+    pub fn check_blame(&self, session: &Session, result: &TestCase) -> Result<()> {
+        let checked = definedness::check_blame(session, &self.experiment, &self.failure, result, &self.wrap_up.running);
+        unless_cancelled(checked).map(drop)
     }
 
     /// All that was said about the failure. Of an invalid input, that includes the validator's error.
@@ -157,12 +166,15 @@ fn check_options(experiment: &Experiment, case: &TestCase) -> Result<()> {
     Ok(())
 }
 
-fn tell_failure(experiment: &Experiment, failure: &Failure, observer: &dyn Observer) {
+fn tell_failure(experiment: &Experiment, case: &TestCase, failure: &Failure, observer: &dyn Observer) {
     if !experiment.checks.is_script() {
         observer.tell(&format!("Failure to keep: the command {}", failure.description()));
     }
     if experiment.depends_on_data() {
-        observer.tell(&format!("The data comes from seed {}.", experiment.data.options.seed));
+        observer.tell(&format!(
+            "The data comes from {}.",
+            definedness::describe_data(&experiment.data.options, case.first_module())
+        ));
     }
     for warning in failure.warnings() {
         observer.warn(&warning);

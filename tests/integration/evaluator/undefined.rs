@@ -147,8 +147,8 @@ fn reaching_what_is_unreachable() {
 
 #[test]
 fn a_fault_that_rests_on_a_made_up_value_is_not_blamed_on_the_shader() {
-    let source = "#extension GL_KHR_shader_subgroup_basic : require\nvoid main() { if (subgroupElect()) v[0] = 1u; }";
-    run_on(&compute(4, source), &[0]).exits(5).says("OpGroupNonUniformElect");
+    let source = "#extension GL_ARB_shader_clock : require\nvoid main() { v[clock2x32ARB().x] = 1u; }";
+    run_on(&compute(4, source), &[0]).exits(5).says("OpReadClockKHR");
 }
 
 #[test]

@@ -1,0 +1,256 @@
+//! One run of the search for data: how far it came, and what it suggests to try next.
+
+use rustc_hash::FxHashSet;
+use spirv::{Decoration, Op};
+
+use super::dependencies::Dependencies;
+use crate::analysis::declarations::Constant;
+use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
+use crate::data::{Block, DataOptions, Place, Setting, number};
+use crate::evaluate::execution::{Execution, Images};
+use crate::evaluate::machine::processor::Observed;
+use crate::evaluate::machine::program::Watched;
+use crate::evaluate::number::value::{InstructionNumber, UndefinedKind};
+use crate::evaluate::outputs::bytes::Stored;
+use crate::module::{Id, Instruction, Module};
+
+/// For one instruction that is in the way: the scalars of the data and the constants that are tried.
+const MOST_INPUTS: usize = 32;
+const MOST_CONSTANTS: usize = 6;
+/// The instructions that are taken to be in the way.
+const MOST_OBSTACLES: usize = 12;
+const ARRAY_LENGTHS: [u32; 2] = [1 << 12, 1 << 16];
+
+/// Something in the data that the search can set.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    Scalar(Place),
+    SpecConstant(u32),
+}
+
+/// A step from one set of data to the next.
+#[derive(Clone, PartialEq)]
+pub enum Change {
+    Set(Vec<(Input, Setting)>),
+    ArrayLength(u32),
+}
+
+impl Change {
+    pub fn applied_to(&self, options: &DataOptions) -> DataOptions {
+        let mut options = options.clone();
+        match self {
+            Self::ArrayLength(length) => options.array_length = Some(*length),
+            Self::Set(settings) => {
+                for &(input, setting) in settings {
+                    match input {
+                        Input::Scalar(place) => drop(options.values.insert(place, setting)),
+                        Input::SpecConstant(id) => drop(options.specializations.insert(id, setting.value())),
+                    }
+                }
+            }
+        }
+        options
+    }
+}
+
+/// How near a run is to the goal. The fields are in the order of their weight, and more is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score {
+    /// What a defined run has stored.
+    pub result: Stored,
+    /// Whether a store has taken place, or would have but for undefined behaviour.
+    reaches_store: bool,
+    /// Counts down, once a store is reached.
+    few_violations: i64,
+    blocks: usize,
+}
+
+/// Something that a run did. One that no earlier run did makes its data worth building on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Event {
+    Ran(Id),
+    Decided(Id, bool),
+    Violated(UndefinedKind, InstructionNumber),
+    Guessed(InstructionNumber),
+}
+
+pub struct Attempt {
+    pub options: DataOptions,
+    pub interface: Interface,
+    pub execution: Execution,
+    pub images: Images,
+}
+
+impl Attempt {
+    fn blocks(&self) -> FxHashSet<Id> {
+        let ran = |(watched, observed): &(Watched, Observed)| match watched {
+            Watched::Block(label) if *observed != Observed::Never => Some(*label),
+            _ => None,
+        };
+        self.execution.observed.iter().filter_map(ran).collect()
+    }
+
+    pub fn score(&self, module: &Module) -> Score {
+        let Execution { evaluation, diagnostics, .. } = &self.execution;
+        let is_defined = diagnostics.first_violation().is_none()
+            && (self.images == Images::Any || diagnostics.outside_image.is_none());
+        let is_store = |at: InstructionNumber| {
+            module.instructions.get(at as usize).is_some_and(|each| matches!(each.op, Op::Store | Op::ImageWrite))
+        };
+        let reaches_store =
+            !evaluation.written.is_empty() || diagnostics.violations.iter().any(|each| is_store(each.effect_at));
+        let violations = diagnostics.violation_count as i64 + i64::from(diagnostics.first_guess.is_some());
+        Score {
+            result: if is_defined { evaluation.stored() } else { Stored::Nothing },
+            reaches_store,
+            few_violations: if reaches_store { -violations } else { 0 },
+            blocks: self.blocks().len(),
+        }
+    }
+
+    pub fn events(&self) -> Vec<Event> {
+        let diagnostics = &self.execution.diagnostics;
+        let mut events = Vec::from_iter(diagnostics.first_guess.map(Event::Guessed));
+        events.extend(diagnostics.violations.iter().map(|each| Event::Violated(each.origin.kind, each.origin.at)));
+        for (watched, observed) in &self.execution.observed {
+            match (*watched, observed) {
+                (_, Observed::Never) => {}
+                (Watched::Block(label), _) => events.push(Event::Ran(label)),
+                (Watched::Value(id), Observed::Always(bits)) => events.push(Event::Decided(id, bits.contains(&1))),
+                (Watched::Value(id), Observed::Various) => {
+                    events.extend([false, true].map(|it| Event::Decided(id, it)))
+                }
+            }
+        }
+        events
+    }
+
+    /// The instructions that may keep the run from a result, the likeliest first.
+    fn obstacles(&self, module: &Module) -> Vec<InstructionNumber> {
+        let (diagnostics, blocks) = (&self.execution.diagnostics, self.blocks());
+        let violations = diagnostics.first_violation().into_iter().chain(diagnostics.outside_image);
+        let mut obstacles: Vec<_> = violations.flat_map(|each| [each.origin.at, each.effect_at]).collect();
+        obstacles.extend(diagnostics.first_guess);
+        let (mut has_run, mut one_way, mut both_ways, mut stores) = (false, Vec::new(), Vec::new(), Vec::new());
+        for (at, instruction) in (0..).zip(&module.instructions) {
+            match instruction.op {
+                Op::Label => has_run = instruction.id.is_some_and(|label| blocks.contains(&label)),
+                _ if !has_run => {}
+                Op::Store | Op::ImageWrite => stores.push(at),
+                _ if !instruction.is_conditional() => {}
+                _ if instruction.branch_targets().all(|target| blocks.contains(&target.id)) => both_ways.push(at),
+                _ => one_way.push(at),
+            }
+        }
+        // A branch that went both ways may let too many invocations pass, and what is stored may only be unknown.
+        obstacles
+            .extend(one_way.into_iter().take(MOST_OBSTACLES / 2).chain(both_ways.into_iter().take(MOST_OBSTACLES / 3)));
+        obstacles.extend(stores.pop());
+        obstacles.dedup();
+        obstacles.truncate(MOST_OBSTACLES);
+        obstacles
+    }
+
+    /// The data that an instruction has read, or may have.
+    fn inputs_of(&self, instruction: &Instruction, at: InstructionNumber) -> Vec<(Input, ScalarType)> {
+        let reads = self.execution.reads.get(&at).into_iter().flatten();
+        let mut inputs: Vec<_> = reads.map(|&(place, scalar)| (Input::Scalar(place), scalar)).collect();
+        let Some(id) = instruction.id else { return inputs };
+        let constants = self.interface.spec_constants.iter().filter(|each| each.constant == id);
+        inputs.extend(constants.map(|each| (Input::SpecConstant(each.spec_id), each.scalar)));
+        for slot in self.interface.inputs.iter().filter(|input| input.variable == id).flat_map(|input| &input.slots) {
+            if let SlotPlace::Location { location, component } = slot.place {
+                inputs.push((Input::Scalar(Place { block: Block::Input(location), offset: component }), slot.scalar));
+            }
+        }
+        inputs
+    }
+
+    /// The changes to try, the likeliest first. None touches what `given` sets.
+    pub fn changes(&self, module: &Module, dependencies: &Dependencies, given: &DataOptions) -> Vec<Change> {
+        let mut changes = Vec::new();
+        let is_out_of_bounds =
+            self.execution.diagnostics.first_violation().is_some_and(|it| it.origin.kind == UndefinedKind::OutOfBounds);
+        if is_out_of_bounds && given.array_length.is_none() {
+            let longer = ARRAY_LENGTHS.into_iter().filter(|length| Some(*length) > self.options.array_length);
+            changes.extend(longer.map(Change::ArrayLength));
+        }
+        let declarations = &self.interface.declarations;
+        let invocations = self.interface.workgroup_size.map(|size| size.into_iter().map(f64::from).product());
+        let mut lists = Vec::new();
+        for obstacle in self.obstacles(module) {
+            let (mut groups, mut numbers) = (Vec::new(), vec![1.0, 0.0]);
+            for at in dependencies.sources(obstacle) {
+                let instruction = &module.instructions[at as usize];
+                let inputs = self.inputs_of(instruction, at).into_iter().filter(|(input, _)| is_free(*input, given));
+                groups.push(inputs.collect::<Vec<_>>());
+                // The indexes of members are in every shader, and say nothing about its data.
+                let operands = instruction.used_ids().filter(|_| !instruction.derives_pointer());
+                for id in operands.filter(|id| !declarations.decorations.has(*id, Decoration::BuiltIn)) {
+                    if let Some(&Constant::Scalar { scalar, bits }) = declarations.constant(id)
+                        && numbers.len() < 2 + MOST_CONSTANTS
+                        && !numbers.contains(&number(scalar, bits))
+                    {
+                        numbers.push(number(scalar, bits));
+                    }
+                }
+            }
+            // A comparison may want a number beyond its constant, and a size may have to give each invocation a part.
+            let largest = numbers.iter().copied().fold(0.0, f64::max);
+            numbers.extend([largest + 1.0].into_iter().chain(invocations).chain([-1.0]));
+            groups.retain(|group| !group.is_empty());
+            lists.push(settings_of(&groups, &numbers));
+        }
+        // The first few changes for each obstacle come before the many for the first.
+        for round in [0..24, 24..usize::MAX] {
+            for change in lists.iter().flat_map(|list| list.iter().take(round.end).skip(round.start)) {
+                if !changes.contains(change) {
+                    changes.push(change.clone());
+                }
+            }
+        }
+        changes
+    }
+}
+
+fn is_free(input: Input, given: &DataOptions) -> bool {
+    match input {
+        Input::SpecConstant(id) => !given.specializations.contains_key(&id),
+        Input::Scalar(place) if given.values.contains_key(&place) => false,
+        Input::Scalar(Place { block: Block::PushConstants, .. }) => given.push_constants.is_none(),
+        Input::Scalar(Place { block: Block::Buffer(binding), .. }) => !given.buffers.contains_key(&binding),
+        Input::Scalar(_) => true,
+    }
+}
+
+/// Gives each number to each input, and 0 and 1 to all integers at once. A group has what one load has read.
+fn settings_of(groups: &[Vec<(Input, ScalarType)>], numbers: &[f64]) -> Vec<Change> {
+    let setting = |(input, scalar): (Input, ScalarType), number: f64| {
+        let bits = match scalar.kind {
+            ScalarKind::Float => Some(scalar.encode_float(number)).filter(|_| number.abs() < 60_000.0)?,
+            ScalarKind::Bool => Some(number as u64).filter(|_| number == 0.0 || number == 1.0)?,
+            ScalarKind::Unsigned if number < 0.0 => return None,
+            _ => scalar.truncate(number as i64 as u64),
+        };
+        Some((input, Setting { scalar, bits }))
+    };
+    let mut seen = std::collections::BTreeSet::new();
+    let mut inputs: Vec<_> =
+        groups.iter().flat_map(|group| group.iter().take(4)).copied().filter(|it| seen.insert(it.0)).collect();
+    inputs.truncate(MOST_INPUTS);
+    let integers: Vec<_> = inputs
+        .iter()
+        .copied()
+        .filter(|(input, scalar)| !scalar.is_float() && matches!(input, Input::Scalar(_)))
+        .collect();
+    let together = |inputs: &[(Input, ScalarType)], number| {
+        Change::Set(inputs.iter().filter_map(|it| setting(*it, number)).collect())
+    };
+    let mut changes = vec![together(&integers, 1.0), together(&integers, 0.0)];
+    for &number in numbers {
+        changes.extend(inputs.iter().map(|input| together(&[*input], number)));
+        changes.extend(groups.iter().filter(|group| group.len() > 1).take(4).map(|group| together(group, number)));
+    }
+    changes.retain(|change| *change != Change::Set(Vec::new()));
+    changes
+}
