@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 GENERATOR = Path(__file__).parent.parent / "tests/integration/evaluator/random_shader.py"
@@ -26,15 +26,16 @@ INSTRUCTIONS_PER_ROUND = 15
 # The first of these that a run prints tells what became of the module.
 VERDICTS = {
     "specification allows": "right",
-    "are not judged": "left to the driver",
-    "undefined behaviour": "undefined",
+    "its outputs are unknown": "left to the driver",
+    "it stores nothing": "store nothing",
+    "it is undefined": "undefined",
     "cannot be evaluated": "not evaluated",
     "": "not run by the driver",
 }
 
 
 def compile_shader(source: str, module: Path) -> Path:
-    command = ["glslangValidator", "-V", "--stdin", "-S", "comp", "-o", str(module)]
+    command = ["glslangValidator", "--target-env", "vulkan1.1", "--stdin", "-S", "comp", "-o", str(module)]
     subprocess.run(command, input=source, text=True, check=True, stdout=subprocess.DEVNULL)
     return module
 
@@ -67,31 +68,46 @@ def speed(given: argparse.Namespace, scratch: Path) -> None:
         print(f"{len(times)} modules, beyond that: median {statistics.median(times) * 1e3:.2f} ms, most {times[-1] * 1e3:.0f} ms")
 
 
-def random_shaders(given: argparse.Namespace, scratch: Path) -> Iterator[Path]:
-    """In every other one, rounding steers branches and becomes integers."""
-    for seed in range(given.first, given.first + given.random):
-        flags = ["--chaotic"] * (seed % 2) + ["--alone"] * given.alone
-        source = subprocess.run([sys.executable, GENERATOR, str(seed), *flags], capture_output=True, text=True, check=True)
-        yield compile_shader(source.stdout, scratch / f"random-{seed}.spv")
+def random_shader(seed: int, given: argparse.Namespace, scratch: Path) -> Path:
+    """In every other one, rounding steers branches and becomes integers. Two in three use subgroups and images."""
+    flags = ["--chaotic"] * (seed % 2) + ["--subgroups", "--images"] * (seed % 3 > 0) + ["--alone"] * given.alone
+    source = subprocess.run([sys.executable, GENERATOR, str(seed), *flags], capture_output=True, text=True, check=True)
+    return compile_shader(source.stdout, scratch / f"random-{seed}.spv")
 
 
 def alarms(given: argparse.Namespace, scratch: Path) -> None:
-    tally: Counter[str] = Counter()
-    for module in [*given.modules, *random_shaders(given, scratch)]:
-        options = ["--wrong-result", "--vulkan", "--step-limit=0", "--timeout=20", *[f"--seed={given.seed}"] * (given.seed is not None)]
-        run = subprocess.run([given.program, module, "-o", scratch / "out.spv", *options], capture_output=True, text=True)
-        if run.returncode == 0:
-            tally["wrong"] += 1
-            print(module.name, *[line.strip() for line in run.stderr.splitlines() if "should be" in line], flush=True)
-        else:
-            tally[next(verdict for text, verdict in VERDICTS.items() if text in run.stderr)] += 1
+    options = ["--wrong-result", "--vulkan", "--step-limit=0", "--timeout=60"]
+    options += [f"--{name}={value}" for name, value in [("seed", given.seed), ("device", given.device)] if value is not None]
+
+    def verdict(number: int, subject: Path | int) -> str:
+        module = subject if isinstance(subject, Path) else random_shader(subject, given, scratch)
+        command = [given.program, module, "-o", scratch / f"out-{number}.spv", *options]
+        if isinstance(subject, int):
+            command.append("--set=@texels=distinct")
+        run = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if run.returncode != 0:
+            return next(verdict for text, verdict in VERDICTS.items() if text in run.stderr)
+        print(module.name, *[line.strip() for line in run.stderr.splitlines() if "should be" in line], flush=True)
+        return "wrong"
+
+    subjects = [*given.modules, *range(given.first, given.first + given.random)]
+    with ThreadPoolExecutor(given.jobs) as pool:
+        tally = Counter(pool.map(verdict, range(len(subjects)), subjects))
     print(", ".join(f"{count} {verdict}" for verdict, count in tally.most_common()))
+
+
+def search(given: argparse.Namespace, scratch: Path) -> None:
+    """A right tool is tried on all seeds, and then on what the search finds. So the search takes less than this."""
+    command = ["-o", scratch / "out.spv", "--wrong-result", "--no-validate", "--", "cp", "{}", "{out}"]
+    times = sorted(seconds([given.program, module, *command], 1) for module in given.modules)
+    tenth = times[len(times) * 9 // 10]
+    print(f"{len(times)} modules: median {statistics.median(times):.3f} s, nine in ten {tenth:.3f} s, most {times[-1]:.1f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for action in [speed, alarms]:
+    for action in [speed, search, alarms]:
         command = commands.add_parser(action.__name__)
         command.set_defaults(action=action)
         command.add_argument("program", help="a release build of spirv-shrink")
@@ -100,6 +116,8 @@ def main() -> None:
             command.add_argument("--random", type=int, default=0, metavar="N", help="also try N random shaders")
             command.add_argument("--first", type=int, default=1, metavar="N", help="the number of the first of them")
             command.add_argument("--alone", action="store_true", help="give them one invocation instead of four")
+            command.add_argument("--device", metavar="TEXT", help="passed on to the program")
+            command.add_argument("--jobs", type=int, default=1, metavar="N", help="how many shaders to try at once")
             command.add_argument("--seed", type=int, help="try only this data")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

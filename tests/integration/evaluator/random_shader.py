@@ -1,11 +1,13 @@
-"""Usage: random_shader.py SEED [--chaotic] [--alone]
+"""Usage: random_shader.py SEED [--chaotic] [--alone] [--subgroups] [--images]
 
 Prints a random GLSL compute shader that has no undefined behaviour, whatever its buffers hold.
 
 It reads buffer 0.0, and writes integers to 0.1 and floats to 0.2. Every float variable is a multiple of 1/4 between -8 and 8,
 so sums and products are exact in any order, and all drivers must give the same integers. Inexact operations only feed 0.2.
 With --chaotic they also steer branches and become integers, so that two correct drivers may disagree.
-With --alone the workgroup has one invocation, and else four.
+With --alone the workgroup has one invocation, and else four, or twelve with --subgroups.
+With --subgroups, lanes exchange values between the statements of main; with --chaotic, inside branches and loops too.
+With --images it also reads a sampled and two storage images, and writes two more.
 """
 
 import random
@@ -81,7 +83,45 @@ CHAOTIC_STATEMENTS = [
     "u2 ^= floatBitsToUint(f0 * 0.1 + f1 * 0.7 - f0 * 0.1);",
 ]
 
-INVOCATIONS = 4
+# Each is defined in subgroups of any size, full or not.
+SUBGROUP_STATEMENTS = [
+    "u0 = subgroupAdd(<uint>);", "u1 = subgroupInclusiveMul(<uint>);", "u2 += subgroupExclusiveXor(<uint>);",
+    "i0 = subgroupMin(<int>);", "i1 = subgroupExclusiveMax(<int>);", "w0 = subgroupOr(<uvec4>);", "u1 = subgroupExclusiveAnd(<uint>);",
+    "f0 = tame(subgroupAdd(<float>));", "f1 = subgroupMax(<float>);", "p0 = tame(subgroupInclusiveAdd(<vec3>));",
+    "w0 = subgroupBallot(<bool>);", "u0 += subgroupBallotExclusiveBitCount(subgroupBallot(<bool>));",
+    "u1 += subgroupBallotFindMSB(subgroupBallot(true));", "u2 ^= uint(subgroupInverseBallot(uvec4(0x5au)));",
+    "u0 ^= uint(subgroupAll(<bool>)) + 2u * uint(subgroupAny(<bool>));", "u1 += uint(subgroupAllEqual(<uint> & 1u));",
+    "p1 = subgroupBroadcastFirst(<vec3>);", "u2 += uint(subgroupElect());", "u0 ^= gl_SubgroupLtMask.x + gl_SubgroupGeMask.x;",
+    "history = history * 31u + gl_SubgroupSize + gl_SubgroupInvocationID;",
+    "u1 = subgroupShuffle(<uint>, subgroupBallotFindLSB(subgroupBallot(true)));",
+    "{ uint other = subgroupShuffleXor(<uint>, 1u); uvec4 all = subgroupBallot(true); if (gl_SubgroupSize > 1u && subgroupBallotBitExtract(all, gl_SubgroupInvocationID ^ 1u)) u2 = other; }",
+]  # fmt: skip
+SUBGROUP_PRELUDE = "".join(f"#extension GL_KHR_shader_subgroup_{name} : require\n" for name in ["arithmetic", "ballot", "vote", "shuffle"])
+
+# The middle of a texel, unless a coordinate is chaotic.
+IMAGE_FORMS = {
+    "uint": ["imageLoad(words, ivec2(<uint> & 7u, <uint> & 7u)).x", "uint(textureSize(picture, 0).y)"],
+    "float": [
+        "tame(texelFetch(picture, ivec2(<uint> & 7u, <uint> & 7u), 0).y)", "tame(textureLod(picture, middle(<uint>), 0.0).z)",
+        "tame(textureLodOffset(picture, middle(<uint>), 0.0, ivec2(-2, 1)).x)",
+        "tame(textureGather(picture, middle(<uint>) + 0.5 / vec2(textureSize(picture, 0)), 1)[<uint> & 3u])",
+    ],
+    "vec3": ["tame(imageLoad(layers, ivec3(<uint> & 7u, <uint> & 7u, <uint> & 3u)).xyw)"],
+    "inexact": ["textureLod(picture, <vec3>.xy * 0.1, 0.0).x", "textureLod(sky, <vec3> + 0.125, 0.0).y"],
+}  # fmt: skip
+IMAGE_PRELUDE = """layout(binding = 3) uniform sampler2D picture;
+layout(binding = 4) uniform samplerCube sky;
+layout(binding = 5, r32ui) readonly uniform uimage2D words;
+layout(binding = 6, rgba16f) readonly uniform image2DArray layers;
+layout(binding = 7, rgba8) writeonly uniform image2D colours;
+layout(binding = 8, rgba16f) uniform image1D halves;
+vec2 middle(uint n) { return (vec2(n & 7u, n >> 3 & 7u) + 0.5) / vec2(textureSize(picture, 0)); }
+"""
+IMAGE_RESULTS = """imageStore(colours, ivec2(id, u0 & 7u), vec4(p0 * 0.125, f0));
+imageStore(halves, int(id), imageLoad(halves, int(id)) * 0.3 + vec4(p1, f1));
+"""
+
+MOST_INVOCATIONS = 12
 INEXACT_RESULTS = 6
 INTEGER_RESULTS = [
     "history", "u0", "u1", "u2", "uint(i0)", "uint(i1)", "w0.x ^ w0.y * 3u ^ w0.z * 5u ^ w0.w * 7u",
@@ -92,8 +132,8 @@ EXACT_RESULTS = ["f0", "f1", "p0.x", "p0.y", "p0.z", "p1.x", "p1.y", "p1.z", "m0
 FLOAT_RESULTS = len(EXACT_RESULTS) + INEXACT_RESULTS
 
 PRELUDE = f"""layout(binding = 0) readonly buffer Given {{ uint given[16]; }};
-layout(binding = 1) buffer Integers {{ uint integers[{INVOCATIONS * len(INTEGER_RESULTS)}]; }};
-layout(binding = 2) buffer Floats {{ float floats[{INVOCATIONS * FLOAT_RESULTS}]; }};
+layout(binding = 1) buffer Integers {{ uint integers[{MOST_INVOCATIONS * len(INTEGER_RESULTS)}]; }};
+layout(binding = 2) buffer Floats {{ float floats[{MOST_INVOCATIONS * FLOAT_RESULTS}]; }};
 struct Record {{ uint head; uint tail[3]; }};
 uint id, history, table[5];
 Record records[2];
@@ -122,6 +162,8 @@ p0 = point(12u); p1 = point(13u); m0 = mat3(point(14u), point(15u), point(16u));
 class Generator:
     dice: random.Random
     chaotic: bool
+    subgroups: bool
+    images: bool
     counters: list[str] = field(default_factory=list)
     functions: list[str] = field(default_factory=list)
 
@@ -142,7 +184,8 @@ class Generator:
     def expression(self, kind: str, depth: int) -> str:
         if depth <= 0:
             return self.leaf(kind)
-        return self.fill(self.dice.choice(FORMS[kind]), depth - self.dice.choice([1, 1, 2]))
+        forms = FORMS[kind] + IMAGE_FORMS.get(kind, []) * self.images
+        return self.fill(self.dice.choice(forms), depth - self.dice.choice([1, 1, 2]))
 
     def fill(self, form: str, depth: int) -> str:
         for kind in FORMS:
@@ -150,7 +193,12 @@ class Generator:
             form = first + "".join(self.expression(kind, depth) + text for text in rest)
         return form
 
+    def subgroup_statements(self) -> str:
+        return "".join(self.fill(self.dice.choice(SUBGROUP_STATEMENTS), 1) + "\n" for _ in range(3 * self.subgroups))
+
     def simple(self) -> str:
+        if self.chaotic and self.subgroups and self.dice.random() < 0.1:
+            return self.subgroup_statements()
         if self.chaotic and self.dice.random() < 0.3:
             return self.fill(self.dice.choice(CHAOTIC_STATEMENTS), 1)
         assignments = [f"{name} = <{kind}>;" for kind, names in VARIABLES.items() for name in names]
@@ -196,12 +244,17 @@ class Generator:
         return "".join(self.statement(depth) + "\n" for _ in range(length or self.dice.randint(1, 2)))
 
     def program(self, invocations: int) -> str:
-        text = f"#version 450\nlayout(local_size_x = {invocations}) in;\n{PRELUDE}"
+        text = f"#version 450\n{SUBGROUP_PRELUDE * self.subgroups}layout(local_size_x = {invocations}) in;\n{PRELUDE}"
+        text += IMAGE_PRELUDE * self.images
         text += "".join(f"{kind} {', '.join(names)};\n" for kind, names in VARIABLES.items())
         for name, depth, length in [("inner", 1, 2), ("outer", 2, 7)]:
             text += f"void {name}() {{\n{self.block(depth, length)}}}\n"
             self.functions.append(name)
-        text += f"void main() {{\n{START}inner();\nouter();\n"
+        text += f"void main() {{\n{START}{self.subgroup_statements()}"
+        # Lanes that return from different places meet again only at the end of a construct.
+        for name in self.functions:
+            text += f"if (given[0] != 77u) {name}();\n{self.subgroup_statements()}"
+        text += IMAGE_RESULTS * self.images
         for index, value in enumerate(INTEGER_RESULTS):
             text += f"integers[id * {len(INTEGER_RESULTS)}u + {index}u] = {value};\n"
         inexact = [self.expression("inexact", 1) for _ in range(INEXACT_RESULTS)]
@@ -211,5 +264,6 @@ class Generator:
 
 
 if __name__ == "__main__":
-    generator = Generator(random.Random(int(sys.argv[1])), "--chaotic" in sys.argv)
-    print(generator.program(1 if "--alone" in sys.argv else INVOCATIONS), end="")
+    chaotic, alone, subgroups, images = (f"--{flag}" in sys.argv for flag in ["chaotic", "alone", "subgroups", "images"])
+    generator = Generator(random.Random(int(sys.argv[1])), chaotic, subgroups, images)
+    print(generator.program(1 if alone else MOST_INVOCATIONS if subgroups else 4), end="")
