@@ -154,9 +154,6 @@ fn tell_privacy(findings: &Findings, console: &Console) {
         let list: Vec<String> = findings.leftover_text.iter().map(|text| excerpt(&format!("{text:?}"))).collect();
         console.warn(&format!("--anonymize had to leave this text of the input in the result:\n{}", list.join("\n")));
     }
-    if findings.result.is_whole_file() {
-        console.warn("--anonymize leaves the text around the modules as it is; read it before you share");
-    }
     console.tell("--anonymize does not hide the instructions and constants that remain; read them before you share.");
 }
 

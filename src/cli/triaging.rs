@@ -1,7 +1,5 @@
 //! The triage of a folder as the program presents it.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::args::Args;
@@ -9,49 +7,94 @@ use super::console::Console;
 use super::stats::Stats;
 use super::{exit, reducing};
 use crate::observer::Observer;
+use crate::output::OwnedFolder;
 use crate::process::Executor;
 use crate::report::{self, BundleFolder};
-use crate::workflow::{self, Clock, Config, Findings, Session, TriageReceiver, TriageSummary};
+use crate::workflow::{self, Clock, Config, Findings, Session, TriageFolder, TriageReceiver, TriageSummary};
 
 struct Presenter<'a> {
     args: &'a Args,
+    command_line: Vec<u8>,
     console: &'a Console,
     executor: &'a Executor,
     stats: Stats,
-    /// The worst so far.
-    status: u8,
 }
 
 pub fn triage(args: &Args, config: &Config, clock: &Clock, console: &Console) -> Result<u8> {
-    let stats_file = reducing::stats_file(args, config)?;
     let session = Session::open(config, clock, console)?;
-    let mut presenter =
-        Presenter { args, console, executor: &session.executor, stats: Stats::default(), status: exit::SUCCESS };
-    let summary = workflow::triage(&session, &mut presenter)?;
+    // The statistics may lie in the folder, which is there once it is open.
+    let (folder, earlier) = TriageFolder::open(&session)?;
+    args.watching.stats.iter().try_for_each(|file| folder.check_free(file, "--stats"))?;
+    let stats_file = reducing::stats_file(args, config, &session.read_files)?;
+    let command_line = bstr::join("\0", std::env::args_os().skip(1).map(|word| word.into_encoded_bytes()));
+    let mut presenter = Presenter { args, command_line, console, executor: &session.executor, stats: Stats::default() };
+    let summary = workflow::triage(&session, &folder, earlier, &mut presenter)?;
     console.end_live_line();
+    tell(&summary, &session, console);
+    if let Some(file) = stats_file {
+        file.write(presenter.stats.into_json(&session).as_bytes(), true)?;
+    }
+
+    let naming_inputs = folder.summary_of_0_2().filter(|_| config.steering.anonymize);
+    if let Some(file) = &naming_inputs {
+        console.warn(&format!("{} names your files; move it and its like away before you share", file.display()));
+    }
+    Ok(if summary.failures.iter().any(|group| group.error.is_some()) {
+        exit::ERROR
+    } else if summary.has_text_left() || naming_inputs.is_some() {
+        exit::TEXT_LEFT
+    } else {
+        exit::SUCCESS
+    })
+}
+
+fn tell(summary: &TriageSummary, session: &Session, console: &Console) {
+    let config = session.config;
     let finished = summary.failures.iter().filter(|group| group.is_finished).count();
     console.tell(&format!(
         "\nReduced {finished} of {} failures to their end in {} runs and {:.1} s; see {}.",
         summary.failures.len(),
         session.executor.starts(),
-        clock.elapsed().as_secs_f64(),
+        session.clock.elapsed().as_secs_f64(),
         config.output.join("summary.md").display()
     ));
-    if let Some(file) = stats_file {
-        file.write(presenter.stats.into_json(&session).as_bytes(), true)?;
+    let list = |numbers: Vec<usize>| numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+    if summary.has_history() {
+        console.tell(&match list(summary.new_numbers()) {
+            none if none.is_empty() => "No failure is new.".to_owned(),
+            new => format!("New failures: {new}."),
+        });
     }
-    Ok(if summary.failures.iter().any(|group| group.error.is_some()) { exit::ERROR } else { presenter.status })
+    if summary.has_text_left() {
+        let all = summary.failures.iter().chain(&summary.earlier);
+        let numbers = list(all.filter(|group| group.has_text_left).map(|group| group.number).collect());
+        console.warn(&format!("--anonymize had to leave text of the input in these folders: {numbers}"));
+    }
 }
 
 impl TriageReceiver for Presenter<'_> {
-    fn reduced(&mut self, findings: &Findings, folder: &Path) -> Result<()> {
+    fn command_line(&self) -> &[u8] {
+        &self.command_line
+    }
+
+    fn wants_bundles(&self) -> bool {
+        self.args.sharing.report.is_some()
+    }
+
+    fn reduced(&mut self, findings: &Findings) {
+        self.console.end_live_line();
         self.stats.add(findings);
-        let bundle = self.args.sharing.report.as_ref().map(|_| BundleFolder::owned(folder)).transpose()?;
-        self.status = self.status.max(reducing::present(findings, bundle.as_ref(), self.executor, self.console)?);
-        Ok(())
+    }
+
+    fn write_bundle(&mut self, findings: &Findings, folder: &OwnedFolder) -> Result<bool> {
+        Ok(report::publish(findings, &BundleFolder::of_triage(folder), self.executor, self.console)?.has_text_left)
+    }
+
+    fn kept(&mut self, findings: &Findings) -> Result<()> {
+        reducing::present(findings, self.console)
     }
 
     fn markdown(&self, summary: &TriageSummary) -> String {
-        report::triage_markdown(summary, self.args.sharing.anonymize)
+        report::triage_markdown(summary)
     }
 }

@@ -5,45 +5,51 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::destination::ReadFiles;
+use super::read_files::ReadFiles;
+use super::whole::replace;
+use crate::pattern::pattern;
 use crate::process::GivenFile;
+
+const OPTION: &str = "--temp-file-prefix";
 
 pub struct CandidateArchive {
     prefix: OsString,
-    /// Never overwritten, though one may well be a candidate kept by an earlier reduction.
-    inputs: ReadFiles,
     kept: AtomicU64,
 }
 
 impl CandidateArchive {
-    pub fn new(prefix: OsString, inputs: ReadFiles) -> Result<Self> {
-        let archive = Self { prefix, inputs, kept: AtomicU64::new(0) };
-        let first = std::path::absolute(archive.path("1"))?;
-        let folder = first.parent().unwrap_or(&first);
-        ensure!(folder.is_dir(), "there is no folder {}; create it, or change --temp-file-prefix", folder.display());
+    /// Refuses a prefix with which some candidate could get the name of a file that is read.
+    pub fn new(prefix: OsString, read: &ReadFiles) -> Result<Self> {
+        pattern!(ENDING, r"^\d{4,}(\.\d+)?\.[^.]*$");
+        let archive = Self { prefix, kept: AtomicU64::new(0) };
+        let sample = std::path::absolute(archive.path("1"))?;
+        let (folder, name) = sample.parent().zip(sample.file_name()).context("the prefix names no file")?;
+        let listing = fs::read_dir(folder)
+            .with_context(|| format!("there is no folder {}; create it, or change {OPTION}", folder.display()))?;
+        for entry in listing.flatten() {
+            // The file system may not tell upper case from lower, so the name is put together as `keep` would.
+            let found = entry.file_name();
+            let ending = found.as_encoded_bytes().get(name.len() - 1..).and_then(|ending| str::from_utf8(ending).ok());
+            if let Some(ending) = ending.filter(|ending| ENDING.is_match(ending)) {
+                read.refuse(&archive.path(ending), OPTION)?;
+            }
+        }
         Ok(archive)
     }
 
     pub fn keep(&self, files: &[GivenFile]) -> Result<()> {
-        let mut paths = self.next_paths(files);
-        while paths.iter().any(|path| self.inputs.contains(path)) {
-            paths = self.next_paths(files);
-        }
-        for (path, file) in paths.iter().zip(files) {
-            fs::write(path, &file.content).with_context(|| format!("cannot keep a candidate as {}", path.display()))?;
+        let number = self.kept.fetch_add(1, Ordering::Relaxed) + 1;
+        for (index, file) in files.iter().enumerate() {
+            let path = match index {
+                0 => self.path(&format!("{number:04}.{}", file.extension)),
+                _ => self.path(&format!("{number:04}.{}.{}", index + 1, file.extension)),
+            };
+            replace(&path, &file.content, false)
+                .with_context(|| format!("cannot keep a candidate as {}", path.display()))?;
         }
         Ok(())
-    }
-
-    fn next_paths(&self, files: &[GivenFile]) -> Vec<PathBuf> {
-        let number = self.kept.fetch_add(1, Ordering::Relaxed) + 1;
-        let path = |(index, file): (usize, &GivenFile)| match index {
-            0 => self.path(&format!("{number:04}.{}", file.extension)),
-            _ => self.path(&format!("{number:04}.{}.{}", index + 1, file.extension)),
-        };
-        files.iter().enumerate().map(path).collect()
     }
 
     fn path(&self, ending: &str) -> PathBuf {

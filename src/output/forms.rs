@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::destination::{Destination, ReadFiles};
+use super::destination::Destination;
+use super::read_files::ReadFiles;
 use crate::cancel::Cancel;
 use crate::input::TestCase;
 use crate::observer::Observer;
@@ -83,7 +84,19 @@ impl Output {
                 spares.push(check(&name)?);
             }
         }
-        Ok(Self { form, destinations, spares, is_anonymous, contents: Vec::new(), trouble: None, gaps: Vec::new() })
+        Ok(Self { form, spares, is_anonymous, ..Self::as_tested(destinations) })
+    }
+
+    pub fn as_tested(destinations: Vec<Destination>) -> Self {
+        Self {
+            form: OutputForm::AsTested,
+            destinations,
+            spares: Vec::new(),
+            is_anonymous: false,
+            contents: Vec::new(),
+            trouble: None,
+            gaps: Vec::new(),
+        }
     }
 
     pub fn is_as_asked(&self) -> bool {

@@ -1,11 +1,22 @@
-//! Writing files for the user, so that none is ever half written and nothing that we read is replaced.
+//! Writing files for the user: none is ever half written, nothing that we read or that the user wrote is replaced,
+//! and what is to be shared is masked.
 
 mod archive;
 mod destination;
 mod forms;
+mod masking;
+mod owned;
+mod paths;
+mod read_files;
 mod saver;
+mod whole;
 
 pub use archive::CandidateArchive;
-pub use destination::{DRAFT_PREFIX, Destination, ReadFiles, print, real_path, replace};
+pub use destination::{Destination, print};
 pub use forms::{Comments, Output, OutputForm, OutputVersion, numbered};
+pub use masking::{MASK, Secrets, SecretsBuilder};
+pub use owned::{Content, FolderKind, FolderLock, InTheWay, NewFiles, OwnedFolder, file_digest};
+pub use paths::real_path;
+pub use read_files::{ReadFiles, ReadRole};
 pub use saver::Saver;
+pub use whole::replace;

@@ -8,9 +8,9 @@ use regex::Regex;
 use super::content::BundleContent;
 use super::markdown::{SPAN_CHARS, span};
 use super::packing::Packing;
-use super::secrets::MASK;
 use crate::failure::Audience;
 use crate::failure::message::{Line, Varying};
+use crate::output::MASK;
 
 pub struct BundleReaders<'a> {
     pub content: &'a BundleContent<'a>,
@@ -33,7 +33,7 @@ impl Audience for BundleReaders<'_> {
 
     fn user_pattern(&self, pattern: &Regex) -> String {
         match &self.content.secrets {
-            Some(secrets) => secrets.pieces(pattern.as_str().as_bytes()).join(".*"),
+            Some(secrets) => secrets.hide_in_pattern(pattern.as_str()),
             None => pattern.to_string(),
         }
     }

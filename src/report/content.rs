@@ -1,12 +1,9 @@
 //! What a bundle tells, and what it must not.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
-use super::layout::{binary_name, whole_file_name};
-use super::secrets::{Secrets, SecretsBuilder};
-use crate::engine;
+use super::layout::{TOOLS_OUTPUT, binary_name, whole_file_name};
+use crate::output::Secrets;
 use crate::process::{UserFolder, without_colours};
 use crate::tools::assembler::{self, ListingStyle};
 use crate::vulkan::amber::AmberScript;
@@ -18,6 +15,8 @@ pub struct BundleContent<'a> {
     pub secrets: Option<Secrets>,
     /// The result as the command gets it, in the order of its arguments.
     pub tested: Vec<TestedFile>,
+    /// What the command wrote to `{out}` for the result, if that can be shared.
+    pub written: Option<TestedFile>,
     /// The assembly of each module, or why it has none.
     pub listings: Vec<Result<String>>,
     /// Under `--vulkan`.
@@ -32,9 +31,15 @@ pub struct TestedFile {
 impl<'a> BundleContent<'a> {
     pub fn of(findings: &'a Findings) -> Result<Self> {
         let Findings { result, cancel_writing, .. } = findings;
-        let secrets = findings.is_anonymous().then(|| secrets_of(findings));
-        let mut content =
-            Self { findings, secrets, tested: Vec::new(), listings: Vec::new(), amber: findings.amber_script() };
+        let secrets = findings.secrets();
+        let written = findings.evidence().and_then(|evidence| evidence.run.written.as_deref());
+        let written = written.filter(|bytes| !bytes.is_empty()).and_then(|bytes| match &secrets {
+            Some(secrets) => secrets.hide_in_written(bytes),
+            None => Some(bytes.to_vec()),
+        });
+        let written = written.map(|bytes| TestedFile { name: TOOLS_OUTPUT.to_owned(), bytes });
+        let amber = findings.amber_script();
+        let mut content = Self { findings, secrets, tested: Vec::new(), written, listings: Vec::new(), amber };
         for (index, file) in result.files(cancel_writing)?.into_iter().enumerate() {
             let name = if result.is_whole_file() { whole_file_name(&file.extension) } else { binary_name(index) };
             content.tested.push(TestedFile { name, bytes: file.content.into_owned() });
@@ -53,28 +58,9 @@ impl<'a> BundleContent<'a> {
 
     /// Other people's text without colour codes, and without secrets.
     pub fn shareable(&self, text: &str) -> String {
-        // Colour codes go first, since one may stand in the middle of a secret.
-        let text = without_colours(text);
         match &self.secrets {
-            Some(secrets) => secrets.hide_in_output(&text),
-            None => text.into_owned(),
+            Some(secrets) => secrets.hide_in_output(text),
+            None => without_colours(text).into_owned(),
         }
     }
-}
-
-/// A text that is still in the result is no secret, and the command may need it: the name of an entry point, say.
-fn secrets_of(findings: &Findings) -> Secrets {
-    let kept: BTreeSet<String> = findings.result.modules().iter().flat_map(|module| engine::texts(module)).collect();
-    let mut secrets = SecretsBuilder::default();
-    for module in findings.input.modules() {
-        for text in engine::texts(module) {
-            if !kept.contains(&text) {
-                secrets.add_text(&text);
-            }
-        }
-    }
-    for path in findings.source.paths() {
-        secrets.add_file(path);
-    }
-    secrets.finish(findings.config.running.folder.path())
 }

@@ -1,121 +1,85 @@
-//! The bundle's folder: it appears whole or not at all, and never at the cost of someone's files.
+//! The bundle's folder: it is written whole or not at all, and never at the cost of someone's files.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use walkdir::WalkDir;
 
-use super::layout::{FORMAT_NAME, REPORT, is_part_of_bundle};
-use crate::output::DRAFT_PREFIX;
+use super::layout::REPORT;
+use crate::output::{Content, FolderKind, NewFiles, OwnedFolder, real_path};
+use crate::workflow::Config;
 
-/// A place that is free, or holds an earlier bundle and nothing else.
 pub struct BundleFolder {
-    /// As the user wrote it.
-    name: PathBuf,
-    path: PathBuf,
-    replaces_bundle: bool,
-    /// Whether the caller answers for what is there, so that it may go unseen.
-    is_owned: bool,
+    folder: OwnedFolder,
+    /// Whether it is a bundle and nothing else. A triage leaves the user's files beside a result.
+    is_alone: bool,
 }
 
 impl BundleFolder {
-    /// Checks `path` before any work is done. None of `kept` may lie within it.
-    pub fn check(path: &Path, kept: &[&Path]) -> Result<Self> {
-        let real = resolve(path).with_context(|| cannot_write(path))?;
-        let mut destination = Self { name: path.to_owned(), path: real, replaces_bundle: false, is_owned: false };
-        for file in kept {
-            let is_within = resolve(file).is_ok_and(|file| file.starts_with(&destination.path));
+    /// Refuses a folder that is not new, empty or an unchanged bundle, before any work is done. None of `outside` may
+    /// lie within it.
+    pub fn check(path: &Path, outside: &[&Path], config: &Config) -> Result<Self> {
+        let real = real_path(path).with_context(|| cannot_write(path))?;
+        for file in outside {
+            let is_within = real_path(file).is_ok_and(|file| file.starts_with(&real));
             ensure!(!is_within, "the report folder would replace {}; give --report another folder", file.display());
         }
-        destination.replaces_bundle = destination.check_content()?;
-        let ancestor = destination.path.ancestors().skip(1).find(|ancestor| ancestor.exists());
-        tempfile::tempfile_in(ancestor.unwrap_or(path)).with_context(|| cannot_write(path))?;
-        Ok(destination)
+        let read = config.read_files_beside(Some(path));
+        let folder = OwnedFolder::new(path, FolderKind::Bundle, config.steering.anonymize, &read);
+        // Taking the lock shows that the folder can be made and written to.
+        let _lock = folder.lock().with_context(|| cannot_write(path))?;
+        let bundle = Self { folder, is_alone: true };
+        bundle.check_content()?;
+        Ok(bundle)
     }
 
-    /// A folder that holds only what the caller wrote there, all of which the bundle replaces.
-    pub fn owned(path: &Path) -> Result<Self> {
-        let real = resolve(path).with_context(|| cannot_write(path))?;
-        Ok(Self { name: path.to_owned(), path: real, replaces_bundle: false, is_owned: true })
+    pub fn of_triage(folder: &OwnedFolder) -> Self {
+        Self { folder: folder.clone(), is_alone: false }
     }
 
-    pub fn name(&self) -> &Path {
-        &self.name
-    }
-
-    pub fn replaces_bundle(&self) -> bool {
-        self.replaces_bundle
-    }
-
+    /// As the user wrote it.
     pub fn path(&self) -> &Path {
-        &self.path
+        self.folder.path()
     }
 
-    /// Lets `fill` write a new folder, and then puts that in place.
-    pub fn publish(&self, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        let context = || cannot_write(&self.path);
-        let parent = self.path.parent().with_context(context)?;
-        fs::create_dir_all(parent).with_context(context)?;
-        let stage = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(parent).with_context(context)?;
-        let (new, old) = (stage.path().join("new"), stage.path().join("old"));
-        fs::create_dir(&new).with_context(context)?;
-        fill(&new).with_context(context)?;
+    pub fn has_bundle(&self) -> bool {
+        self.path().join(REPORT).exists()
+    }
 
-        if !self.is_owned {
+    /// Puts a copy of the bundle in `draft` in the place of the earlier one.
+    pub fn replace_with(&self, draft: &Path) -> Result<()> {
+        let mut files = NewFiles::new();
+        for entry in WalkDir::new(draft).min_depth(1) {
+            let path = entry?.into_path();
+            let place = path.strip_prefix(draft)?.to_owned();
+            files.insert(place, if path.is_dir() { Content::Folder } else { Content::CopyOf(path) });
+        }
+        let _lock = self.folder.lock()?;
+        if self.is_alone {
             self.check_content()?;
         }
-        if self.path.exists() {
-            fs::rename(&self.path, &old).with_context(context)?;
-        }
-        if let Err(error) = fs::rename(&new, &self.path) {
-            // If even this fails, the first error is the one to tell.
-            let _ = fs::rename(&old, &self.path);
-            return Err(error).with_context(context);
-        }
-        Ok(())
+        self.folder.replace_all(&files)
     }
 
-    /// Tells whether there is an earlier bundle.
-    fn check_content(&self) -> Result<bool> {
-        let entries: Vec<_> = match fs::read_dir(&self.path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-            listing => listing.and_then(Iterator::collect).with_context(|| cannot_write(&self.path))?,
-        };
-        let report_path = self.path.join(REPORT);
-        let report = fs::read_to_string(&report_path).unwrap_or_default();
-        let written = fs::metadata(report_path).and_then(|metadata| metadata.modified());
-        for entry in &entries {
-            let is_ours =
-                report.contains(FORMAT_NAME) && is_part_of_bundle(&entry.file_name().to_string_lossy(), &report);
-            // The report is written last, so whatever is newer was added or edited by hand.
-            let is_untouched = || written.as_ref().is_ok_and(|&written| !has_newer(&entry.path(), written));
-            if !is_ours || !is_untouched() {
+    fn check_content(&self) -> Result<()> {
+        const NEXT_STEP: &str = "give --report a new or empty folder";
+        let name = self.path().display();
+        let survey = self.folder.survey().with_context(|| cannot_write(self.path()))?;
+        if let Some(file) = survey.changed.first() {
+            let file = file.display();
+            bail!(
+                "the report folder {name} holds {file}, which has been edited or is read by this reduction; {NEXT_STEP}"
+            );
+        }
+        match survey.unlisted.first().map(|file| file.display()) {
+            Some(file) if survey.was_anonymous.is_none() => {
                 bail!(
-                    "the report folder {} holds other files, such as {}; give --report a new or empty folder",
-                    self.name.display(),
-                    entry.file_name().display()
-                );
+                    "the report folder {name} holds other files, such as {file}, and no list of a bundle; {NEXT_STEP}"
+                )
             }
+            Some(file) => bail!("the report folder {name} holds other files, such as {file}; {NEXT_STEP}"),
+            None => Ok(()),
         }
-        Ok(!entries.is_empty())
-    }
-}
-
-fn has_newer(path: &Path, than: SystemTime) -> bool {
-    let is_newer = |entry: walkdir::DirEntry| entry.metadata().ok()?.modified().ok().map(|time| time > than);
-    walkdir::WalkDir::new(path).into_iter().any(|entry| entry.ok().and_then(is_newer).unwrap_or(true))
-}
-
-/// The real path, also of something that does not exist yet.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Err(error), Some(parent), Some(name)) if error.kind() == ErrorKind::NotFound => {
-            Ok(resolve(parent)?.join(name))
-        }
-        (real, ..) => real,
     }
 }
 

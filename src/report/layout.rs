@@ -1,7 +1,5 @@
 //! What the files of a bundle are called.
 
-use crate::pattern::pattern;
-
 /// The report and the script both name the format. Its number goes up when a file's name or meaning changes.
 pub const FORMAT_NAME: &str = "spirv-shrink bundle, format";
 pub const FORMAT_VERSION: u32 = 1;
@@ -13,6 +11,8 @@ pub const AMBER: &str = "repro.amber";
 pub const FILES: &str = "files";
 /// What `{out}` is called.
 pub const WRITTEN: &str = "out.spv";
+/// What the command wrote there for the result. It has another name, or the command of the report would replace it.
+pub const TOOLS_OUTPUT: &str = "written.spv";
 
 /// `reduced.spv` for the first module, `reduced.2.spv` for the second.
 pub fn binary_name(index: usize) -> String {
@@ -30,11 +30,4 @@ pub fn whole_file_name(extension: &str) -> String {
         "spv" | "spvasm" => format!("reduced.whole.{extension}"),
         _ => format!("reduced.{extension}"),
     }
-}
-
-/// Whether a bundle with this text as its report has a file or folder of this name.
-pub fn is_part_of_bundle(name: &str, report: &str) -> bool {
-    pattern!(MODULE, r"^reduced(\.\d+)?\.spv(asm)?$");
-    let is_whole_file = name.starts_with("reduced") && report.contains(&format!("`{name}`"));
-    [REPORT, REPRO, AMBER, FILES].contains(&name) || MODULE.is_match(name) || is_whole_file
 }

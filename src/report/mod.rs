@@ -2,18 +2,18 @@
 
 mod audience;
 mod bundle;
+mod command_words;
 mod content;
 mod driver_variables;
 mod folder;
 mod layout;
 mod markdown;
 mod packing;
-mod phrases;
 mod publish;
 mod repro;
-mod secrets;
 mod text;
 mod triage;
+mod trial;
 mod versions;
 
 pub use folder::BundleFolder;

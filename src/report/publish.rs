@@ -1,7 +1,7 @@
-//! `--report`: writes the bundle, tries it, and tells what is in it.
+//! `--report`: writes the bundle, and tells what is in it.
 
+use std::fs;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -10,40 +10,41 @@ use super::content::BundleContent;
 use super::folder::BundleFolder;
 use super::layout::{AMBER, FILES, REPRO, assembly_name};
 use super::packing::Packing;
+use super::trial::{Trial, Tried};
 use crate::observer::Observer;
-use crate::process::{Executor, Request, UserCommand, Watch, excerpt};
-use crate::subject::Dependencies;
+use crate::output::Secrets;
+use crate::process::{Executor, excerpt};
 use crate::workflow::Findings;
 
-/// What `repro.sh` may need for its own work, beyond the command's time.
-const SCRIPT_TIME: Duration = Duration::from_secs(10);
+pub struct Published {
+    /// Under `--anonymize`, a file of the user's had to keep something private.
+    pub has_text_left: bool,
+}
 
 pub fn publish(
     findings: &Findings,
     destination: &BundleFolder,
     executor: &Executor,
     observer: &dyn Observer,
-) -> Result<()> {
+) -> Result<Published> {
     let content = BundleContent::of(findings)?;
-    let mut packing = Packing::new(&content, &[], destination.path())?;
-    bundle::write(&content, &packing, destination)?;
-    let mut is_broken = misses_failure(destination, findings, executor);
+    let Tried { mut packing, is_broken } =
+        Trial { content: &content, executor, destination: destination.path() }.run()?;
+    let unlinked = content.secrets.as_ref().map(|secrets| packing.drop_private_tools(secrets)).unwrap_or_default();
+    let draft = bundle::draft(&content, &packing)?;
+    let left = content.secrets.as_ref().map(|secrets| text_left(draft.path(), &packing, secrets)).transpose()?;
+    let verb = if destination.has_bundle() { "Replaced" } else { "Wrote" };
+    destination.replace_with(draft.path())?;
 
-    // Files that the script only mentions are published only if they turn out to be needed.
-    if is_broken {
-        let helpers = Dependencies::find(&findings.command.words(), content.folder(), &[destination.path().to_owned()]);
-        let with_helpers = Packing::new(&content, &helpers.files(), destination.path())?;
-        if with_helpers.files != packing.files {
-            bundle::write(&content, &with_helpers, destination)?;
-            is_broken = misses_failure(destination, findings, executor);
-            if is_broken {
-                bundle::write(&content, &packing, destination)?;
-            } else {
-                packing = with_helpers;
-            }
-        }
+    observer.tell(&format!("{verb} the bundle in {}.", destination.path().display()));
+    tell_content(&content, &packing, observer);
+    for name in unlinked {
+        observer.tell(&format!("note: {REPRO} looks for {} on PATH, since its folder is private", name.display()));
     }
-    tell(destination, &content, &packing, observer);
+    let left = left.unwrap_or_default();
+    if !left.is_empty() {
+        observer.warn(&format!("--anonymize had to leave this text in the bundle:\n{}", excerpt(&left.join("\n"))));
+    }
     if is_broken {
         let mut warning = format!(
             "{REPRO} does not show the failure by itself. Name each file that the command needs with --copy; \
@@ -54,22 +55,23 @@ pub fn publish(
         }
         observer.warn(&warning);
     }
-    Ok(())
+    Ok(Published { has_text_left: !left.is_empty() })
 }
 
-/// Runs `repro.sh` as a maintainer would. After a signal nothing is run, and nothing is held against it.
-fn misses_failure(destination: &BundleFolder, findings: &Findings, executor: &Executor) -> bool {
-    let command = UserCommand::Words(vec!["sh".into(), destination.path().join(REPRO).into()]);
-    let timeout = Some(findings.timeout.saturating_add(SCRIPT_TIME).saturating_mul(findings.tries));
-    let request = Request { command: &command, files: &[], timeout, watch: Watch::default() };
-    let shows = executor.run(request, &findings.cancel_running).is_ok_and(|run| run.ending.is_success());
-    !shows && !findings.cancel_running.is_cancelled()
+/// What the copies of the user's files give away, each with its place.
+fn text_left(bundle: &Path, packing: &Packing, secrets: &Secrets) -> Result<Vec<String>> {
+    let mut left = Vec::new();
+    for place in packing.files.keys().map(|place| Path::new(FILES).join(place)) {
+        let mut found = secrets.names_in(place.file_name().unwrap_or_default().as_encoded_bytes());
+        if bundle.join(&place).is_file() {
+            found.extend(secrets.names_and_paths_in(&fs::read(bundle.join(&place))?));
+        }
+        left.extend(found.into_iter().map(|text| format!("{}: {text:?}", place.display())));
+    }
+    Ok(left)
 }
 
-fn tell(destination: &BundleFolder, content: &BundleContent, packing: &Packing, observer: &dyn Observer) {
-    let findings = content.findings;
-    let verb = if destination.replaces_bundle() { "Replaced" } else { "Wrote" };
-    observer.tell(&format!("{verb} the bundle in {}.", destination.name().display()));
+fn tell_content(content: &BundleContent, packing: &Packing, observer: &dyn Observer) {
     for (index, listing) in content.listings.iter().enumerate() {
         if let Err(error) = listing {
             observer.warn(&format!("the bundle has no assembly in {}: {error:#}", assembly_name(index)));
@@ -80,19 +82,13 @@ fn tell(destination: &BundleFolder, content: &BundleContent, packing: &Packing, 
         Some(Err(error)) => observer.warn(&format!("the bundle has no {AMBER}: {error:#}")),
         None => {}
     }
-    let mut files: Vec<_> =
-        packing.files.keys().map(|place| Path::new(FILES).join(place).display().to_string()).collect();
-    if findings.is_anonymous() && findings.result.is_whole_file() {
-        files.push(format!("{}, but for its modules", content.tested[0].name));
-    }
-    if files.is_empty() {
-        return;
-    }
-    let files = excerpt(&files.join("\n"));
-    if findings.is_anonymous() {
-        observer
-            .warn(&format!("your own script and files are copied as they are; read them before you share:\n{files}"));
-    } else {
-        observer.tell(&format!("It holds copies of your files:\n{files}"));
+    let line = |place: &Path| {
+        let remark = if packing.masked.contains_key(place) { ", with ___ for private text" } else { "" };
+        format!("{}{remark}", Path::new(FILES).join(place).display())
+    };
+    let files: Vec<String> = packing.files.keys().map(|place| line(place)).collect();
+    if !files.is_empty() {
+        let advice = if content.secrets.is_some() { "; read them before you share" } else { "" };
+        observer.tell(&format!("It holds copies of your files{advice}:\n{}", excerpt(&files.join("\n"))));
     }
 }

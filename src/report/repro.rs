@@ -7,7 +7,6 @@ use super::content::BundleContent;
 use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, WRITTEN};
 use super::packing::Packing;
-use super::secrets::Secrets;
 use crate::failure::shell::word as quote;
 use crate::process::{UserCommand, WordPart, word_parts};
 
@@ -37,7 +36,7 @@ ulimit -c 0"#
         script.push(format!("export {}=", variable.name));
         script.line(quote(&variable.value));
     }
-    link_tools(&mut script, packing, content.secrets.as_ref());
+    link_tools(&mut script, packing);
     script.push(
         r#"
 try() {
@@ -93,20 +92,16 @@ impl ShellScript {
 }
 
 /// On this machine the command finds the very programs that were tested; on another, those on PATH.
-fn link_tools(script: &mut ShellScript, packing: &Packing, secrets: Option<&Secrets>) {
+fn link_tools(script: &mut ShellScript, packing: &Packing) {
     if packing.tools.is_empty() {
         return;
     }
     script.line(r#"mkdir "$tmp/bin" && PATH=$tmp/bin:$PATH"#);
     for (name, tool) in &packing.tools {
-        let below_home = secrets.and_then(Secrets::home).and_then(|home| tool.strip_prefix(home).ok());
-        let path = below_home.unwrap_or(tool).as_os_str().as_encoded_bytes();
-        if secrets.is_none_or(|secrets| secrets.hide_in_word(path) == path) {
-            script.push(if below_home.is_some() { r#"ln -s "$HOME"/"# } else { "ln -s " });
-            script.push(quote(path));
-            script.push(r#" "$tmp/bin"/"#);
-            script.line(quote(name.as_encoded_bytes()));
-        }
+        script.push("ln -s ");
+        script.push(quote(tool.as_os_str().as_encoded_bytes()));
+        script.push(r#" "$tmp/bin"/"#);
+        script.line(quote(name.as_encoded_bytes()));
     }
 }
 

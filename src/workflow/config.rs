@@ -5,12 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
-
 use crate::engine::Settings;
 use crate::failure::Checks;
 use crate::module::Version;
-use crate::output::{Output, OutputForm, ReadFiles};
 use crate::process::UserFolder;
 use crate::store::Limits;
 use crate::subject::{DataChoice, Optimizer, Subject};
@@ -84,15 +81,12 @@ pub struct ValidatorChoice {
     pub is_waived: bool,
 }
 
-impl Config {
-    /// Checks that a result can be written to `name`.
-    pub fn check_output(&self, name: &Path) -> Result<Output> {
-        let form = if self.source.is_whole_file { OutputForm::AsTested } else { OutputForm::for_name(name) };
-        Output::check(name, form, 1 + self.source.further.len(), &self.read_files(), self.steering.anonymize)
-    }
-
-    pub fn read_files(&self) -> ReadFiles {
-        ReadFiles::new(self.source.paths().map(Path::to_owned).collect())
+impl SubjectChoice {
+    pub fn users_words(&self) -> Vec<OsString> {
+        match self {
+            Self::Tool(tool) => tool.users_words(),
+            Self::Driver(_) => Vec::new(),
+        }
     }
 }
 

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::amber;
 use super::config::{Config, Source};
 use super::confirm::LastRun;
 use super::explain::SourceLead;
+use super::{amber, privacy};
 use crate::cancel::Cancel;
 use crate::engine::{PassStats, Stop};
 use crate::experiment::Experiment;
 use crate::failure::{Evidence, Failure};
 use crate::input::TestCase;
-use crate::output::{Comments, Output};
+use crate::output::{Comments, Output, Secrets};
 use crate::process::UserCommand;
 use crate::tools::validator::{Answer, Validator};
 use crate::vulkan::DeviceDescription;
@@ -71,6 +71,11 @@ pub struct Validity {
 impl Findings<'_> {
     pub fn is_anonymous(&self) -> bool {
         self.config.steering.anonymize
+    }
+
+    /// What must not be shared with the result, under `--anonymize`.
+    pub fn secrets(&self) -> Option<Secrets> {
+        privacy::secrets(self.config, &self.source, &self.input, Some(&self.result))
     }
 
     /// The result as a script that builds and runs the same pipeline, under `--vulkan`.

@@ -3,38 +3,92 @@
 //! A resume does not meet the failures again that an earlier reduction has met, so the folder is only ever added to.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::cancel::Cancel;
+use super::baseline::Baseline;
+use super::config::Source;
+use super::privacy;
+use super::session::{Session, make_folder};
 use crate::oracle::OtherFailure;
-use crate::output::{Destination, ReadFiles, numbered};
+use crate::output::{Content, FolderKind, NewFiles, OwnedFolder, numbered};
+use crate::process::GivenFile;
 
-const OPTION: &str = "--other-failures";
+pub struct OtherFailures(OwnedFolder);
 
-pub fn write(folder: &Path, others: &[OtherFailure], read: &ReadFiles, cancel: &Cancel) -> Result<()> {
-    for OtherFailure { failure, case } in others {
-        let signature = failure.signature().fingerprint();
-        let last_line = format!("Signature: {signature}\n");
-        let files = case.files(cancel)?;
-        let module_path = |number: usize| folder.join(number.to_string()).with_extension(&*files[0].extension);
-        let text_path = |number: usize| folder.join(format!("{number}.txt"));
-        let is_its_own = |number: usize| fs::read_to_string(text_path(number)).is_ok_and(|it| it.ends_with(&last_line));
-        let is_free = |number: usize| !text_path(number).exists() && !module_path(number).exists();
-        let number = (1..).find(|&number| is_free(number) || is_its_own(number)).expect("numbers do not run out");
-
-        let paths: Vec<_> = (0..files.len()).map(|index| numbered(&module_path(number), index)).collect();
-        let old_bytes: Option<u64> = paths.iter().map(|path| Some(path.metadata().ok()?.len())).sum();
-        let new_bytes: u64 = files.iter().map(|file| file.content.len() as u64).sum();
-        if old_bytes.is_some_and(|old| old <= new_bytes) {
-            continue;
-        }
-        for (path, file) in paths.iter().zip(&files) {
-            Destination::check(path, OPTION, read)?.write(&file.content, true)?;
-        }
-        let text = format!("The command {}\n\n{last_line}", failure.description());
-        Destination::check(&text_path(number), OPTION, read)?.write(text.as_bytes(), true)?;
+impl OtherFailures {
+    /// Refuses an unfit folder before any run is spent. `None` without the option.
+    pub fn check(session: &Session) -> Result<Option<Self>> {
+        let Some(path) = &session.config.other_failures else { return Ok(None) };
+        make_folder(path, "--other-failures")?;
+        let is_anonymous = session.config.steering.anonymize;
+        let folder = OwnedFolder::new(path, FolderKind::OtherFailures, is_anonymous, &session.read_files);
+        ensure!(
+            folder.survey()?.was_anonymous.is_none_or(|was_anonymous| was_anonymous == is_anonymous),
+            "{} was written {} --anonymize, and the two are never mixed; give --other-failures another folder",
+            path.display(),
+            if is_anonymous { "without" } else { "with" }
+        );
+        Ok(Some(Self(folder)))
     }
-    Ok(())
+
+    pub fn write(
+        &self,
+        others: &[OtherFailure],
+        session: &Session,
+        source: &Source,
+        baseline: &Baseline,
+    ) -> Result<()> {
+        if others.is_empty() {
+            return Ok(());
+        }
+        let (config, cancel) = (session.config, &baseline.wrap_up.writing);
+        let secrets = privacy::secrets(config, source, &baseline.input, None);
+        let _lock = self.0.lock()?;
+        for OtherFailure { failure, case } in others {
+            let description = failure.description();
+            if !baseline.leftover_text(case).is_empty()
+                || !privacy::names_around(config, source, &baseline.input, case, cancel)?.is_empty()
+            {
+                let what = description.lines().next().unwrap_or_default();
+                let why = "since it still holds text of the input";
+                session.observer.tell(&format!("note: the module on which the command {what} is not kept, {why}"));
+                continue;
+            }
+            let shown = secrets.as_ref().map(|secrets| secrets.hide_in_output(&description)).unwrap_or(description);
+            self.keep(&case.files(cancel)?, &shown, &failure.signature().fingerprint())?;
+        }
+        Ok(())
+    }
+
+    /// A failure keeps its number, unless the user has changed its files.
+    fn keep(&self, files: &[GivenFile], description: &str, signature: &str) -> Result<()> {
+        let last_line = format!("Signature: {signature}\n");
+        let text = format!("The command {description}\n\n{last_line}");
+        let (folder, ours) = (self.0.path(), self.0.survey()?.ours);
+        let new_bytes: u64 = files.iter().map(|file| file.content.len() as u64).sum();
+        for number in 1_usize.. {
+            let first = Path::new(&number.to_string()).with_extension(&*files[0].extension);
+            let modules: Vec<PathBuf> = (0..files.len()).map(|index| numbered(&first, index)).collect();
+            // A whole file may have the extension of the text.
+            let text_name = if files[0].extension == "txt" { "failure.txt" } else { "txt" };
+            let text_place = first.with_extension(text_name);
+            let is_its_own = fs::read_to_string(folder.join(&text_place)).is_ok_and(|old| old.contains(&last_line));
+            let old_bytes: Option<u64> = modules.iter().map(|it| Some(folder.join(it).metadata().ok()?.len())).sum();
+            if is_its_own && old_bytes.is_some_and(|old| old <= new_bytes) {
+                break;
+            }
+            let is_free = |place: &PathBuf| {
+                folder.join(place).symlink_metadata().is_err() || (is_its_own && ours.contains_key(place))
+            };
+            if modules.iter().all(is_free) && is_free(&text_place) {
+                let contents = files.iter().map(|file| Content::Bytes(&file.content));
+                let mut new: NewFiles = modules.into_iter().zip(contents).collect();
+                new.insert(text_place, Content::Bytes(text.as_bytes()));
+                return self.0.add(&new);
+            }
+        }
+        Ok(())
+    }
 }

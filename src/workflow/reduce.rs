@@ -9,8 +9,9 @@ use super::config::Source;
 use super::confirm::{Confirmed, LastRun};
 use super::find_pass::{GuiltyPasses, PassSearch};
 use super::findings::{Findings, Validity};
-use super::other_failures;
-use super::session::{Session, make_folder};
+use super::other_failures::OtherFailures;
+use super::privacy::names_around;
+use super::session::Session;
 use crate::engine;
 use crate::experiment::Experiment;
 use crate::failure::Failure;
@@ -26,8 +27,7 @@ pub fn reduce<'a>(session: &'a Session<'a>) -> Result<Findings<'a>> {
 
 pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut output: Output) -> Result<Findings<'a>> {
     let (runs_before, time_before, observer) = (session.executor.starts(), session.clock.elapsed(), session.observer);
-    let others_folder = session.config.other_failures.as_deref();
-    let others_folder = others_folder.map(|folder| make_folder(folder, "--other-failures")).transpose()?;
+    let others_folder = OtherFailures::check(session)?;
     let baseline = Baseline::learn(session, source)?;
 
     let outcome = search(session, &baseline, &mut output).inspect_err(|_| {
@@ -40,13 +40,10 @@ pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut out
         outcome;
     output.finish(observer)?;
     if let Some(folder) = others_folder {
-        unless_cancelled(other_failures::write(
-            &folder,
-            &others,
-            &session.config.read_files(),
-            &baseline.wrap_up.writing,
-        ))?;
+        unless_cancelled(folder.write(&others, session, source, &baseline))?;
     }
+    let around =
+        unless_cancelled(names_around(session.config, source, &baseline.input, &result, &baseline.wrap_up.writing))?;
 
     Ok(Findings {
         config: session.config,
@@ -54,7 +51,7 @@ pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut out
         comments: explained.comments,
         source_lead: explained.source_lead,
         validity: validity(&baseline, &result)?,
-        leftover_text: baseline.leftover_text(&result),
+        leftover_text: [baseline.leftover_text(&result), around.unwrap_or_default()].concat(),
         failure: failure_of_result(&baseline, &last_run)?,
         result,
         output,

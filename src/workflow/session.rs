@@ -15,7 +15,7 @@ use crate::experiment::{Experiment, Rules};
 use crate::failure::Validation;
 use crate::observer::Observer;
 use crate::oracle::MIN_DEFAULT_TIMEOUT;
-use crate::output::{CandidateArchive, real_path};
+use crate::output::{CandidateArchive, ReadFiles, real_path};
 use crate::process::{Executor, Setup, platform, shell_line};
 use crate::store::State;
 use crate::subject::{Dependencies, Driver, Subject};
@@ -31,6 +31,7 @@ pub struct Session<'a> {
     pub clock: &'a Clock,
     pub observer: &'a dyn Observer,
     pub executor: Executor,
+    pub read_files: ReadFiles,
     /// Its seed is yet to be chosen for each input.
     pub(super) experiment: Experiment,
     pub(super) jobs: NonZeroUsize,
@@ -41,8 +42,9 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn open(config: &'a Config, clock: &'a Clock, observer: &'a dyn Observer) -> Result<Self> {
         let running = &config.running;
+        let read_files = config.read_files();
         let archive =
-            config.keep_prefix.clone().map(|prefix| CandidateArchive::new(prefix, config.read_files())).transpose()?;
+            config.keep_prefix.clone().map(|prefix| CandidateArchive::new(prefix, &read_files)).transpose()?;
         let work_dir = make_folder(&running.work_dir, "--work-dir")?;
         let state = running.state.as_deref().map(|path| make_folder(path, "--state")).transpose()?;
 
@@ -56,10 +58,7 @@ impl<'a> Session<'a> {
         let executor = Executor::new(Setup {
             folder: running.folder.clone(),
             private: running.has_sandbox,
-            command_words: match &config.subject {
-                SubjectChoice::Tool(tool) => tool.users_words(),
-                SubjectChoice::Driver(_) => Vec::new(),
-            },
+            command_words: config.good.iter().chain([&config.subject]).flat_map(SubjectChoice::users_words).collect(),
             excluded: ours.clone(),
             work_dir,
             launcher: running.launcher.clone(),
@@ -96,7 +95,7 @@ impl<'a> Session<'a> {
         let rules = Rules { steering: config.steering.clone(), validation };
         let experiment =
             Experiment { subject, guilty: None, good, checks: config.checks.clone(), data: config.data.clone(), rules };
-        Ok(Self { config, clock, observer, executor, experiment, jobs, archive, state })
+        Ok(Self { config, clock, observer, executor, read_files, experiment, jobs, archive, state })
     }
 
     pub(super) fn reader(&self) -> SourceReader<'_> {

@@ -1,42 +1,63 @@
 //! Runs every module of the folder once, and groups them by what the run shows.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::summary::{FORMAT_NAME, FORMAT_VERSION, FailureGroup, FolderModule, TriageSummary, UnreadableFile};
+use super::one_module::{FirstResult, ModuleRunner};
+use super::workers::for_each;
 use crate::cancel::Cancel;
 use crate::input::{NoModule, TestCase};
 use crate::output::real_path;
-use crate::process::Ending;
 use crate::store::{self, Journal};
-use crate::threads::result_of;
-use crate::workflow::baseline::InputRunner;
-use crate::workflow::clock::unless_cancelled;
+use crate::workflow::config::Source;
 use crate::workflow::reader::{case_of, is_fault_of_module};
 use crate::workflow::session::Session;
 
-/// Without `--timeout`, one module that hangs would hold up a worker for ever.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// One module of the folder. The order of the fields is the order of preference.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FolderModule {
+    pub bytes: usize,
+    /// Within the folder.
+    pub path: PathBuf,
+    /// Among the modules of its file.
+    pub index: usize,
+}
 
-/// What the run on one module showed. With `--state` it is stored as JSON.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum FirstResult {
-    Fails { signature: String, description: String },
-    Passes { lack: String },
+/// The modules whose runs show the same.
+pub struct Group {
+    pub signature: String,
+    /// Of the first module.
+    pub description: String,
+    /// The smallest first.
+    pub modules: Vec<FolderModule>,
+}
+
+/// What the round has found. Paths are within the folder, and nothing depends on the order of the runs.
+#[derive(Default)]
+pub struct Round {
+    /// The largest first.
+    pub groups: Vec<Group>,
+    pub modules: usize,
+    pub timed_out: Vec<PathBuf>,
+    /// How many modules could not be judged, for each reason.
+    pub not_judged: BTreeMap<String, usize>,
+    pub files_without_module: usize,
+    pub files_not_reached: usize,
+    /// Each with its error.
+    pub unreadable: Vec<(PathBuf, String)>,
+    /// How the first module that does not fail falls short.
+    pub first_pass: Option<(PathBuf, String)>,
 }
 
 struct FirstRound<'a> {
     session: &'a Session<'a>,
-    runner: InputRunner<'a>,
+    runner: &'a ModuleRunner<'a>,
     stored: HashMap<String, FirstResult>,
     journal: Option<Journal>,
     tally: Mutex<Tally>,
@@ -44,15 +65,21 @@ struct FirstRound<'a> {
 
 #[derive(Default)]
 struct Tally {
-    summary: TriageSummary,
+    round: Round,
     /// By signature.
-    groups: BTreeMap<String, FailureGroup>,
+    groups: BTreeMap<String, Group>,
     files_done: usize,
     has_fresh_failure: bool,
     unstored: Vec<(String, String)>,
 }
 
-pub fn run(session: &Session) -> Result<TriageSummary> {
+impl FolderModule {
+    pub fn source(&self, folder: &Source) -> Source {
+        Source { path: folder.path.join(&self.path), module: NonZeroUsize::new(self.index + 1), ..folder.clone() }
+    }
+}
+
+pub fn run(session: &Session, runner: &ModuleRunner) -> Result<Round> {
     session.observer.step("listing the folder");
     let mut stored = HashMap::new();
     let mut journal = None;
@@ -61,26 +88,18 @@ pub fn run(session: &Session) -> Result<TriageSummary> {
         let take = |key: &str, value: &str| stored.extend(serde_json::from_str(value).map(|it| (key.to_owned(), it)));
         journal = Some(Journal::open(path, take)?);
     }
-    let round = FirstRound {
-        session,
-        runner: InputRunner::new(session, Some(DEFAULT_TIMEOUT)),
-        stored,
-        journal,
-        tally: Mutex::default(),
-    };
+    let round = FirstRound { session, runner, stored, journal, tally: Mutex::default() };
     let files = round.list_files();
 
-    let (next, stop) = (AtomicUsize::new(0), session.clock.searching());
-    thread::scope(|scope| {
-        let work = || round.work_through(&files, &next, &stop).inspect_err(|_| stop.cancel());
-        let workers: Vec<_> = (0..session.jobs.get().min(files.len())).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().try_for_each(result_of)
+    for_each(session, &files, |file, stop| {
+        round.look_at_file(file, stop)?;
+        let mut tally = round.tally();
+        tally.files_done += 1;
+        let failing = tally.groups.values().map(|group| group.modules.len()).sum();
+        session.observer.first_round(tally.files_done, files.len(), failing);
+        Ok(())
     })?;
-    let tally = round.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    if tally.groups.is_empty() {
-        session.clock.interrupt.check()?;
-    }
-    Ok(tally.into_summary(files.len()))
+    Ok(round.tally.into_inner().unwrap_or_else(PoisonError::into_inner).into_round(files.len()))
 }
 
 impl FirstRound<'_> {
@@ -90,7 +109,9 @@ impl FirstRound<'_> {
         let written = [&config.output].into_iter().chain(&config.running.state).chain(&config.other_failures);
         let ours: Vec<PathBuf> = written.filter_map(|path| real_path(path).ok()).collect();
         let is_ours = |entry: &walkdir::DirEntry| {
-            entry.file_type().is_dir() && entry.path().canonicalize().is_ok_and(|path| ours.contains(&path))
+            entry.depth() > 0
+                && entry.file_type().is_dir()
+                && real_path(entry.path()).is_ok_and(|path| ours.contains(&path))
         };
         let within = |path: &Path| path.strip_prefix(&config.source.path).unwrap_or(path).to_owned();
         let mut files = Vec::new();
@@ -105,25 +126,12 @@ impl FirstRound<'_> {
         files
     }
 
-    fn work_through(&self, files: &[PathBuf], next: &AtomicUsize, stop: &Cancel) -> Result<()> {
-        while !stop.is_cancelled()
-            && let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed))
-            && unless_cancelled(self.look_at_file(file, stop))?.is_some()
-        {
-            let mut tally = self.tally();
-            tally.files_done += 1;
-            let failing = tally.groups.values().map(|group| group.inputs.len()).sum();
-            self.session.observer.first_round(tally.files_done, files.len(), failing);
-        }
-        Ok(())
-    }
-
     fn look_at_file(&self, path: &Path, stop: &Cancel) -> Result<()> {
         let reader = self.session.reader();
         let file = match reader.open(&self.session.config.source.path.join(path)) {
             Ok(file) => file,
             Err(error) if error.is::<NoModule>() => {
-                self.tally().summary.files_without_module += 1;
+                self.tally().round.files_without_module += 1;
                 return Ok(());
             }
             Err(error) => return self.skip(path, error),
@@ -147,20 +155,8 @@ impl FirstRound<'_> {
         if let Some(result) = self.stored.get(&key) {
             return Ok(result.clone());
         }
-        let tried = self.runner.run(case)?;
-        // A signal that reaches the command too makes it say anything.
-        self.session.clock.interrupt.check()?;
-        let ending = tried.observation.run.ending;
-        let has_timed_out = tried.learned.is_err() && ending == Ending::TimedOut;
-        let result = match tried.learned {
-            Ok(failure) => {
-                FirstResult::Fails { signature: failure.signature().fingerprint(), description: failure.description() }
-            }
-            Err(no_match) => FirstResult::Passes { lack: no_match.0 },
-        };
-        if has_timed_out {
-            self.tally().summary.timeouts += 1;
-        } else if matches!(result, FirstResult::Fails { .. }) || !ending.is_failure_to_start() {
+        let (result, is_lasting) = self.runner.run(case)?;
+        if is_lasting {
             self.store(key, &result)?;
         }
         Ok(result)
@@ -188,7 +184,7 @@ impl FirstRound<'_> {
     }
 
     fn note_unreadable(&self, path: &Path, error: String) {
-        self.tally().summary.unreadable.push(UnreadableFile { path: path.to_string_lossy().into_owned(), error });
+        self.tally().round.unreadable.push((path.to_owned(), error));
     }
 
     fn tally(&self) -> MutexGuard<'_, Tally> {
@@ -197,44 +193,48 @@ impl FirstRound<'_> {
 }
 
 impl Tally {
-    /// The outcome does not depend on the order in which modules are added.
     fn add(&mut self, module: FolderModule, result: FirstResult) {
-        self.summary.modules += 1;
-        let (signature, description) = match result {
-            FirstResult::Fails { signature, description } => (signature, description),
-            FirstResult::Passes { lack } => {
-                if self.summary.first_pass.as_ref().is_none_or(|(first, _)| module.path < *first) {
-                    self.summary.first_pass = Some((module.path, lack));
+        self.round.modules += 1;
+        let lack = match result {
+            FirstResult::Fails { signature, description } => return self.add_failing(module, signature, description),
+            FirstResult::TimedOut { lack } => {
+                self.round.timed_out.push(module.path.clone());
+                lack
+            }
+            FirstResult::Passes { lack, not_judged } => {
+                if let Some(reason) = not_judged {
+                    *self.round.not_judged.entry(reason).or_default() += 1;
                 }
-                return;
+                lack
             }
         };
-        let group = self.groups.entry(signature.clone()).or_insert_with(|| FailureGroup {
-            description: description.clone(),
-            signature,
-            inputs: Vec::new(),
-            output: None,
-            output_bytes: None,
-            is_finished: false,
-            error: None,
-            smallest: module.clone(),
-        });
-        group.inputs.push(module.path.to_string_lossy().into_owned());
-        if module < group.smallest {
-            (group.smallest, group.description) = (module, description);
+        if self.round.first_pass.as_ref().is_none_or(|(first, _)| module.path < *first) {
+            self.round.first_pass = Some((module.path, lack));
         }
     }
 
-    fn into_summary(self, files: usize) -> TriageSummary {
-        let mut failures: Vec<FailureGroup> = self.groups.into_values().collect();
-        for group in &mut failures {
-            group.inputs.sort();
-            group.inputs.dedup();
+    /// The smallest module is kept in front.
+    fn add_failing(&mut self, module: FolderModule, signature: String, description: String) {
+        let new_group = || Group { signature: signature.clone(), description: String::new(), modules: Vec::new() };
+        let group = self.groups.entry(signature.clone()).or_insert_with(new_group);
+        let (is_smallest, last) = (group.modules.first().is_none_or(|first| module < *first), group.modules.len());
+        group.modules.push(module);
+        if is_smallest {
+            group.modules.swap(0, last);
+            group.description = description;
         }
-        failures.sort_by(|a, b| b.inputs.len().cmp(&a.inputs.len()).then_with(|| a.inputs.cmp(&b.inputs)));
-        let mut summary = self.summary;
-        summary.unreadable.sort_by(|a, b| a.path.cmp(&b.path));
-        let files_not_reached = files - self.files_done;
-        TriageSummary { version: FORMAT_VERSION, format: FORMAT_NAME, failures, files_not_reached, ..summary }
+    }
+
+    fn into_round(self, files: usize) -> Round {
+        let mut groups: Vec<Group> = self.groups.into_values().collect();
+        groups.iter_mut().for_each(|group| group.modules.sort());
+        groups.sort_by_cached_key(|group| {
+            let paths: BTreeSet<PathBuf> = group.modules.iter().map(|module| module.path.clone()).collect();
+            (Reverse(paths.len()), paths)
+        });
+        let mut round = Round { groups, files_not_reached: files - self.files_done, ..self.round };
+        round.timed_out.sort();
+        round.unreadable.sort();
+        round
     }
 }

@@ -62,7 +62,10 @@ fn the_temp_file_prefix_keeps_each_tested_candidate() {
     workspace.shrink("in.spv -o out.spv --temp-file-prefix=missing/P ./check.sh").exits(1).says("no folder");
 
     workspace.write("P0001.spv", workspace.read("in.spv"));
-    workspace.shrink("P0001.spv -o out.spv --step-limit 2 --temp-file-prefix=P ./check.sh").exits(0);
+    workspace
+        .shrink("P0001.spv -o out.spv --step-limit 2 --temp-file-prefix=P ./check.sh")
+        .exits(1)
+        .says("is the input");
     assert_eq!(workspace.read("P0001.spv"), workspace.read("in.spv"));
 }
 

@@ -30,7 +30,7 @@ fn an_anonymous_bundle_gives_nothing_away() {
         command.args(["--same-error", "--grep", "glowAmount in", "--"]).arg(&script).args(["{}", "heatLevel"]);
         let outcome =
             Outcome::of(command.arg(workspace.path("volcano.spv")).env("HOME", &home).env("USER", "wilhelmina"));
-        outcome.exits(0).says("copied as they are").never_says("does not show");
+        outcome.exits(0).says("read them before you share").never_says("does not show");
         let secrets =
             ["volcano", "heatLevel", "glowAmount", "lava", "main", "float", "wilhelmina", home.to_str().unwrap()];
         let files = WalkDir::new(workspace.path("bundle")).into_iter().map(|entry| entry.unwrap().into_path());

@@ -2,6 +2,8 @@
 
 mod anonymize;
 mod anonymous;
+mod markers;
+mod own_files;
 mod receiving;
 
 use std::fs;
@@ -23,7 +25,10 @@ fn a_crash_is_reported_and_shows_after_a_move() {
     workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
     let command = "in.spv -o out.spv --step-limit=12 --report bundle --crash -- spirv-opt --loop-peeling {} -o {out}";
     workspace.shrink(command).exits(0).never_says("does not show");
-    assert_eq!(names_in(&workspace.path("bundle")), ["reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]);
+    assert_eq!(
+        names_in(&workspace.path("bundle")),
+        [".shrink-bundle.json", "reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]
+    );
     let (module, assembly) = (workspace.read("bundle/reduced.spv"), workspace.text("bundle/reduced.spvasm"));
     assert_eq!(module, workspace.read("out.spv"));
     assert_eq!(assemble(&assembly, "spv1.0")[20..], module[20..]);
@@ -185,9 +190,8 @@ fn only_an_untouched_bundle_is_replaced() {
 }
 
 #[test]
-fn a_bundle_of_the_first_release_reproduces_is_an_input_and_is_replaced() {
+fn a_bundle_of_the_first_release_reproduces_is_an_input_and_is_never_replaced() {
     let workspace = Workspace::new();
-    // A checkout dates its files at will, and in a bundle the report is the newest.
     for name in ["files/check.sh", "reduced.spv", "reduced.spvasm", "repro.sh", "report.md"] {
         workspace.executable(Path::new("bundle").join(name), fs::read(project_file(OLD_BUNDLE).join(name)).unwrap());
     }
@@ -196,7 +200,7 @@ fn a_bundle_of_the_first_release_reproduces_is_an_input_and_is_replaced() {
         workspace.shrink(&format!("bundle/{name} -o out.spv --step-limit=0 ./check.sh")).exits(0);
         assert_eq!(workspace.read("out.spv")[20..], workspace.read("bundle/reduced.spv")[20..], "{name}");
     }
-    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says("Replaced the bundle");
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(1).says("no list of a bundle");
     assert_repro_judges(&workspace);
 }
 

@@ -37,7 +37,7 @@ fn modules_are_grouped_by_failure_and_the_smallest_of_each_is_reduced() {
     assert_eq!(summary["version"], 1);
     assert_eq!(summary["failures"][0]["inputs"], json!(["b.spvasm", "night/c.spv"]));
     assert_eq!(summary["failures"][1]["inputs"], json!(["a `*.spv"]));
-    assert_eq!(names_in(&workspace.path("out")), ["1", "2", "summary.json", "summary.md"]);
+    assert_eq!(names_in(&workspace.path("out")), [".shrink-triage.json", "1", "2", "summary.json", "summary.md"]);
     for (index, op) in ["OpFRem", "OpFMod"].into_iter().enumerate() {
         let result = format!("out/{}", summary["failures"][index]["output"].as_str().unwrap());
         assert!(workspace.disassembly(&result).contains(op) && workspace.read(&result).len() < 300);
@@ -67,21 +67,8 @@ fn a_folder_in_which_nothing_fails_takes_one_run_a_module_and_writes_nothing() {
 }
 
 #[test]
-fn an_earlier_triage_is_replaced_but_other_files_never_are() {
+fn the_output_must_be_a_folder_other_than_the_input() {
     let workspace = fuzzers_folder();
-    let line = format!("{TRIAGE} --step-limit 0");
-    workspace.shrink(&format!("{line} --report out")).exits(0);
-    std::fs::remove_file(workspace.path("in/a `*.spv")).unwrap();
-    workspace.shrink(&line).exits(0);
-    assert_eq!(names_in(&workspace.path("out")), ["1", "summary.json", "summary.md"]);
-    assert_eq!(names_in(&workspace.path("out/1")), ["reduced.spv"]);
-
-    for stranger in ["out/notes.txt", "out/1/notes.txt", "out/7/reduced.spv"] {
-        let path = workspace.write(stranger, "mine");
-        workspace.shrink(&line).exits(1).says("holds other files");
-        assert_eq!(workspace.text(&path), "mine");
-        std::fs::remove_file(path).unwrap();
-    }
     workspace.shrink("in -o in --same-error ./compiler").exits(1).says("holds the input");
     workspace.shrink("in -o in.spv --same-error ./compiler").exits(1).says("must name a folder");
 }
@@ -115,5 +102,5 @@ fn an_interrupt_keeps_what_is_finished_and_a_resume_repeats_little() {
     workspace.shrink(&line).exits(0);
     let before = workspace.log("runs").len();
     workspace.shrink(&line).exits(0);
-    assert_eq!(workspace.log("runs").len() - before, 5, "the first and the last run of each reduction, and a twin");
+    assert_eq!(workspace.log("runs").len() - before, 2, "one run of each result");
 }

@@ -1,0 +1,111 @@
+//! Tells wrong results apart. A run says only that some value is wrong, so the cause shows no sooner than in the result.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use spirv::Op;
+
+use crate::module::Module;
+use crate::process::digest;
+
+/// These only carry values to and from the code that goes wrong, and differ with the shader's buffers.
+const PLUMBING: &[Op] = &[
+    Op::Function,
+    Op::FunctionParameter,
+    Op::FunctionEnd,
+    Op::Label,
+    Op::Branch,
+    Op::BranchConditional,
+    Op::Return,
+    Op::ReturnValue,
+    Op::Unreachable,
+    Op::Variable,
+    Op::Load,
+    Op::Store,
+    Op::Phi,
+    Op::AccessChain,
+    Op::InBoundsAccessChain,
+    Op::CompositeExtract,
+    Op::CompositeConstruct,
+    Op::CopyObject,
+    Op::Bitcast,
+    Op::Undef,
+    Op::Line,
+    Op::NoLine,
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Cause {
+    /// The signature of what a run shows, such as the stage.
+    symptoms: String,
+    /// The guilty passes of an optimizer, if they are known.
+    passes: Option<String>,
+    /// What the code of the result does.
+    operations: BTreeSet<String>,
+}
+
+impl Cause {
+    pub fn new(symptoms: &str, passes: Option<String>, result: &[u8]) -> Self {
+        Self { symptoms: symptoms.to_owned(), passes, operations: operations(result) }
+    }
+
+    /// One pass may have two bugs, so results with no operation in common stay apart even if they blame the same.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let looks_same = self.operations == other.operations;
+        self.symptoms == other.symptoms
+            && match (&self.passes, &other.passes) {
+                (Some(ours), Some(theirs)) => {
+                    ours == theirs && (looks_same || !self.operations.is_disjoint(&other.operations))
+                }
+                _ => looks_same,
+            }
+    }
+
+    pub fn symptoms(&self) -> &str {
+        &self.symptoms
+    }
+
+    pub fn signature(&self) -> String {
+        digest(serde_json::to_string(self).expect("only strings").as_bytes())[..32].to_owned()
+    }
+
+    /// Follows the description of the failure.
+    pub fn description(&self) -> String {
+        let passes = self.passes.as_ref().map(|passes| format!(" in {passes}")).unwrap_or_default();
+        match Vec::from_iter(self.operations.iter().map(String::as_str)).join(", ") {
+            none if none.is_empty() => format!("{passes} for code that only moves values"),
+            operations => format!("{passes} for code with {operations}"),
+        }
+    }
+}
+
+fn operations(module: &[u8]) -> BTreeSet<String> {
+    let instructions = Module::parse(module).map(|module| module.instructions).unwrap_or_default();
+    let code = instructions.iter().skip_while(|instruction| instruction.op != Op::Function);
+    code.filter(|instruction| !PLUMBING.contains(&instruction.op))
+        .map(|instruction| match (instruction.op, instruction.operands.get(1)) {
+            (Op::ExtInst, Some(number)) => format!("OpExtInst {}", number.word),
+            (op, _) => format!("Op{op:?}"),
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cause(passes: Option<&str>, operations: &[&str]) -> Cause {
+        let operations = operations.iter().map(|&name| name.to_owned()).collect();
+        Cause { symptoms: String::new(), passes: passes.map(str::to_owned), operations }
+    }
+
+    #[test]
+    fn guilty_passes_decide_where_they_are_known_and_the_code_has_something_in_common() {
+        let folded = cause(Some("--fold"), &["OpSNegate", "OpUDiv"]);
+        assert!(folded.is_same_as(&cause(Some("--fold"), &["OpUDiv"])));
+        assert!(!folded.is_same_as(&cause(Some("--fold"), &["OpFMul"])));
+        assert!(!folded.is_same_as(&cause(Some("--unroll"), &["OpSNegate", "OpUDiv"])));
+        assert!(folded.is_same_as(&cause(None, &["OpSNegate", "OpUDiv"])));
+        assert!(!folded.is_same_as(&cause(None, &["OpUDiv"])));
+    }
+}

@@ -1,0 +1,108 @@
+//! What the results of earlier triages show today, and which of today's groups each of them stands for.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+
+use super::first_round::Group;
+use super::folder::TriageFolder;
+use super::one_module::{FirstResult, ModuleRunner, read_case};
+use super::summary::FailureGroup;
+use super::workers::for_each;
+use crate::cancel::Cancelled;
+use crate::workflow::baseline::Baseline;
+use crate::workflow::config::Source;
+use crate::workflow::reader::is_fault_of_module;
+use crate::workflow::session::Session;
+
+pub enum Today {
+    Fails { signature: String, description: String },
+    DoesNotFail,
+    NoResult,
+}
+
+/// By the number of the failure.
+pub struct EarlierResults(BTreeMap<usize, Today>);
+
+pub fn source_of_result(session: &Session, folder: &TriageFolder, number: usize) -> Source {
+    Source { path: folder.result(number).result(), module: None, ..session.config.source.clone() }
+}
+
+impl EarlierResults {
+    /// Runs each result. Unless all are run we know too little to write anything, so being stopped is an error.
+    pub fn run(
+        session: &Session,
+        runner: &ModuleRunner,
+        folder: &TriageFolder,
+        failures: &[FailureGroup],
+    ) -> Result<Self> {
+        session.observer.step("running the earlier results");
+        let found = Mutex::new(BTreeMap::new());
+        for_each(session, failures, |group, stop| {
+            let today = match read_case(session, &source_of_result(session, folder, group.number)) {
+                _ if folder.result(group.number).result_bytes().is_none() => Today::NoResult,
+                Err(error) if !is_fault_of_module(&error) => return Err(error),
+                Err(_) => Today::DoesNotFail,
+                Ok(case) => match runner.run(&case)?.0 {
+                    FirstResult::Fails { signature, description } => Today::Fails { signature, description },
+                    FirstResult::TimedOut { .. } => stop.check().map(|()| Today::DoesNotFail)?,
+                    FirstResult::Passes { .. } => Today::DoesNotFail,
+                },
+            };
+            found.lock().unwrap_or_else(PoisonError::into_inner).insert(group.number, today);
+            Ok(())
+        })?;
+        let found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if found.len() < failures.len() { Err(Cancelled.into()) } else { Ok(Self(found)) }
+    }
+
+    pub fn of(&self, failure: &FailureGroup) -> &Today {
+        &self.0[&failure.number]
+    }
+
+    /// For each of `groups`, the number of the earlier failure that it is.
+    pub fn numbers_for(
+        &self,
+        groups: &[Group],
+        failures: &[FailureGroup],
+        session: &Session,
+        folder: &TriageFolder,
+    ) -> Result<Vec<Option<usize>>> {
+        let showing = |group: &Group| {
+            let shows = |failure: &&FailureGroup| matches!(self.of(failure), Today::Fails { signature, .. } if *signature == group.signature);
+            let best = failures.iter().filter(shows).min_by_key(|failure| failure.signature != group.signature);
+            best.map(|failure| failure.number)
+        };
+        let mut numbers: Vec<Option<usize>> = groups.iter().map(showing).collect();
+        for (index, group) in groups.iter().enumerate() {
+            for failure in failures {
+                let was_made_for_it =
+                    [Some(&failure.signature), failure.former_signature.as_ref()].contains(&Some(&group.signature));
+                if !was_made_for_it || numbers[index].is_some() || numbers.contains(&Some(failure.number)) {
+                    continue;
+                }
+                let still_stands = match self.of(failure) {
+                    Today::NoResult => true,
+                    _ if failure.has_short_command && session.config.shortens_command => true,
+                    Today::DoesNotFail => false,
+                    Today::Fails { .. } => {
+                        shows_failure_of(group, &source_of_result(session, folder, failure.number), session)?
+                    }
+                };
+                numbers[index] = still_stands.then_some(failure.number);
+            }
+        }
+        Ok(numbers)
+    }
+}
+
+/// A result may print more than its input did, and so have another signature though it shows the same failure.
+fn shows_failure_of(group: &Group, result: &Source, session: &Session) -> Result<bool> {
+    let baseline = match Baseline::learn(session, &group.modules[0].source(&session.config.source)) {
+        Err(error) if is_fault_of_module(&error) => return Ok(false),
+        baseline => baseline?,
+    };
+    let tester = baseline.tester(session, baseline.experiment.clone());
+    Ok(tester.verdict(&read_case(session, result)?, &baseline.wrap_up.running)?.is_interesting())
+}
