@@ -95,7 +95,8 @@ impl Selection<'_> {
             return self.core.values[index] != vk::FALSE;
         }
         // Two extensions with one feature may exclude each other, so one that the module names is preferred.
-        let owner = DeviceExtension::with_feature(name).min_by_key(|owner| !self.named.contains(owner.name));
+        let offered = DeviceExtension::with_feature(name).filter(|owner| self.adapter.offers(owner.name));
+        let owner = offered.min_by_key(|owner| !self.named.contains(owner.name));
         let Some(extension) = owner else { return false };
         self.add_extension(extension.name)
             && position(extension.features)

@@ -43,6 +43,7 @@ fn what_the_device_lacks_is_named() {
     let cases = [
         ("OpCapability FragmentMaskAMD", "1 1 1", "the capability FragmentMaskAMD"),
         ("OpExtension \"SPV_NONE_of_its_kind\"", "1 1 1", "VK_NONE_of_its_kind"),
+        ("OpExtension \"SPV_EXT_physical_storage_buffer\"", "1 1 1", "VK_EXT_buffer_device_address"),
         ("", "1024 1024 1", "1048576 invocations in a workgroup"),
         ("", "0 0 0", "no invocations"),
     ];
