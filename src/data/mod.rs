@@ -1,7 +1,5 @@
 //! What a shader is given to run on, and what it leaves behind.
 
-#![allow(dead_code, unused_imports)]
-
 mod buffers;
 mod error;
 mod fields;
@@ -18,7 +16,7 @@ mod tests;
 mod texel;
 
 pub use crate::analysis::interface::{Binding, SpecValue};
-pub use buffers::{BUFFER_LIMIT_MIB, BufferData, Pointer};
+pub use buffers::{BUFFER_LIMIT_MIB, BufferData};
 pub use error::DataError;
 pub use image::ImageData;
 pub use members::{Member, Members};

@@ -24,8 +24,6 @@ pub struct RunData {
     /// The addresses in the buffers and push constants that are not null.
     pub pointers: Vec<Pointer>,
     pub images: BTreeMap<Binding, ImageData>,
-    /// The first texel of each image.
-    pub texels: BTreeMap<Binding, [u64; 4]>,
     pub groups: [u32; 3],
     seed: u64,
     /// What was set for inputs.
@@ -66,20 +64,13 @@ impl RunData {
             maker.add_addressed_buffers(interface)?;
         }
         let BufferMaker { buffers, push_constants, pointers, .. } = maker;
-        let texels = images.iter().map(|(binding, image)| (*binding, image.texel([0; 3], 0))).collect();
         let (groups, seed, values) = (options.groups, options.seed, options.values.clone());
-        Ok(Self { buffers, push_constants, pointers, images, texels, groups, seed, values })
+        Ok(Self { buffers, push_constants, pointers, images, groups, seed, values })
     }
 
     /// The made-up address of a buffer in [`Binding::ADDRESSED_SET`].
     pub fn address_of(buffer: Binding) -> u64 {
         address_of(buffer)
-    }
-
-    /// The buffer that a made-up address leads into, and the offset in it.
-    pub fn buffer_at(&self, address: u64) -> Option<(Binding, u32)> {
-        let buffer = Binding { set: Binding::ADDRESSED_SET, binding: ((address >> 32) as u32).checked_sub(1)? };
-        self.buffers.contains_key(&buffer).then_some((buffer, address as u32))
     }
 
     /// The bits of an input of the first vertex or pixel. Every vertex has the same value at a location.

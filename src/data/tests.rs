@@ -140,8 +140,8 @@ fn a_list_of_addresses_ends_in_null() {
     let options = DataOptions::default();
     let data = RunData::new(&[&interface("comp", source, &options)], &options).unwrap();
     let follow = |bytes: &[u8]| {
-        let (buffer, _) = data.buffer_at(u64::from_le_bytes(bytes[..8].try_into().unwrap()))?;
-        Some(&data.buffers[&buffer].elements[0][..])
+        let is_target = |binding: &Binding| RunData::address_of(*binding).to_le_bytes() == bytes[..8];
+        data.buffers.iter().find(|(binding, _)| is_target(binding)).map(|(_, buffer)| &buffer.elements[0][..])
     };
     let nodes: Vec<&[u8]> = std::iter::successors(follow(&data.push_constants), |node| follow(node)).collect();
     assert_eq!((nodes.len(), &nodes[2][..8]), (3, &[0; 8][..]));

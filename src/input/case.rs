@@ -21,7 +21,6 @@ pub struct TestCase {
     origins: Vec<Option<Arc<[Origin]>>>,
     wrapping: Wrapping,
     /// Set if the first module came from an AmberScript, which states its data.
-    #[allow(dead_code)]
     pub script: Option<ScriptPlace>,
 }
 

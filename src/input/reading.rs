@@ -48,7 +48,6 @@ pub struct Input {
 
 /// The AmberScript in which a module stood, and the line on which the module starts, counted from 1.
 #[derive(Clone, Debug)]
-#[allow(dead_code)]
 pub struct ScriptPlace {
     pub text: std::sync::Arc<str>,
     pub line: usize,

@@ -13,7 +13,6 @@ use crate::process::digest;
 
 /// What a shader runs on, on a driver or in the evaluator.
 #[derive(Clone, Default)]
-#[allow(dead_code)]
 pub struct DataChoice {
     /// With the content of the files below.
     pub options: DataOptions,
@@ -51,7 +50,7 @@ impl DataChoice {
     }
 
     /// The options that give a `--run` this data, wherever it is started.
-    pub(super) fn words(&self) -> Result<Vec<OsString>> {
+    pub fn words(&self) -> Result<Vec<OsString>> {
         let mut words: Vec<OsString> = vec![format!("--seed={}", self.options.seed).into()];
         let [x, y, z] = self.options.groups;
         if [x, y, z] != [1, 1, 1] {

@@ -1,5 +1,6 @@
 //! The thing under test: a command, a driver, or an optimizer with its passes.
 
+mod amber_data;
 mod data;
 mod dependencies;
 mod driver;

@@ -95,6 +95,7 @@ fn request_undeclared(script: &mut ScriptSections, stage: &ShaderStage, demanded
 
 /// For expected values that hold only with subgroups of this size.
 pub fn require_subgroup_size(script: &mut ScriptSections, size: u32) {
+    script.gap(format!("Amber cannot ask for the lanes, so the script expects invocation i in lane i % {size}"));
     feature(script, "subgroupSizeControl");
     script.pipeline.extend(["SUBGROUP shader_0".into(), format!("  REQUIRED_SIZE {size}"), "END".into()]);
 }

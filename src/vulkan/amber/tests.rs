@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use super::{AmberScript, script};
 use crate::cancel::Cancel;
-use crate::data::{Allowed, Binding, DataOptions, Expected, SpecValue};
+use crate::data::{Allowed, Binding, DataOptions, Expected, FloatBounds, SpecValue};
 use crate::module::Module;
 use crate::tests::compile;
 
@@ -102,4 +102,42 @@ fn a_module_s_own_text_never_becomes_a_command() {
         &script,
         &["SHADER compute shader_0 SPIRV-HEX TARGET_ENV spv1.0", "ATTACH shader_0 ENTRY_POINT BLEND"],
     );
+}
+
+#[test]
+fn floats_of_other_widths_are_tested_by_their_bits_or_else_named() {
+    let module = compile("comp", "layout(binding = 0) buffer B { double x[2]; }; void main() { x[0] = x[1] / 3; }");
+    let binding = Binding { set: 0, binding: 0 };
+    let script_for = |low, high| {
+        let expected = Expected {
+            buffers: [(binding, vec![Allowed::Any, Allowed::Any, Allowed::Exactly(1), Allowed::Exactly(2)])].into(),
+            other_floats: [(binding, vec![FloatBounds { offset: 0, size: 8, low, high }])].into(),
+            ..Expected::default()
+        };
+        script_of(&module, &DataOptions { seed: 0, ..DataOptions::default() }, &expected)
+    };
+    let negative = script_for(-2.0, -1.0);
+    let (least, most) = ((-1f64).to_bits(), (-2f64).to_bits());
+    let bounds = [format!("EXPECT buffer_0_0 IDX 0 GE {least}"), format!("EXPECT buffer_0_0 IDX 0 LE {most}")];
+    assert_has_lines(&negative, &["BUFFER buffer_0_0 DATA_TYPE uint64 SIZE 2 FILL 0", &bounds[0], &bounds[1]]);
+    assert_has_lines(&negative, &["EXPECT buffer_0_0 IDX 8 EQ 8589934593"]);
+    assert_eq!(negative.gaps, [""; 0]);
+    assert!(matches!(&script_for(-1.0, 1.0).gaps[..], [gap] if gap.contains("cannot test")));
+}
+
+#[test]
+fn a_feature_with_no_capability_is_asked_for_or_else_named() {
+    let gaps = |layout: &str, members: &str| {
+        let source = format!(
+            "#extension GL_EXT_scalar_block_layout : require
+            layout(binding = 0, {layout}) uniform U {{ float first; {members} }} u[2];
+            layout(binding = 1) buffer B {{ float kept; }}; void main() {{ kept = u[1].first; }}"
+        );
+        let script = script_of(&compile("comp", &source), &DataOptions::default(), &Expected::default());
+        assert_has_lines(&script, &["DEVICE_FEATURE shaderUniformBufferArrayDynamicIndexing"]);
+        script.gaps.concat()
+    };
+    assert_eq!(gaps("std140", "vec3 triples[2]; mat2 turn;"), "");
+    assert!(gaps("std430", "float rest[2];").contains("uniformBufferStandardLayout"));
+    assert!(gaps("scalar", "vec4 straddling;").contains("scalarBlockLayout"));
 }

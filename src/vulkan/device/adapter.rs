@@ -46,6 +46,8 @@ pub struct DeviceDescription {
     /// The driver's name and version.
     pub driver: String,
     pub is_gpu: bool,
+    /// The default for a compute shader.
+    pub subgroup_size: u32,
 }
 
 /// A physical device.
@@ -153,7 +155,8 @@ impl Adapter {
             version = format!("{}.{}.{}", number >> 22, vk::api_version_minor(number), vk::api_version_patch(number));
         }
         let driver = format!("{} {version}", owned(driver.driver_name_as_c_str())).trim().to_owned();
-        DeviceDescription { name: self.name.clone(), driver, is_gpu: self.is_gpu() }
+        let subgroup_size = self.further_properties::<vk::PhysicalDeviceSubgroupProperties>().subgroup_size;
+        DeviceDescription { name: self.name.clone(), driver, is_gpu: self.is_gpu(), subgroup_size }
     }
 }
 

@@ -25,3 +25,39 @@ fn a_wrong_result_becomes_a_script_with_the_data_and_the_expected_value() {
         assert!(script.contains(line), "{line:?} is not in\n{script}");
     }
 }
+
+#[test]
+fn a_script_expects_a_vertex_s_outputs_an_image_s_texels_and_a_subgroup_s_result() {
+    let cases = [
+        (
+            "a.vert",
+            "layout(location = 1) out float shade;",
+            "shade = VALUE;",
+            ["SHADER geometry", "EXPECT buffer_0_0 IDX 16 "],
+        ),
+        (
+            "a.comp",
+            "layout(binding = 0, r32f) uniform image2D picture;",
+            "imageStore(picture, ivec2(2, 1), vec4(VALUE));",
+            ["DIM_2D WIDTH 8 HEIGHT 8", "EXPECT image_0_0 IDX 40 GE "],
+        ),
+        (
+            "a.comp",
+            "layout(binding = 0) buffer B { float kept; };",
+            "kept = VALUE + gl_SubgroupSize;",
+            ["REQUIRED_SIZE ", "EXPECT buffer_0_0 IDX 0 "],
+        ),
+    ];
+    let rig = Rig::new();
+    for (name, declaration, statement, lines) in cases {
+        let source = format!(
+            "#extension GL_KHR_shader_subgroup_basic : enable
+            #define VALUE given / 3.0
+            layout(push_constant) uniform P {{ float given; }}; {declaration} void main() {{ {statement} }}"
+        );
+        let line = format!("{name}.spv -o out.amber --vulkan --wrong-result --seed 1 --step-limit 0");
+        rig.compile(name, &source).on_faulty_driver("miscompile", &line).exits(0);
+        let script = rig.text("out.amber");
+        assert!(lines.iter().all(|line| script.contains(line)), "{lines:?} are not in\n{script}");
+    }
+}

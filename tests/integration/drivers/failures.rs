@@ -1,7 +1,7 @@
 //! A driver's failures reduce with no harness.
 
 use super::rig::Rig;
-use crate::common::Outcome;
+use crate::common::{Outcome, assemble};
 
 const DIVIDES: &str =
     "layout(binding = 0) buffer Numbers { float a, b, c; }; void main() { c = a / 4.0; b = sqrt(c); }";
@@ -63,4 +63,57 @@ fn work_that_a_reset_has_dropped_is_no_wrong_result() {
         .says("dropped the work");
     rig.on_faulty_driver("reset", "a.comp.spv -o out.spv -j1 --vulkan").exits(0).never_says("wrong result");
     assert_only_the_division_is_left(&rig, "out.spv");
+}
+
+#[test]
+fn a_value_that_was_set_holds_once_the_names_are_gone() {
+    let rig = Rig::new();
+    rig.compile(
+        "a.comp",
+        "layout(push_constant) uniform Job { float secret_scale; }; layout(binding = 0) buffer B { float kept; };
+        void main() { kept = secret_scale / 4.0; }",
+    );
+    let line = "a.comp.spv -o out.spv -j1 --vulkan --seed 0 --set secret_scale=8 --step-limit 12 --report bundle";
+    rig.on_faulty_driver("miscompile", line).exits(0).says("wrong result");
+    let repro = rig.text("bundle/repro.sh");
+    assert!(!rig.disassembly("out.spv").contains("secret"));
+    assert!(repro.contains("push@0:f32=8.0") && !repro.contains("secret"), "{repro}");
+}
+
+#[test]
+fn each_entry_point_is_tried_until_one_fails() {
+    let function = |name: &str, operation: &str| {
+        format!(
+            "%{name} = OpFunction %void None %action
+            %{name}_start = OpLabel
+            %{name}_value = {operation} %float %three %three
+            OpStore %shade %{name}_value
+            OpReturn
+            OpFunctionEnd"
+        )
+    };
+    let text = format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %adds "main" %shade
+        OpEntryPoint Fragment %divides "main" %shade
+        OpExecutionMode %divides OriginUpperLeft
+        OpDecorate %shade Location 0
+        %void = OpTypeVoid
+        %action = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %three = OpConstant %float 3
+        %pointer = OpTypePointer Output %float
+        %shade = OpVariable %pointer Output
+        {}
+        {}"#,
+        function("adds", "OpFAdd"),
+        function("divides", "OpFDiv"),
+    );
+    let rig = Rig::new();
+    rig.write("a.spv", assemble(&text, "spv1.0"));
+    let line = "a.spv -o out.spv --vulkan --seed 0 --step-limit 0";
+    rig.on_faulty_driver("miscompile", &format!("{line} --entry main:vert")).exits(1);
+    rig.on_faulty_driver("miscompile", line).exits(0).says("(Fragment)");
+    assert!(rig.on_faulty_driver("miscompile", "--run out.spv --vulkan").stdout.contains(&9f32.to_bits().to_string()));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::rig::Rig;
+use super::rig::{Rig, floats};
 
 fn words(array: &Value) -> Vec<u64> {
     array.as_array().unwrap().iter().map(|word| word.as_u64().unwrap()).collect()
@@ -85,4 +85,20 @@ fn a_run_says_which_invocation_was_in_which_lane() {
     let run = rig.run("a.comp.spv");
     let stored = words(&run["buffers"]["0.0"]);
     assert_eq!(run["subgroups"], json!({"size": stored[0], "seats": Vec::from_iter(stored[2..].chunks(2))}));
+}
+
+#[test]
+fn each_address_leads_to_a_buffer_of_its_own() {
+    let rig = Rig::new();
+    rig.compile(
+        "a.comp",
+        "#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference, buffer_reference_align = 4) buffer Cell { float value; };
+        layout(buffer_reference) buffer Link { Cell cell; float copy; };
+        layout(push_constant) uniform Job { Link link; Cell target; };
+        void main() { link.copy = link.cell.value; target.value = 2.0 * link.cell.value; }",
+    );
+    let buffers = &rig.run("a.comp.spv --set link.cell.value=1.5")["buffers"];
+    assert_eq!(buffers["address.0"], json!([null, null, 1.5f32.to_bits()]));
+    assert_eq!(buffers["address.8"], floats([3.0]));
 }
