@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the built-in checks on the real bugs beside this file.
+"""Measures the built-in checks on the real bugs in bench/cases.
 
 Usage: bench/failures.py same-bug PROGRAM [CASE | OPTION]...
            reduces with no script, and asks each case's own test.sh
@@ -9,6 +9,8 @@ Usage: bench/failures.py same-bug PROGRAM [CASE | OPTION]...
 The tools that bench/README.md lists must be on PATH.
 """
 
+import hashlib
+import json
 import re
 import resource
 import shlex
@@ -55,19 +57,22 @@ def write_first_module(case: Path, folder: str) -> None:
 
 
 def same_bug(program: Path, names: list[str], options: list[str]) -> bool:
-    accepted = 0
+    accepted = all_bytes = all_runs = 0
     for name in names:
         case = CASES / name
         with tempfile.TemporaryDirectory() as folder:
             write_first_module(case, folder)
-            result = Path(folder) / "small.spv"
-            command = [program, "-q", "-j1", case / "input.spv", "-o", result, *options, *shlex.split(CHECKS[name])]
-            subprocess.run(command, cwd=folder, check=True)
+            result, stats = Path(folder) / "small.spv", Path(folder) / "stats.json"
+            command = [program, "-q", "-j1", case / "input.spv", "-o", result, "--stats", stats, *options]
+            subprocess.run([*command, *shlex.split(CHECKS[name])], cwd=folder, check=True)
             test = subprocess.run([case / "test.sh", result], cwd=folder, capture_output=True)
             accepted += test.returncode == 0
             verdict = "accepted" if test.returncode == 0 else "REFUSED"
-            print(f"{name:32} {result.stat().st_size:5} bytes  {verdict}", flush=True)
-    print(f"{accepted} of {len(names)} accepted")
+            module, runs = result.read_bytes(), json.loads(stats.read_text())["runs"]
+            all_bytes, all_runs = all_bytes + len(module), all_runs + runs
+            digest = hashlib.sha256(module).hexdigest()[:8]
+            print(f"{name:32} {len(module):5} bytes {runs:4} runs  {digest}  {verdict}", flush=True)
+    print(f"{accepted} of {len(names)} accepted, with {all_bytes} bytes and {all_runs} runs in all")
     return accepted == len(names)
 
 

@@ -233,23 +233,18 @@ pub struct ValidityArgs {
     /// Stop with an error when a move that should keep the module valid does not
     #[arg(long)]
     pub fail_on_validation_error: bool,
-    /// Passed to the validator
-    #[arg(long)]
+    // spirv-reduce has these six, so scripts that call it keep working. Each is passed on to the validator.
+    #[arg(long, hide = true)]
     before_hlsl_legalization: bool,
-    /// Passed to the validator
-    #[arg(long)]
+    #[arg(long, hide = true)]
     relax_block_layout: bool,
-    /// Passed to the validator
-    #[arg(long)]
+    #[arg(long, hide = true)]
     relax_logical_pointer: bool,
-    /// Passed to the validator
-    #[arg(long)]
+    #[arg(long, hide = true)]
     relax_struct_store: bool,
-    /// Passed to the validator
-    #[arg(long)]
+    #[arg(long, hide = true)]
     scalar_block_layout: bool,
-    /// Passed to the validator
-    #[arg(long)]
+    #[arg(long, hide = true)]
     skip_block_layout: bool,
 }
 

@@ -32,6 +32,9 @@ Examples:
   A miscompile, and the pass that is to blame:
     spirv-shrink in.spv -o small.spv --find-pass --wrong-result \\
       -- spirv-opt -O {} -o {out}
+  A regression:
+    spirv-shrink in.spv -o small.spv --good 'old/naga {} out.wgsl' \\
+      --same-error -- naga {} out.wgsl
   One result for each different crash in a folder:
     spirv-shrink crashes/ -o bugs/ --crash -- naga {} out.wgsl
   Your own script, with the result as assembly:
@@ -47,7 +50,7 @@ Exit status:
   128+N  stopped by signal N";
 
 /// What `-h` shows, each in few enough words for 80 columns.
-const EVERYDAY: [(&str, &str); 17] = [
+const EVERYDAY: [(&str, &str); 19] = [
     ("input", "A module in any form, or a folder of them"),
     ("command", "The tool, or a script that exits with 0 on the failure"),
     ("output", "The result: *.spv, *.spvasm, *.amber or a folder"),
@@ -55,8 +58,10 @@ const EVERYDAY: [(&str, &str); 17] = [
     ("grep", "The tool prints a match"),
     ("same_error", "The tool fails with the same message"),
     ("hang", "The tool is still running after this long"),
+    ("slow", "The tool uses this much processor time"),
     ("bad_output", "The tool writes an invalid module to {out}"),
     ("wrong_result", "The driver, or {out}, computes a wrong result"),
+    ("good", "A second command that must still succeed"),
     ("find_pass", "First find the guilty pass of spirv-opt"),
     ("vulkan", "Keep whatever goes wrong on a Vulkan driver"),
     ("run", "Run the module once, and print what it computes"),

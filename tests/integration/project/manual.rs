@@ -4,12 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::common::{Workspace, project_file, succeed};
+use crate::drivers::rig::Rig;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(project_file("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let others = ["README.md", "CONTRIBUTING.md", "bench/README.md", "examples/README.md"].map(project_file);
+    let others =
+        ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "bench/README.md", "examples/README.md"].map(project_file);
     docs.filter(|page| page.extension().is_some_and(|extension| extension == "md")).chain(others).collect()
 }
 
@@ -41,16 +43,20 @@ fn the_commands_of_the_readme_work_on_the_examples() {
     assert_eq!(script, read("examples/scripts/crash.sh"));
     assert!(calls(&readme).len() >= 6);
     for call in calls(&readme) {
-        let workspace = Workspace::new();
-        workspace.plant_optimizer_bugs();
-        succeed(workspace.command("cp").arg("-R").arg(project_file("examples/.")).arg("."));
-        let outcome = workspace.shrink(&format!("--step-limit 12 {call}"));
-        // No stand-in can crash a real driver, so that line only has to get as far as running on one.
-        if call.contains("--vulkan") {
-            outcome.says("Running on ");
+        let rig = Rig::new();
+        rig.plant_optimizer_bugs();
+        succeed(rig.command("cp").arg("-R").arg(project_file("examples/.")).arg("."));
+        let line = format!("--step-limit 12 {call}");
+        let outcome = if call.contains("--vulkan") {
+            // The planted bug of the driver is in a division, so a shader with one takes the example's place.
+            rig.write("driver-crash/shader.spv", rig.read("in.spv"));
+            let outcome = rig.on_faulty_driver("crash", &line).exits(0).says("dies of SIGABRT");
+            assert!(rig.text("small.amber").contains("OpFDiv"));
+            outcome
         } else {
-            outcome.exits(0).says("Wrote ").never_says("(0.0% removed)");
-        }
+            rig.shrink(&line)
+        };
+        outcome.exits(0).says("Wrote ").never_says("(0.0% removed)");
     }
 }
 

@@ -11,6 +11,10 @@ fn the_short_help_fits_a_screen_and_the_long_one_has_the_rest() {
     for option in ["--crash ", "--vulkan", "--wrong-result", "--report"] {
         assert!(short.contains(option), "{option}");
     }
+    assert!(regex::Regex::new(r"(?m)^(  -\w, |      )--[a-z]").unwrap().find_iter(&long).count() <= 62);
+    workspace
+        .shrink("in.spv -o out.spv --step-limit 0 -v --scalar-block-layout ./check.sh")
+        .says(" --scalar-block-layout");
     for option in ["--launcher", "--whole-file", "--seed"] {
         assert!(long.contains(option) && !short.contains(option), "{option}");
     }
@@ -29,6 +33,7 @@ fn options_that_make_no_sense_together_are_refused_with_the_reason() {
         ("in.spv -o o --wrong-result ./check.sh", "needs {out}"),
         ("in.spv -o o --crash --hang 1 ./check.sh", "cannot both"),
         ("in.spv -o o --crash --bad-output -- cp {} {out}", "cannot both"),
+        ("in.spv -o o --slow 1 --crash ./check.sh", "stopped before its end"),
         ("in.spv -o o --seed 2 ./check.sh", "brings its own data"),
         ("in.spv -o o --crash-frames 1 --same-error ./check.sh", "needs --crash"),
         ("in.spv -o o --other-failures others ./check.sh", "only says yes or no"),
