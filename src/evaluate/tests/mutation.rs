@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -15,6 +16,7 @@ use crate::evaluate::execution::{Execution, Shader};
 use crate::evaluate::machine::dispatch::Limits;
 use crate::evaluate::machine::program::Watch;
 use crate::evaluate::machine::subgroups::Division;
+use crate::evaluate::{Reference, Verdict, further_data};
 use crate::module::{Module, Role};
 use crate::tests::seeded;
 
@@ -33,7 +35,8 @@ fn compiled(name: &str) -> Vec<u8> {
 
 /// `SPIRV_SHRINK_CORPUS` names a folder of further `.spv` files.
 fn samples() -> Vec<Module> {
-    let mut samples = vec![compiled("floats.comp"), compiled("memory.comp"), compiled("textured.frag")];
+    let mut samples =
+        Vec::from(["floats.comp", "memory.comp", "textured.frag", "lanes.comp", "texels.comp"].map(compiled));
     for entry in std::env::var_os("SPIRV_SHRINK_CORPUS").iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()) {
         samples.extend(std::fs::read(entry.unwrap().path()));
     }
@@ -80,18 +83,46 @@ impl ModuleDamage {
     }
 }
 
+fn damaged(sample: &Module, damages: Vec<(ModuleDamage, Index)>) -> Vec<u8> {
+    let mut module = sample.clone();
+    for (damage, place) in damages {
+        damage.apply(&mut module, place);
+    }
+    module.to_bytes()
+}
+
+/// Each case may take many runs, so there are fewer.
+#[test]
+fn the_search_and_the_comparison_never_panic() {
+    let (samples, mut config) = (samples(), seeded(300));
+    config.cases = config.cases.div_ceil(30);
+    let damages = prop::collection::vec((ModuleDamage::any(), any::<Index>()), 1..3);
+    let outcome = TestRunner::new(config).run(&(any::<Index>(), damages), |(sample, damages)| {
+        let (sample, options) = (sample.get(&samples), DataOptions::default());
+        let (sound, module) = (sample.to_bytes(), damaged(sample, damages));
+        let cancel = &Cancel::new().until(Some(Instant::now() + Duration::from_millis(500)));
+        further_data(&module, &options, &[1], true, cancel);
+        let reference = |module| Reference { module, options: &options, input_steps: Some(0), cancel };
+        let _ = (reference(&module).on_device(None), reference(&sound).judge_tool(&module));
+        if let Ok(judgement) = reference(&module).judge_tool(&module) {
+            prop_assert!(!matches!(judgement.verdict, Verdict::Wrong(_)), "{:?}", judgement.verdict);
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
 #[test]
 fn the_evaluator_never_panics() {
     let (samples, config, ran) = (samples(), seeded(300), Cell::new(0));
     let cases = config.cases;
     let damages = prop::collection::vec((ModuleDamage::any(), any::<Index>()), 1..3);
     let outcome = TestRunner::new(config).run(&(any::<Index>(), damages, 0..4u64), |(sample, damages, seed)| {
-        let mut module = sample.get(&samples).clone();
-        for (damage, place) in damages {
-            damage.apply(&mut module, place);
-        }
-        let module = Module::parse(&module.to_bytes()).unwrap();
-        let (options, limits) = (DataOptions { seed, ..DataOptions::default() }, Limits::compared_to(0).tolerant());
+        let module = Module::parse(&damaged(sample.get(&samples), damages)).unwrap();
+        let (options, limits) = (
+            DataOptions { seed, distinct_texels: seed > 1, ..DataOptions::default() },
+            Limits::compared_to(0).tolerant(),
+        );
         let (watch, cancel) = ([Watch::Values, Watch::Decisions, Watch::Nothing][seed as usize % 3], Cancel::new());
         let shader = Shader::new(&module, &options, watch, &cancel);
         if let Ok(Execution { evaluation, .. }) = shader.and_then(|it| it.run(Division::Consecutive(2 << seed), limits))

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use crate::evaluate::number::format::FloatFormat;
+use crate::evaluate::number::functions::mix;
 use crate::evaluate::number::real::Real;
 use crate::evaluate::number::value::Value;
 use crate::tests::seeded;
@@ -63,6 +64,32 @@ proptest! {
     }
 
     #[test]
+    fn a_part_of_a_product_may_leave_the_range(powers in [-100..100, -100..100, -100..100]) {
+        let [a, b, c] = powers.map(|power: i32| 1.5 * 2f32.powi(power));
+        let range = stored(stored(real(a) * real(b)) * real(c));
+        let flushed = |part: f32| if part.is_subnormal() { 0.0 } else { part };
+        for seen in [a * flushed(b * c), b * flushed(a * c)].into_iter().filter(|_| !range.is_unknown()) {
+            holds(range, seen)?;
+        }
+    }
+
+    #[test]
+    fn a_term_may_move_across_a_comparison(a in float(), b in float(), c in float()) {
+        let sum = stored(real(a) + real(b));
+        let error = sum.comparison_error(real(c));
+        if error == 0.0 || (sum.nearest - f64::from(c)).abs() > error {
+            prop_assert_eq!([a < c - b, b < c - a], [sum.nearest < c.into(); 2]);
+        }
+    }
+
+    #[test]
+    fn a_mix_may_be_regrouped_with_a_sum(a in float(), b in float(), c in float()) {
+        let range = stored(stored(mix(real(a), real(b), real(0.5))) + real(c));
+        holds(range, a * 0.5 + (b * 0.5 + c))?;
+        holds(range, (a + c) + (b - a) * 0.5)?;
+    }
+
+    #[test]
     fn a_quotient_may_come_from_a_coarse_reciprocal(a in float(), b in float().prop_filter("not zero", |b| *b != 0.0)) {
         let range = stored(real(a) / real(b));
         for reciprocal in [(1.0 / b).next_up().next_up(), (1.0 / b).next_down().next_down()] {
@@ -83,4 +110,5 @@ fn what_is_exact_in_every_order_stays_exact() {
 #[test]
 fn a_range_is_narrow() {
     assert!(stored(stored(real(0.1) * real(0.7)) + real(0.3)).error < 1e-7);
+    assert!(stored(stored(real(1e20) * real(4.0)) * real(1e-20)).error < 1e-5);
 }

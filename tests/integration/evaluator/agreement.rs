@@ -23,7 +23,7 @@ fn assert_mostly_known(rig: &Rig, module: &str, seed: u32) {
     let evaluated = printed(rig.shrink(&line));
     let driven = printed(Outcome::of(&mut rig.on_lavapipe(&format!("{line} --vulkan"))));
     let (mut all, mut compared) = (0, 0);
-    for kind in ["buffers", "outputs"] {
+    for kind in ["buffers", "images", "outputs"] {
         for (name, words) in evaluated[kind].as_object().unwrap() {
             for (index, word) in words.as_array().unwrap().iter().enumerate() {
                 all += 1;
@@ -47,6 +47,24 @@ fn on_every_family_of_instructions() {
     }
 }
 
+#[test]
+fn on_images_and_addresses() {
+    let rig = sample("texels.comp");
+    let module = "texels.comp.spv --set @texels=distinct";
+    assert_mostly_known(&rig, module, 1);
+    for verdict in verdicts(&rig, module, 1) {
+        verdict.says(ALLOWED);
+    }
+}
+
+#[test]
+fn on_subgroups() {
+    // Without the driver's subgroups little is known, so "allows" shows that they were taken.
+    for verdict in verdicts(&sample("lanes.comp"), "lanes.comp.spv", 3) {
+        verdict.says(ALLOWED);
+    }
+}
+
 fn random_shader(rig: &Rig, seed: u32, flags: &[&str]) {
     let generator = project_file("tests/integration/evaluator/random_shader.py");
     let source = succeed(Command::new("python3").arg(generator).arg(seed.to_string()).args(flags));
@@ -60,6 +78,17 @@ fn on_random_shaders() {
         random_shader(&rig, seed, &[]);
         assert_mostly_known(&rig, "random.comp.spv", seed);
         for verdict in verdicts(&rig, "random.comp.spv", seed) {
+            verdict.says(ALLOWED);
+        }
+    }
+}
+
+#[test]
+fn on_random_shaders_with_subgroups_and_images() {
+    let rig = Rig::new();
+    for seed in 7..9 {
+        random_shader(&rig, seed, &["--subgroups", "--images"]);
+        for verdict in verdicts(&rig, "random.comp.spv --set @texels=distinct", seed) {
             verdict.says(ALLOWED);
         }
     }

@@ -90,3 +90,11 @@ fn a_script_gets_a_loop_that_ends_and_keeps_its_output() {
     rig.compile("in.frag", source);
     assert!(reduced_with(&rig, "in.frag.spv", "OpLoopMerge")["outputs"]["0"][0].is_number());
 }
+
+#[test]
+fn a_hang_is_not_traded_for_an_endless_loop() {
+    let rig = compute(1, "void main() { for (uint i = 0u; i < 8u; i++) v[i] = bitfieldReverse(v[i]); }");
+    rig.script("application", r#"spirv-dis "$1" | grep -q OpLoopMerge || exit 0; exec sleep 9"#);
+    rig.shrink("in.comp.spv -o out.spv --hang 0.3 --step-limit 25 -- ./application {}").exits(0);
+    rig.shrink("--run out.spv").never_says("does not end");
+}

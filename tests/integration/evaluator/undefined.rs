@@ -69,6 +69,13 @@ fn an_operand_outside_the_domain() {
 }
 
 #[test]
+fn a_division_by_zero_whose_result_is_not_used() {
+    assert_undefined(1, "void main() { v[1] = mix(7u / v[0], 1u, true); }", [1, 0], "outside the domain");
+    let unset = "void main() { uint x; if (v[0] != 0u) x = 1u; v[1] = mix(7u % x, 1u, true); }";
+    assert_undefined(1, unset, [1, 0], "reaches a divisor");
+}
+
+#[test]
 fn a_data_race() {
     assert_undefined(4, "void main() { v[1u + id * v[0]] = 7u; }", [1, 0], "data race");
     assert_undefined(4, "void main() { if (v[0] != 0u) atomicAdd(v[1], 1u); else v[1]++; }", [1, 0], "data race");

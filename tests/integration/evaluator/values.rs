@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::shaders::{buffer_after, compute, printed};
+use crate::common::succeed;
 use crate::drivers::rig::{Rig, floats};
 
 #[test]
@@ -64,4 +65,24 @@ fn a_relaxed_integer_is_known_within_16_bits() {
         v[0] = uint(a); v[1] = uint(b); }",
     );
     assert_eq!(buffer_after(&rig, &[-300i32 as u32, 0]), json!([-300i32 as u32, null]));
+}
+
+#[test]
+fn a_length_may_come_from_operations_on_constant_vectors() {
+    let source = "layout(constant_id = 0) const uint n = 2; const uvec2 size = (uvec2(n, n) + uvec2(1, 2)).yx;
+        layout(binding = 1) buffer Sized { uint sized[size.y]; }; void main() { sized[2] = size.x; }";
+    assert_eq!(printed(compute(1, source).shrink("--run in.comp.spv --seed 0"))["buffers"]["0.1"], json!([0, 0, 4]));
+}
+
+#[test]
+fn a_uniform_of_opengl_gets_data() {
+    let rig = Rig::new();
+    let source = "#version 430\nlayout(location = 2) uniform uvec2 pair; layout(binding = 0) buffer B { uint sum; };
+        void main() { sum = pair.x + pair.y; }";
+    rig.write("in.comp", source);
+    succeed(rig.command("glslangValidator").args(["-G", "in.comp", "-o", "in.spv"]));
+    assert_eq!(
+        printed(rig.shrink("--run in.spv --set input.2@0:u32=30 --set input.2@1:u32=12"))["buffers"]["0.0"],
+        json!([42])
+    );
 }

@@ -1,0 +1,49 @@
+//! The search for data on which a shader is defined and stores something.
+
+use super::shaders::compute;
+use crate::common::Outcome;
+use crate::drivers::rig::Rig;
+
+/// Reduces under a tool that makes a difference of each sum of floats.
+fn miscompiled(invocations: u32, source: &str, options: &str) -> (Rig, Outcome) {
+    let rig = compute(invocations, &format!("layout(binding = 1) buffer Floats {{ float f[]; }};\n{source}"));
+    rig.script("tool", r#"spirv-dis "$1" | sed s/OpFAdd/OpFSub/ | spirv-as --target-env spv1.3 -o "$2" -"#);
+    let outcome = rig.shrink(&format!("in.comp.spv -o out.spv --wrong-result {options} -- ./tool {{}} {{out}}"));
+    (rig, outcome)
+}
+
+const GUARDED: &str = "layout(push_constant) uniform Job { uint elements, unused, mode; } job;
+    void main() { if (id >= job.elements / 256u || job.mode != 1000u) return; f[id] += 1.0; }";
+
+#[test]
+fn constants_of_the_module_get_past_its_guards_and_hold_without_names() {
+    let (rig, outcome) = miscompiled(4, GUARDED, "--step-limit 5 --report bug");
+    outcome.exits(0).says("job.elements=256").says("job.mode=1000").never_says("job.unused");
+    assert!(!rig.disassembly("out.spv").contains("elements"));
+    Outcome::of(&mut rig.command("bug/repro.sh")).exits(0);
+}
+
+#[test]
+fn what_the_user_has_set_stays() {
+    miscompiled(4, GUARDED, "--set mode=5").1.exits(1).says("it stores nothing");
+    miscompiled(4, GUARDED, "--seed 1").1.exits(1).says("it stores nothing");
+}
+
+#[test]
+fn arrays_are_made_long_enough() {
+    let (_, outcome) = miscompiled(4, "void main() { f[id * 1000u] += 1.0; }", "--step-limit 0");
+    outcome.exits(0).says("@array-length=4096");
+}
+
+#[test]
+fn a_specialization_constant_is_searched_too() {
+    let source = "layout(constant_id = 3) const uint STRIDE = 0u; void main() { f[id * STRIDE] += 1.0; }";
+    miscompiled(4, source, "--step-limit 0").1.exits(0).says("STRIDE=1");
+}
+
+#[test]
+fn texels_are_told_apart_once_the_seeds_show_nothing() {
+    let source =
+        "layout(binding = 2) uniform sampler1D row; void main() { f[0] = textureLod(row, f[1] * 0.0 + 0.3, 0.0).x; }";
+    miscompiled(1, source, "--step-limit 0").1.exits(0).says("@texels=distinct");
+}
