@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from reducing import CASES, spirv_shrink, succeeds
@@ -16,6 +16,7 @@ from reducing import CASES, spirv_shrink, succeeds
 LINKED_SOURCES = CASES.parent.parent / "examples/loop-peeling"
 SSA = ("--ssa-rewrite", "--eliminate-dead-code-aggressive")
 INLINED = ("--merge-return", "--inline-entry-points-exhaustive", "--eliminate-dead-functions", "--ssa-rewrite")
+MAX_ROUNDS = 3
 TYPE = r"(?:(?:const|highp|mediump|lowp) )*\w+"
 
 
@@ -71,10 +72,9 @@ class Build:
         return succeeds("glslang", *options, source, "-o", self.folder / f"{source.suffix[1:]}.spv")
 
     def shows_bug(self) -> bool:
-        """Fails with a CalledProcessError if no module can be made."""
         recipe, sources = RECIPES.get(self.case.name, Recipe()), sorted(self.folder.glob("source.*"))
         if not all(self.compiles(source) for source in sources):
-            raise subprocess.CalledProcessError(1, "glslang")
+            sys.exit(f"a source of {self.case.name} does not compile")
         modules = [self.folder / f"{source.suffix[1:]}.spv" for source in sources]
         if len(modules) > 1:
             output_of("spirv-link", *modules, "-o", self.module)
@@ -126,38 +126,56 @@ def emptied_forms(line: str, before: list[str]) -> Iterator[str]:
     yield re.sub(r"=[^,;]*", "", flat)
 
 
-def measure(case: Path, flag: str) -> tuple[str, bool | None]:
-    """The cells of a row, and whether the lines led to the bug. That is None if the case does not count."""
+@dataclass
+class Trial:
+    # Why the case does not count, or empty.
+    excuse: str = ""
+    # The lines of each reduction. Another follows for as long as the changed source fails.
+    rounds: list[list[int]] = field(default_factory=list)
+    is_cured: bool = False
+
+
+def measure(case: Path, flag: str) -> Trial:
     with tempfile.TemporaryDirectory() as scratch:
-        build = Build(case, flag, Path(scratch))
+        build, trial = Build(case, flag, Path(scratch)), Trial()
         for source in list(case.glob("source.*")) or LINKED_SOURCES.glob("source.*"):
             shutil.copy(source, scratch)
-        try:
-            if not build.shows_bug():
-                return "does not show | -", None
-        except subprocess.CalledProcessError as error:
-            return f"`{error.cmd[0]}` cannot prepare it | -", None
-        named, needs_code = build.reduce()
-        if not needs_code:
-            return "needs no code | -", None
-        for source, number in named:
-            build.empty(source, number)
-        is_cured = bool(named) and not build.shows_bug()
-        return f"{', '.join(str(number) for _, number in named) or 'none'} | {'yes' if is_cured else 'no'}", is_cured
+        if not build.shows_bug():
+            return Trial("does not show")
+        while not trial.is_cured and len(trial.rounds) < MAX_ROUNDS:
+            named, needs_code = build.reduce()
+            if not needs_code and not trial.rounds:
+                return Trial("needs no code")
+            numbers = [number for _, number in named]
+            is_stuck = not numbers or numbers in trial.rounds
+            trial.rounds.append(numbers)
+            if is_stuck:
+                break
+            for source, number in named:
+                build.empty(source, number)
+            trial.is_cured = not build.shows_bug()
+        return trial
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run source_lines", description=__doc__)
     parser.add_argument("cases", nargs="*", type=Path, help="folders of bench/cases; default: all")
     cases = [case.resolve() for case in parser.parse_args().cases] or sorted(CASES.iterdir())
-    print("| case | flag | lines | ends the failure |\n|---|---|---|---|")
-    counted = []
+    print("| case | flag | lines | the failure ends |\n|---|---|---|---|")
+    trials = []
     for case in cases:
         for flag in ("-g", "-gVS"):
-            cells, is_cured = measure(case, flag)
-            print(f"| `{case.name}` | `{flag}` | {cells} |", flush=True)
-            counted += [] if is_cured is None else [is_cured]
-    print(f"\nEmptying the named lines ends {sum(counted)} of the {len(counted)} failures that show and need code.")
+            trial = measure(case, flag)
+            lines = "; then ".join(", ".join(map(str, numbers)) or "none" for numbers in trial.rounds)
+            verdict = trial.excuse or ("yes" if trial.is_cured else "no")
+            print(f"| `{case.name}` | `{flag}` | {lines or '-'} | {verdict} |", flush=True)
+            trials += [] if trial.excuse else [trial]
+    cured = [trial for trial in trials if trial.is_cured]
+    print(
+        f"\nOf {len(trials)} failures that show and need code, {sum(bool(trial.rounds[0]) for trial in trials)} get lines. "
+        f"Emptying those ends {sum(len(trial.rounds) == 1 for trial in cured)}, "
+        f"and {len(cured)} end within {MAX_ROUNDS} reductions."
+    )
     return 0
 
 

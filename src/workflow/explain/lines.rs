@@ -123,7 +123,8 @@ fn part_of(module: &Analysis, at: InstructionIndex, removal: Option<&Removal>) -
         Part::Operation
     } else if matches!(removal, Some(Removal::Invalid | Removal::Refused)) {
         Part::Support
-    } else if instruction.derives_pointer() || matches!(instruction.op, Load | Store | Phi | ReturnValue | FunctionCall)
+    } else if instruction.derives_pointer()
+        || matches!(instruction.op, Undef | Load | Store | Phi | ReturnValue | FunctionCall)
     {
         Part::Transfer
     } else {

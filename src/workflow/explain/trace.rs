@@ -110,6 +110,10 @@ fn files_of(module: &Module, lines: &SourceLines) -> Vec<String> {
 fn is_scaffolding(module: &Analysis, at: InstructionIndex) -> bool {
     use Op::*;
     let instruction = &module[at];
+    // One that has stayed in its block for the sake of a decoration stands for the value that it replaced.
+    if instruction.op == Undef && module.block_at(at).is_some() {
+        return instruction.id.is_none_or(|id| module.decorations(id).next().is_none());
+    }
     matches!(instruction.op, Function | FunctionParameter | FunctionEnd | Label | Branch | Return | Unreachable)
         || instruction.variable_class() == Some(spirv::StorageClass::Function)
         || instruction.is_constant_or_undef()

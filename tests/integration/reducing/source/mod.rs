@@ -3,6 +3,7 @@
 mod lines;
 mod refusals;
 mod report;
+mod tutorial;
 mod variables;
 
 use crate::common::{Outcome, Workspace, succeed, tool};
