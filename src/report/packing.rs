@@ -22,6 +22,8 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct Packing {
     /// As it runs in a copy of the bundle's files.
     pub command: UserCommand,
+    /// The command of `--good` or `--good-device`, likewise.
+    pub good: Option<UserCommand>,
     /// The word that starts each program of the checks, such as the validator that judges `{out}`.
     pub programs: BTreeMap<PathBuf, OsString>,
     /// The source of each file and folder, by its place among the bundle's files.
@@ -69,6 +71,8 @@ struct Packer<'a> {
     tools: BTreeMap<OsString, PathBuf>,
     held_back: Vec<PathBuf>,
     has_script: bool,
+    /// The words of the failing command, once it is packed. Two releases of a tool have one name.
+    taken_names: Vec<OsString>,
 }
 
 impl Concession {
@@ -82,7 +86,15 @@ impl Packing {
     /// Nothing within `bundle` is packed.
     pub fn new(content: &BundleContent, concessions: &[Concession], bundle: &Path) -> Result<Self> {
         let (files, tools) = Default::default();
-        let mut packer = Packer { content, concessions, files, tools, held_back: Vec::new(), has_script: false };
+        let mut packer = Packer {
+            content,
+            concessions,
+            files,
+            tools,
+            held_back: Vec::new(),
+            has_script: false,
+            taken_names: Vec::new(),
+        };
         for path in &content.findings.config.running.copied {
             packer.add_copied(path, bundle).with_context(|| format!("cannot copy {}", path.display()))?;
         }
@@ -91,13 +103,23 @@ impl Packing {
                 packer.add_helper(helper);
             }
         }
-        let command = packer.command();
+        let command = packer.command(&content.findings.command);
+        packer.taken_names = command.words();
+        let good = content.findings.good_command.as_ref().map(|good| packer.command(good));
         let mut programs = BTreeMap::new();
         for program in content.findings.failure.symptoms().iter().flat_map(|symptom| symptom.programs()) {
             programs.insert(program.to_owned(), packer.word(program.as_os_str(), WordRole::Program));
         }
         let masked = packer.masked();
-        Ok(Self { command, programs, masked, files: packer.files, tools: packer.tools, held_back: packer.held_back })
+        Ok(Self {
+            command,
+            good,
+            programs,
+            masked,
+            files: packer.files,
+            tools: packer.tools,
+            held_back: packer.held_back,
+        })
     }
 
     /// The files in whose content or name something is hidden.
@@ -180,14 +202,14 @@ impl Packer<'_> {
         self.files.iter().filter_map(|(place, source)| Some((place.clone(), mask(source)?))).collect()
     }
 
-    fn command(&mut self) -> UserCommand {
-        let words = self.content.findings.command.words();
+    fn command(&mut self, command: &UserCommand) -> UserCommand {
+        let words = command.words();
         let mut packed = Vec::new();
         for (index, word) in words.iter().enumerate() {
             let role = if index == 0 { WordRole::Program } else { WordRole::after(&words[index - 1]) };
             packed.push(self.word(word, role));
         }
-        let UserCommand::ShellLine(line) = &self.content.findings.command else { return UserCommand::Words(packed) };
+        let UserCommand::ShellLine(line) = command else { return UserCommand::Words(packed) };
         // A packed word has no special character that the old one lacked, so the quotes around that one still do.
         let (mut rest, mut packed_line) = (line.as_encoded_bytes(), Vec::new());
         for (old, new) in words.iter().zip(&packed) {
@@ -216,17 +238,27 @@ impl Packer<'_> {
                 self.held_back.push(source);
                 self.hide(word)
             }
-            WordMeaning::OnPath(name) => name,
-            WordMeaning::Tool { name, source } => {
-                self.tools.insert(name.clone(), source);
-                name
-            }
+            // A link of that name would hide the program on PATH.
+            WordMeaning::OnPath(name) => match which::which(&name) {
+                Ok(source) if self.tools.contains_key(&name) => self.add_tool(name, source),
+                _ => name,
+            },
+            WordMeaning::Tool { name, source } => self.add_tool(name, source),
             WordMeaning::File { source, is_script } => {
                 self.has_script |= is_script;
                 let place = self.add_named(Path::new(word), source);
                 if is_bare(word) && place == word { place.into() } else { Path::new(".").join(place).into() }
             }
         }
+    }
+
+    /// Gives the name that the program gets, which is another if the failing command means another program by `name`.
+    fn add_tool(&mut self, mut name: OsString, source: PathBuf) -> OsString {
+        if self.tools.get(&name).map_or(self.taken_names.contains(&name), |known| *known != source) {
+            name = [OsStr::new("good-"), &name].into_iter().collect();
+        }
+        self.tools.insert(name.clone(), source);
+        name
     }
 
     fn meaning(&self, word: &OsStr, role: WordRole) -> WordMeaning {

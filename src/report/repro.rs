@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 
 use super::audience::BundleReaders;
+use super::command_words::is_bare;
 use super::content::BundleContent;
 use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, WRITTEN};
@@ -14,7 +15,7 @@ use crate::process::{UserCommand, WordPart, word_parts};
 /// `mktemp` holds a common one.
 pub fn script(content: &BundleContent, packing: &Packing) -> Vec<u8> {
     // A shell line gets its paths as text, so they must not depend on what TMPDIR holds.
-    let is_shell_line = matches!(packing.command, UserCommand::ShellLine(_));
+    let is_shell_line = packing.good.iter().chain([&packing.command]).any(|it| matches!(it, UserCommand::ShellLine(_)));
     let scratch = if is_shell_line { "/tmp" } else { "${TMPDIR:-/tmp}" };
     let mut script = ShellScript::default();
     script.line(format!(
@@ -37,11 +38,34 @@ ulimit -c 0"#
         script.line(quote(&variable.value));
     }
     link_tools(&mut script, packing);
-    script.push(
+    let (failure, readers) = (&content.findings.failure, BundleReaders { content, packing });
+    start_function(&mut script, "try", &readers, &packing.command);
+    script.line(bstr::join(" &&\n    ", failure.shell_tests(&readers)));
+    script.line("}");
+    let mut on_success =
+        format!("echo '{}' && exit 0", failure.shell_gap().unwrap_or_else(|| "The bug shows.".to_owned()));
+    if let Some(good) = &packing.good {
+        define_good(&mut script, &readers, good);
+        on_success = format!("{{ good || exit 1; }} && {on_success}");
+    }
+    script.line(format!(
         r#"
-try() {
-  rm -rf "$tmp/run" && mkdir -p "$tmp/run/cwd" && cp --"#,
-    );
+n=0
+while [ $((n += 1)) -le {} ]; do
+  try && {on_success}
+done
+echo "The bug does not show (exit $rc)."
+exit 1"#,
+        content.findings.tries
+    ));
+    script.0
+}
+
+/// A function that runs `command` in a fresh folder, up to where its tests follow.
+fn start_function(script: &mut ShellScript, name: &str, readers: &BundleReaders, command: &UserCommand) {
+    let BundleReaders { content, packing } = readers;
+    script.line(format!("\n{name}() {{"));
+    script.push(r#"  rm -rf "$tmp/run" && mkdir -p "$tmp/run/cwd" && cp --"#);
     for file in &content.tested {
         script.push(r#" "$dir"/"#);
         script.push(quote(&file.name));
@@ -51,29 +75,34 @@ try() {
         script.line(format!(r#"  cp -R -- "$dir/{FILES}/." "$tmp/run/cwd" && chmod -R u+w "$tmp/run" || exit 2"#));
     }
     script.push(r#"  (cd "$tmp/run/cwd" && "#);
-    run_command(&mut script, content, &packing.command);
+    run_command(script, content, command);
     script.line(
         r#") </dev/null >"$log.1" 2>"$log.2"
   rc=$?
   { cat "$log.1"; [ ! -s "$log.1" ] || echo; cat "$log.2"; } | tee "$log""#,
     );
-    let readers = BundleReaders { content, packing };
-    let conditions = content.findings.failure.shell_tests(&readers);
-    let success = content.findings.failure.shell_gap().unwrap_or_else(|| "The bug shows.".to_owned());
     script.push("  ");
-    script.line(bstr::join(" &&\n    ", conditions));
-    script.line(format!(
-        r#"}}
+}
 
-n=0
-while [ $((n += 1)) -le {} ]; do
-  try && echo '{success}' && exit 0
-done
-echo "The bug does not show (exit $rc)."
-exit 1"#,
-        content.findings.tries
-    ));
-    script.0
+/// `good` succeeds if the good command does, and shows no symptom. A maintainer who lacks it can still see the bug.
+fn define_good(script: &mut ShellScript, readers: &BundleReaders, command: &UserCommand) {
+    let findings = readers.content.findings;
+    start_function(script, "good", readers, command);
+    // A script of the bundle that lacks a helper ends with 127 too, and must not pass.
+    if command.words().first().is_some_and(|program| is_bare(program)) {
+        script.line(r#"[ "$rc" -ne 127 ] || { echo 'The good command was not found.'; return; }"#);
+        script.push("  ");
+    }
+    script.push(r#"[ "$rc" -eq 0 ]"#);
+    // A script's success is the failure, so it says nothing about another command.
+    for symptom in findings.failure.symptoms().iter().filter(|_| !findings.experiment.checks.is_script()) {
+        script.push(" &&\n    ! { ");
+        script.push(bstr::join(" &&\n      ", symptom.shell_tests(readers)));
+        script.push("; }");
+    }
+    script.line(" && return");
+    script.line(r#"  echo "The good command fails too (exit $rc).""#);
+    script.line("  return 1\n}");
 }
 
 /// Bytes, as a file name need not be UTF-8.

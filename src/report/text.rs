@@ -15,7 +15,7 @@ use super::versions;
 use crate::failure::Evidence;
 use crate::module::Version;
 use crate::pattern::pattern;
-use crate::process::{is_text, shell_line, without_colours};
+use crate::process::{UserCommand, is_text, shell_line, without_colours};
 use crate::tools::validator::Answer;
 use crate::workflow::{NamedLine, SourceLead, Validity};
 
@@ -53,11 +53,12 @@ struct PackedScript {
 
 pub fn report(content: &BundleContent, packing: &Packing) -> String {
     let readers = BundleReaders { content, packing };
-    let script = packed_script(content, packing);
+    let script = packed_script(content, packing, &packing.command);
     let seen = content.findings.evidence().map(|evidence| Seen::of(&readers, evidence));
     let error = seen.as_ref().and_then(|seen| seen.error(content));
     let mut passages = vec![Passage::needed(opening(&readers, script.as_ref(), error.as_deref()))];
     passages.extend(seen.iter().flat_map(|seen| seen.passages(content)).map(Passage::optional));
+    passages.extend(good_command(content, packing).map(Passage::needed));
     // An anonymous bundle holds the user's own text once, where they are told to look.
     if content.secrets.is_none() {
         passages.extend(source_lines(content).map(Passage::optional));
@@ -65,7 +66,9 @@ pub fn report(content: &BundleContent, packing: &Packing) -> String {
     }
     passages.push(Passage::needed(guide_to_bundle(content)));
     let script_text = script.as_ref().map_or("", |script| &script.text);
-    passages.push(Passage::needed(format!("\n{}", versions::section(content, script_text))));
+    let good_script = packing.good.as_ref().and_then(|good| packed_script(content, packing, good));
+    let good_script = good_script.map(|script| script.text).unwrap_or_default();
+    passages.push(Passage::needed(format!("\n{}", versions::section(content, script_text, &good_script))));
     for index in 0..content.listings.len() {
         passages.push(Passage::optional(about_module(content, index)));
         passages.push(listing(content, index));
@@ -92,10 +95,10 @@ fn fitted(passages: &[Passage]) -> String {
     report
 }
 
-fn packed_script(content: &BundleContent, packing: &Packing) -> Option<PackedScript> {
+fn packed_script(content: &BundleContent, packing: &Packing, command: &UserCommand) -> Option<PackedScript> {
     // An interpreter and an option of it may come before a test script.
     let reach = if content.findings.experiment.checks.is_script() { 3 } else { 1 };
-    packing.command.words().iter().take(reach).find_map(|word| {
+    command.words().iter().take(reach).find_map(|word| {
         let place = Path::new(word).strip_prefix(".").unwrap_or(Path::new(word));
         let bytes = fs::read(packing.files.get(place)?).ok().filter(|bytes| is_text(bytes))?;
         Some(PackedScript { place: place.to_owned(), text: String::from_utf8_lossy(&bytes).into_owned() })
@@ -117,7 +120,6 @@ fn opening(readers: &BundleReaders, script: Option<&PackedScript>, error: Option
         1 => format!("a {bytes}-byte SPIR-V module"),
         _ => format!("{count} SPIR-V modules of {bytes} bytes"),
     };
-    let names: Vec<&Path> = content.tested.iter().map(|file| Path::new(&file.name)).collect();
     let subject = match count {
         _ if findings.result.is_whole_file() => span(&content.tested[0].name, SPAN_CHARS),
         1 => "the module below".to_owned(),
@@ -127,12 +129,21 @@ fn opening(readers: &BundleReaders, script: Option<&PackedScript>, error: Option
     let mut text = format!(
         "# {} {what} on {size}{error}\n\nTo reproduce it, run on {subject}:\n\n{}",
         span(&culprit, SPAN_CHARS),
-        quote("sh", &packing.command.typed_for(&names, Path::new(WRITTEN)))
+        typed(&packing.command, content)
     );
     if findings.tries > 1 {
         text += &format!("\nIt is flaky: try up to {} runs.\n", findings.tries);
     }
     text
+}
+
+fn typed(command: &UserCommand, content: &BundleContent) -> String {
+    let names: Vec<&Path> = content.tested.iter().map(|file| Path::new(&file.name)).collect();
+    quote("sh", &command.typed_for(&names, Path::new(WRITTEN)))
+}
+
+fn good_command(content: &BundleContent, packing: &Packing) -> Option<String> {
+    Some(format!("\nThis good command does not have the bug:\n\n{}", typed(packing.good.as_ref()?, content)))
 }
 
 /// The script's name, or the tool's with its options.
@@ -217,6 +228,9 @@ fn own_text(content: &BundleContent, script: Option<&PackedScript>) -> Vec<Strin
 
 fn guide_to_bundle(content: &BundleContent) -> String {
     let mut text = format!("\nIn the attached bundle, `{REPRO}` does that and exits with 0 if the bug shows.\n");
+    if let Some(written) = &content.written {
+        text += &format!("`{}` is what the command wrote.\n", written.name);
+    }
     if let Some(Ok(amber)) = &content.amber {
         text += &format!("`amber {AMBER}` builds the same pipeline, with no need for spirv-shrink.\n");
         for gap in &amber.gaps {

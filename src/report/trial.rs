@@ -62,8 +62,11 @@ impl Trial<'_> {
 
     /// The files that the script mentions or that `strict` held back, and then each of them without its masks.
     fn all_concessions(&self, strict: &Packing) -> Result<Vec<Concession>> {
-        let (words, ours) = (self.content.findings.command.words(), [real_path(self.destination)?]);
-        let mut files = Dependencies::find(&words, self.content.folder(), &ours).files();
+        let (findings, ours) = (self.content.findings, [real_path(self.destination)?]);
+        let mut files = Vec::new();
+        for command in findings.good_command.iter().chain([&findings.command]) {
+            files.extend(Dependencies::find(&command.words(), self.content.folder(), &ours).files());
+        }
         files.extend(strict.held_back.iter().cloned());
         files.sort();
         files.dedup();

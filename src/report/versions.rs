@@ -8,35 +8,44 @@ use super::content::BundleContent;
 use super::driver_variables::{DriverVariable, driver_variables};
 use super::markdown::{SPAN_CHARS, span};
 use crate::pattern::pattern;
+use crate::process::UserCommand;
 use crate::tools::version;
+use crate::vulkan::DeviceDescription;
 
 const MAX_TOOLS: usize = 8;
 
-/// The device with its variables, the well-known tools that the command or its `script` names, and the validator.
-pub fn section(content: &BundleContent, script: &str) -> String {
-    let shown = |text: &str| span(&content.shareable(text), SPAN_CHARS);
+/// The devices with their variables, the well-known tools that the commands or their scripts name, and the validator.
+pub fn section(content: &BundleContent, script: &str, good_script: &str) -> String {
+    let findings = content.findings;
     let mut text = "## Versions\n\n".to_owned();
-    if let Some(device) = content.findings.device() {
+    let good_device = findings.experiment.good.as_ref().and_then(|good| good.device());
+    for (role, device) in [(["Device", "Driver"], findings.device()), (["Good device", "Its driver"], good_device)] {
+        let Some(DeviceDescription { name, driver, .. }) = device else { continue };
         // A driver's name for itself holds nothing of the user's, though it may well hold a slash.
-        text +=
-            &format!("- Device: {}\n- Driver: {}\n", span(&device.name, SPAN_CHARS), span(&device.driver, SPAN_CHARS));
+        text += &format!("- {}: {}\n- {}: {}\n", role[0], span(name, SPAN_CHARS), role[1], span(driver, SPAN_CHARS));
     }
     for DriverVariable { name, value, .. } in driver_variables(content) {
         text += &format!("- Set: {}\n", span(&format!("{name}={value}"), 3 * SPAN_CHARS));
     }
-    for (name, version) in tool_versions(content, script) {
-        text += &format!("- {}: {}\n", span(&name, SPAN_CHARS), shown(&version));
+    let row = |role: &str, (name, version): (String, String)| {
+        format!("- {}{role}: {}\n", span(&name, SPAN_CHARS), span(&content.shareable(&version), SPAN_CHARS))
+    };
+    let validators = findings.validity.iter().flatten().map(|validity| validity.validator.program.clone().into());
+    let words = words_of(&findings.command, script).chain(validators);
+    text.extend(tool_versions(content, words).into_iter().map(|tool| row("", tool)));
+    if let Some(good) = &findings.good_command {
+        let tools = tool_versions(content, words_of(good, good_script));
+        text.extend(tools.into_iter().map(|tool| row(" of the good command", tool)));
     }
     text + &format!("- OS: {} on {}\n", std::env::consts::OS, std::env::consts::ARCH)
 }
 
-fn tool_versions(content: &BundleContent, script: &str) -> BTreeMap<String, String> {
+fn words_of(command: &UserCommand, script: &str) -> impl Iterator<Item = OsString> {
     pattern!(WORD, r"[\w./+-]+");
-    let findings = content.findings;
-    let mut words = findings.command.words();
-    words.extend(WORD.find_iter(script).map(|word| OsString::from(word.as_str())));
-    words.extend(findings.validity.iter().flatten().map(|validity| validity.validator.program.clone().into()));
+    command.words().into_iter().chain(WORD.find_iter(script).map(|word| OsString::from(word.as_str())))
+}
 
+fn tool_versions(content: &BundleContent, words: impl Iterator<Item = OsString>) -> BTreeMap<String, String> {
     let mut versions = BTreeMap::new();
     for word in words {
         let Some(name) = Path::new(&word).file_name().and_then(|name| name.to_str()) else { continue };
@@ -44,7 +53,7 @@ fn tool_versions(content: &BundleContent, script: &str) -> BTreeMap<String, Stri
             continue;
         }
         let program = if name == word { PathBuf::from(name) } else { content.folder().locate(Path::new(&word)) };
-        if let Some(version) = version::of_known_tool(&program, &findings.cancel_writing) {
+        if let Some(version) = version::of_known_tool(&program, &content.findings.cancel_writing) {
             versions.insert(name.to_owned(), version);
         }
     }

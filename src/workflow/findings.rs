@@ -38,6 +38,8 @@ pub struct Findings<'a> {
     /// After `--find-pass`, these have the short command.
     pub experiment: Experiment,
     pub command: UserCommand,
+    /// Of `--good` or `--good-device`.
+    pub good_command: Option<UserCommand>,
     pub failure: Failure,
     /// Of one run: the user's, the default, or the time of `--hang`.
     pub timeout: Duration,

@@ -39,6 +39,7 @@ pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut out
     let Outcome { experiment, timeouts, others, result, explained, confirmed: Confirmed { reduced, last_run, tries } } =
         outcome;
     output.finish(observer)?;
+    baseline.check_blame(session, &result)?;
     if let Some(folder) = others_folder {
         unless_cancelled(folder.write(&others, session, source, &baseline))?;
     }
@@ -66,6 +67,7 @@ pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut out
         runs: session.executor.starts() - runs_before,
         elapsed: session.clock.elapsed() - time_before,
         command: experiment.command()?,
+        good_command: experiment.good.as_ref().map(|good| good.command(&experiment.data)).transpose()?,
         experiment,
         input: baseline.input,
         cancel_running: baseline.wrap_up.running,
