@@ -78,7 +78,9 @@ fn every_recipe_is_right_usage() {
         let workspace = Workspace::new();
         std::fs::create_dir(workspace.path("crashes")).unwrap();
         let complaint = if recipe.starts_with("crashes") { "no module was run" } else { "no such file" };
-        workspace.shrink(&recipe).exits(1).says(complaint);
+        let said = workspace.shrink(&recipe).exits(1).stderr;
+        // A device is looked for before the input is read.
+        assert!(said.contains(complaint) || said.contains("no device has"), "{recipe}: {said}");
     }
 }
 
