@@ -23,6 +23,10 @@ pub enum Event<'a> {
     Tested {
         /// The pass that led the candidate.
         pass: &'static str,
+        /// Its moves and its predicted chance, for a log.
+        edits: &'a str,
+        /// Its words.
+        module: &'a [u32],
         /// The verdict.
         interesting: bool,
     },
@@ -213,8 +217,8 @@ impl<'a> Reducer<'a> {
 
 fn tell(listener: &mut Listener, progress: Progress) {
     match progress {
-        Progress::Tested { pass, verdict, .. } => {
-            listener(Event::Tested { pass, interesting: verdict.is_interesting() })
+        Progress::Tested { pass, edits, module, verdict } => {
+            listener(Event::Tested { pass, edits, module: &words(module), interesting: verdict.is_interesting() })
         }
         Progress::Improved { pass, module, origins } => {
             listener(Event::Improved { pass, module: &words(module), origins })

@@ -6,6 +6,7 @@ mod declarations;
 mod draft;
 mod finish;
 mod moves;
+mod plain_errors;
 mod plan;
 mod repair;
 mod rules;
@@ -15,6 +16,7 @@ mod traced;
 pub use damage::{Substitutes, Tidying};
 pub use draft::Draft;
 pub use moves::{Edit, Make, Move, Risk};
+pub use plain_errors::has_plain_error;
 #[cfg(test)]
 pub use rules::Violation;
 pub use rules::{KeptInterface, Restrictions, Rules};

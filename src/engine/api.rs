@@ -33,6 +33,8 @@ pub struct Settings {
     pub no_undefined: bool,
     /// The data of the evaluator's guard, if one is among the gates and refuses all that is undefined.
     pub guard_data: Option<DataOptions>,
+    /// No gate refuses what is undefined, but once a module is defined on `guard_data`, its candidates have to be.
+    pub stays_defined: bool,
     pub keep_interface: bool,
     /// With `keep_interface`, keeps only the part of it that the code uses.
     pub only_used_interface: bool,
@@ -43,6 +45,9 @@ pub struct Settings {
     pub may_raise_version: bool,
     pub validation: Validation,
     pub fail_on_validation_error: bool,
+    /// An invalid module does the oracle no harm, so large candidates of safe edits reach it without a validation.
+    /// A module that is reported as the best has always had one.
+    pub may_test_unvalidated: bool,
     /// What the failure printed on the input. Ids that it names are looked at first.
     pub failure_output: String,
 }
@@ -58,6 +63,7 @@ impl Default for Settings {
             target_function: None,
             no_undefined: false,
             guard_data: None,
+            stays_defined: false,
             keep_interface: false,
             only_used_interface: false,
             entry: None,
@@ -65,6 +71,7 @@ impl Default for Settings {
             may_raise_version: false,
             validation: Validation::Missing,
             fail_on_validation_error: false,
+            may_test_unvalidated: false,
             failure_output: String::new(),
         }
     }
@@ -95,6 +102,7 @@ impl Settings {
         };
         let Self { target_function, no_undefined, anonymize, .. } = *self;
         Restrictions {
+            stays_defined: self.stays_defined,
             target_function,
             no_undefined,
             interface,

@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 use rayon::{ScopeFifo, ThreadPoolBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::api::{Explanation, PassStats, Progress, Reduced, Settings, Stop};
+use super::api::{Explanation, PassIndex, PassStats, Progress, Reduced, Settings, Stop};
 use super::candidate::{Candidate, Digest};
-use super::machine::{Machine, Note, Probe};
+use super::machine::{Admitted, Machine, Note, Probe};
 use super::oracle::{Gates, Halt, Oracle, Verdict};
 use super::planner::{Task, plan};
-use super::step_gates::GateMemory;
 use super::tree::{Fork, Future, NodeId, Tree};
 use super::workers::{WorkResult, Workers};
 use crate::cancel::Cancel;
 use crate::error::Error;
+use crate::search::TUNING;
 
 /// How soon a cancellation or the time limit is noticed.
 const TICK: Duration = Duration::from_millis(25);
@@ -47,6 +47,11 @@ struct Coordinator<'a, O: Oracle> {
     entered: Option<NodeId>,
     judged: Option<NodeId>,
     reduced: Reduced,
+    /// The module of `reduced`, and the step that found it.
+    saved: Admitted,
+    saved_at_step: u64,
+    /// A smaller interesting module that has yet to be validated, and the pass that led to it.
+    unsaved: Option<(Admitted, PassIndex)>,
 }
 
 /// Reduces `input`, little-endian bytes that the caller has found interesting.
@@ -66,20 +71,21 @@ pub fn reduce<O: Oracle>(
     let pool = ThreadPoolBuilder::new().num_threads(settings.jobs.get().saturating_mul(2)).build();
     let pool = pool.map_err(|error| Error::Workers(error.to_string()))?;
     let (results, inbox) = channel();
-    let workers = Workers { oracle, gates, gate_memory: GateMemory::default(), results };
+    let workers = Workers { oracle, gates, gate_memory: Default::default(), results };
     let passes = settings.passes.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
-    let start = Machine::new(input, settings)?;
-    let (module, origins) = (input.to_vec(), start.origins());
+    let all_work = cancel.until(deadline);
+    let start = Machine::new(input, settings, &all_work)?;
+    let (module, origins) = (input.to_vec(), start.origins(start.best()));
     let unchanged = Reduced { module, origins, stop: Stop::StepLimit, steps: 0, passes, explanations: Vec::new() };
     if settings.step_limit == Some(0) {
         return Ok(unchanged);
     }
-    let all_work = cancel.until(deadline);
     let first = match workers.expand(&start, false, &all_work) {
         Ok(first) => first,
         Err(Halt::Cancelled) => return Ok(Reduced { stop: interruption(cancel), ..unchanged }),
         Err(Halt::Failed(error)) => return Err(error),
     };
+    let saved = start.best().clone();
     drop(start);
     let mut coordinator = Coordinator {
         workers: &workers,
@@ -96,6 +102,9 @@ pub fn reduce<O: Oracle>(
         entered: None,
         judged: None,
         reduced: unchanged,
+        saved,
+        saved_at_step: 0,
+        unsaved: None,
     };
     let stop = pool.in_place_scope_fifo(|scope| {
         let stop = coordinator.coordinate(scope, &inbox, report);
@@ -119,11 +128,18 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
     ) -> Result<Stop, O::Error> {
         let mut has_news = true;
         loop {
-            if let Some(stop) = self.follow_path(report)? {
-                return Ok(stop);
-            }
-            if self.all_work.is_cancelled() {
-                return Ok(interruption(self.cancel));
+            let stop = self.follow_path(report)?;
+            let stop = stop.or_else(|| self.all_work.is_cancelled().then(|| interruption(self.cancel)));
+            if stop.is_some() || self.is_time_to_validate() {
+                match (self.validate_unsaved(report), stop) {
+                    (Ok(false), None | Some(Stop::Finished)) => self.go_back()?,
+                    (Ok(_), Some(stop)) => return Ok(stop),
+                    (Ok(true), None) => {}
+                    (Err(Halt::Cancelled), _) => return Ok(Stop::Cancelled),
+                    (Err(Halt::Failed(error)), _) => return Err(error),
+                }
+                has_news = true;
+                continue;
             }
             if has_news {
                 has_news = self.dispatch(scope);
@@ -189,10 +205,13 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             }
             let Some(&verdict) = self.tree.verdicts.get(&digest) else { return Ok(None) };
             if self.judged.replace(root) != Some(root) {
-                self.take_verdict(&machine, probe, verdict, report)?;
+                self.take_verdict(probe, verdict, report)?;
             }
             if self.steps_left() == 0 {
                 return Ok(Some(Stop::StepLimit));
+            }
+            if self.is_time_to_validate() {
+                return Ok(None);
             }
             let fork = Fork { parent: root, is_interesting: verdict.is_interesting() };
             let Some(child) = self.tree.child(fork) else { return Ok(None) };
@@ -215,13 +234,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         Ok(())
     }
 
-    fn take_verdict(
-        &mut self,
-        machine: &Machine,
-        probe: &Probe,
-        verdict: Verdict,
-        report: Reporter<O::Error>,
-    ) -> Result<(), O::Error> {
+    fn take_verdict(&mut self, probe: &Probe, verdict: Verdict, report: Reporter<O::Error>) -> Result<(), O::Error> {
         let is_interesting = verdict.is_interesting();
         let Some(index) = probe.pass else {
             return if is_interesting { report(Progress::AcceptsEmptyShader) } else { Ok(()) };
@@ -237,11 +250,50 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             report(Progress::Tested { pass, edits, module, verdict })?;
         }
         if is_interesting && probe.improves {
-            let saved = self.reduced.module.len().saturating_sub(module.len());
-            self.reduced.stats_of(index).bytes_saved += saved as u64;
-            self.reduced.module = module.clone();
-            self.reduced.origins = machine.origins();
-            report(Progress::Improved { pass, module, origins: &self.reduced.origins })?;
+            self.unsaved = Some((probe.admitted.clone(), index));
+            if !probe.admitted.is_unvalidated {
+                self.save(report)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&mut self, report: Reporter<O::Error>) -> Result<(), O::Error> {
+        let (Some((best, pass)), Some(machine)) = (self.unsaved.take(), &self.latest) else { return Ok(()) };
+        let saved_bytes = self.reduced.module.len().saturating_sub(best.candidate.bytes.len());
+        self.reduced.stats_of(pass).bytes_saved += saved_bytes as u64;
+        (self.reduced.module, self.reduced.origins) = (best.candidate.bytes.clone(), machine.origins(&best));
+        (self.saved, self.saved_at_step) = (Admitted { is_unvalidated: false, ..best }, self.reduced.steps);
+        let Reduced { module, origins, .. } = &self.reduced;
+        report(Progress::Improved { pass: self.settings.pass(pass).name, module, origins })
+    }
+
+    /// Validating only much smaller modules keeps all validations together shorter than that of the input.
+    fn is_time_to_validate(&self) -> bool {
+        self.unsaved.as_ref().is_some_and(|(best, _)| {
+            best.candidate.bytes.len() <= self.reduced.module.len() / TUNING.validated_part
+                || self.reduced.steps - self.saved_at_step >= TUNING.most_unsaved_steps
+        })
+    }
+
+    /// Saves the module that waits for a validation. Says no if it is invalid. The time limit does not cut this short.
+    fn validate_unsaved(&mut self, report: Reporter<O::Error>) -> Result<bool, Halt<O::Error>> {
+        let Some((best, _)) = &self.unsaved else { return Ok(true) };
+        let is_valid = self.workers.is_valid(&best.candidate, self.cancel)?;
+        if is_valid {
+            self.save(report).map_err(Halt::Failed)?;
+        }
+        Ok(is_valid)
+    }
+
+    /// Starts again from the saved module, since one that was presumed valid is not.
+    fn go_back(&mut self) -> Result<(), O::Error> {
+        self.unsaved = None;
+        let Some(latest) = &self.latest else { return Ok(()) };
+        match self.workers.expand(&latest.back_to(self.saved.clone())?, false, &self.all_work) {
+            Ok(first) => self.tree.replace_root(first),
+            Err(Halt::Cancelled) => self.tree.settle(self.tree.root, Future::Failed),
+            Err(Halt::Failed(error)) => return Err(error),
         }
         Ok(())
     }
@@ -259,7 +311,8 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         if self.is_replaying {
             return 1;
         }
-        let fit_in_memory = BYTES_IN_FLIGHT / self.reduced.module.len();
+        let fit_in_memory =
+            BYTES_IN_FLIGHT / self.unsaved.as_ref().map_or(&self.saved, |(best, _)| best).candidate.bytes.len();
         self.settings.jobs.get().min(fit_in_memory.max(2))
     }
 

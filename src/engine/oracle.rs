@@ -47,9 +47,21 @@ pub enum Admission {
     Refused(String),
 }
 
+impl Admission {
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_))
+    }
+}
+
 /// Keeps modules from the oracle. It must give the same answer whenever it is asked about the same bytes.
 pub trait Gate<E>: Sync {
     fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<E>>;
+
+    /// What `admit` would say of each module, from a validator that is quicker on many at once. After `None` the
+    /// engine asks about one at a time.
+    fn admit_together(&self, _modules: &[&[u8]], _: &Cancel) -> Result<Option<Vec<Admission>>, Halt<E>> {
+        Ok(None)
+    }
 }
 
 impl<E> Gate<E> for Guard {

@@ -1,6 +1,5 @@
 //! The engine against gates and oracles in this process.
 
-use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
@@ -10,7 +9,7 @@ use spirv::Op;
 use super::api::Progress;
 use super::machine::Machine;
 use super::planner::{FUTURES_PER_WORKER, Task, plan};
-use super::step_gates::{GateMemory, RememberingGates};
+use super::step_gates::with_gates;
 use super::tree::{Future, Tree};
 use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
@@ -233,9 +232,11 @@ fn the_last_sweep_says_what_happens_without_each_instruction() {
 #[test]
 fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
     const WIDTH: usize = 16;
-    let (memory, cancel) = (GateMemory::default(), Cancel::new());
-    let gates = RememberingGates { gates: &no_gates(), memory: &memory, cancel: &cancel, error: Cell::new(None) };
-    let mut machine = Machine::new(SHADER, &Settings::default()).unwrap().after(false, &gates).unwrap();
+    let after = |machine: &Machine, is_interesting| {
+        with_gates(&no_gates(), &Mutex::default(), &Cancel::new(), |gates| machine.after(is_interesting, gates))
+            .unwrap()
+    };
+    let mut machine = after(&Machine::new(SHADER, &Settings::default(), &Cancel::new()).unwrap(), false);
     let mut most_futures = 0;
     while let Some(probe) = machine.probe().cloned() {
         let mut tree = Tree::new(machine.clone());
@@ -244,13 +245,13 @@ fn looking_ahead_comes_to_rest_while_no_verdict_arrives() {
             for task in plan(&tree, WIDTH, u64::MAX) {
                 let Task::Expand { fork, machine } = task else { continue };
                 let child = tree.add_child(fork, Cancel::new());
-                tree.settle(child, Future::Ready(machine.after(fork.is_interesting, &gates).unwrap().into()));
+                tree.settle(child, Future::Ready(after(&machine, fork.is_interesting).into()));
                 has_grown = true;
                 assert!(tree.size() <= FUTURES_PER_WORKER * WIDTH);
             }
         }
         most_futures = most_futures.max(tree.size());
-        machine = machine.after(has(&probe.candidate().bytes, Op::IAdd), &gates).unwrap();
+        machine = after(&machine, has(&probe.candidate().bytes, Op::IAdd));
     }
     assert_eq!(most_futures, FUTURES_PER_WORKER * WIDTH, "the limit was never reached");
 }
@@ -290,4 +291,80 @@ fn an_instruction_that_a_move_made_has_the_origin_of_the_one_it_replaced() {
     let place = |module: &[u8], op| Module::parse(module).unwrap().instructions.iter().position(|each| each.op == op);
     let origin = reduced.origins[place(&reduced.module, Op::Switch).unwrap()];
     assert_eq!(origin.map(|origin| origin as usize), place(&input, Op::BranchConditional));
+}
+
+/// A validator that notes how many bytes each of its starts was given.
+struct Counting {
+    is_valid: fn(&[u8]) -> bool,
+    takes_many: bool,
+    starts: Mutex<Vec<usize>>,
+}
+
+impl Counting {
+    fn new(is_valid: fn(&[u8]) -> bool, takes_many: bool) -> Self {
+        Self { is_valid, takes_many, starts: Mutex::default() }
+    }
+
+    fn start(&self, modules: &[&[u8]]) -> Vec<Admission> {
+        self.starts.lock().unwrap().push(modules.iter().map(|module| module.len()).sum());
+        let answer = |is_valid| if is_valid { Admission::Valid } else { Admission::Refused(String::new()) };
+        modules.iter().map(|module| answer((self.is_valid)(module))).collect()
+    }
+
+    /// Gives the modules that were tested, after it has made sure that each best module was valid.
+    fn reduce(&self, settings: Settings) -> (Reduced, Vec<Vec<u8>>) {
+        let settings = Settings { validation: Validation::Gate { input_is_valid: true }, ..settings };
+        let (gates, oracle) = (Gates { validator: Some(self), further: Vec::new() }, WantsSum::default());
+        let reduced = reduce(SHADER, &settings, &gates, &oracle, &Cancel::new(), &mut |progress| {
+            assert!(!matches!(progress, Progress::Improved { module, .. } if !(self.is_valid)(module)));
+            Ok(())
+        });
+        (reduced.unwrap(), oracle.tested.into_inner().unwrap())
+    }
+}
+
+impl Gate<Error> for Counting {
+    fn admit(&self, module: &[u8], _: &Cancel) -> Result<Admission, Halt<Error>> {
+        Ok(self.start(&[module]).remove(0))
+    }
+
+    fn admit_together(&self, modules: &[&[u8]], _: &Cancel) -> Result<Option<Vec<Admission>>, Halt<Error>> {
+        Ok(self.takes_many.then(|| self.start(modules)))
+    }
+}
+
+#[test]
+fn a_validator_that_takes_many_modules_is_started_less_for_the_same_runs() {
+    let is_valid = |module: &[u8]| [Op::FMul, Op::Decorate, Op::TypeVector].into_iter().all(|op| has(module, op));
+    let (single, many) = (Counting::new(is_valid, false), Counting::new(is_valid, true));
+    let ((reduced, tested), (_, tested_after_many)) =
+        (single.reduce(Settings::default()), many.reduce(Settings::default()));
+    assert!(tested == tested_after_many && tested.iter().all(|module| is_valid(module)));
+    let starts = |validator: &Counting| validator.starts.lock().unwrap().len();
+    assert!(starts(&many) < starts(&single), "{} and {}", starts(&many), starts(&single));
+    let parallel = many.reduce(Settings { jobs: NonZeroUsize::new(4).unwrap(), ..Settings::default() }).0;
+    assert_eq!(parallel.module, reduced.module);
+}
+
+#[test]
+fn large_cuts_may_be_tested_before_they_are_validated() {
+    let (careful, hasty) = (Counting::new(|_| true, false), Counting::new(|_| true, false));
+    let expected = careful.reduce(Settings::default()).0;
+    assert_eq!(hasty.reduce(Settings { may_test_unvalidated: true, ..Settings::default() }).0.module, expected.module);
+    let bytes = |validator: Counting| validator.starts.into_inner().unwrap().into_iter().sum::<usize>();
+    assert!(bytes(hasty) < SHADER.len() / 2 && bytes(careful) > SHADER.len() / 2);
+}
+
+#[test]
+fn a_module_that_was_wrongly_presumed_valid_is_never_the_best() {
+    let validator = Counting::new(|module| has(module, Op::Name), false);
+    let settings = Settings { may_test_unvalidated: true, ..Settings::default() };
+    let (reduced, tested) = validator.reduce(settings.clone());
+    assert!(tested.iter().any(|module| !has(module, Op::Name)));
+    assert!(reduced.module.len() < SHADER.len() / 50, "{} bytes", reduced.module.len());
+    let parallel = validator.reduce(Settings { jobs: NonZeroUsize::new(4).unwrap(), ..settings.clone() }).0;
+    assert_eq!(parallel.module, reduced.module);
+    for limit in 1..6 {
+        assert!(has(&validator.reduce(Settings { step_limit: Some(limit), ..settings.clone() }).0.module, Op::Name));
+    }
 }

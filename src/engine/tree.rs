@@ -65,6 +65,13 @@ impl Tree {
         Self { verdicts: FxHashMap::default(), root, nodes, last_id: root }
     }
 
+    /// The other futures go with the next pruning. The verdicts stay.
+    pub fn replace_root(&mut self, machine: Machine) {
+        self.last_id.0 += 1;
+        self.root = self.last_id;
+        self.nodes.insert(self.root, Node::new(Future::Ready(Arc::new(machine))));
+    }
+
     pub fn size(&self) -> usize {
         self.nodes.len()
     }

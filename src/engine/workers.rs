@@ -1,16 +1,16 @@
 //! The two jobs that are done off the coordinator's thread: testing a candidate, and computing a next state.
 
 use std::any::Any;
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
 
 use rayon::ScopeFifo;
 
 use super::candidate::{Candidate, Digest};
 use super::machine::Machine;
-use super::oracle::{Gates, Halt, Oracle, Verdict};
-use super::step_gates::{GateMemory, RememberingGates};
+use super::oracle::{Admission, Gates, Halt, Oracle, Verdict};
+use super::step_gates::{Expectation, GateMemory, with_gates};
 use super::tree::NodeId;
 use crate::cancel::Cancel;
 
@@ -25,7 +25,7 @@ pub enum WorkResult<E> {
 pub struct Workers<'a, O: Oracle> {
     pub oracle: &'a O,
     pub gates: &'a Gates<'a, O::Error>,
-    pub gate_memory: GateMemory,
+    pub gate_memory: Mutex<GateMemory>,
     pub results: Sender<WorkResult<O::Error>>,
 }
 
@@ -46,10 +46,12 @@ impl<'a, O: Oracle> Workers<'a, O> {
 
     /// The state that follows `machine` if its probe is interesting, or if it is not.
     pub fn expand(&self, machine: &Machine, is_interesting: bool, cancel: &Cancel) -> Result<Machine, Halt<O::Error>> {
-        let gates = RememberingGates { gates: self.gates, memory: &self.gate_memory, cancel, error: Cell::new(None) };
-        machine.after(is_interesting, &gates).map_err(|halt| match halt {
-            Halt::Cancelled => gates.error.take().map_or(Halt::Cancelled, Halt::Failed),
-            Halt::Failed(error) => Halt::Failed(error.into()),
+        with_gates(self.gates, &self.gate_memory, cancel, |gates| machine.after(is_interesting, gates))
+    }
+
+    pub fn is_valid(&self, candidate: &Arc<Candidate>, cancel: &Cancel) -> Result<bool, Halt<O::Error>> {
+        with_gates(self.gates, &self.gate_memory, cancel, |gates| {
+            Ok(gates.validate(candidate, Expectation::ADMISSION)? == Admission::Valid)
         })
     }
 }

@@ -123,8 +123,6 @@ impl OpDecorate {
     pub const TARGET: usize = 0;
     /// The position of the member, also in `OpMemberName`.
     pub const MEMBER: usize = 1;
-    /// The position of the value, where there is no member.
-    pub const VALUE: usize = 2;
 
     pub fn of(instruction: &Instruction) -> Option<Self> {
         let has_member = match instruction.op {

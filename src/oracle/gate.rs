@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::Result;
 
@@ -24,6 +24,7 @@ pub struct ValidatorGate {
     /// By the module's digest. They outlast one pass of the engine, since going back replays it.
     admissions: Mutex<HashMap<String, Admission>>,
     journal: Option<Journal>,
+    takes_folders: OnceLock<bool>,
 }
 
 pub enum Opening {
@@ -67,7 +68,14 @@ impl ValidatorGate {
     ) -> Opening {
         let admission = if input_error.is_some() { Admission::SameError } else { Admission::Valid };
         let admissions = Mutex::new(HashMap::from([(digest(input), admission)]));
-        Opening::Ready(Box::new(Self { validator, input_error, against_vulkan, admissions, journal: None }))
+        Opening::Ready(Box::new(Self {
+            validator,
+            input_error,
+            against_vulkan,
+            admissions,
+            journal: None,
+            takes_folders: OnceLock::new(),
+        }))
     }
 
     /// Takes the answers that are stored in `path`, and stores further ones there.
@@ -98,7 +106,29 @@ impl ValidatorGate {
         if let Some(known) = self.admissions().get(&key) {
             return Ok(known.clone());
         }
-        let (admission, stored) = match self.validator.ask(module, cancel)? {
+        self.record(key, self.validator.ask(module, cancel)?)
+    }
+
+    fn admissions_together(&self, modules: &[&[u8]], cancel: &Cancel) -> Result<Option<Vec<Admission>>> {
+        let is_new = |module: &&[u8]| !self.admissions().contains_key(&digest(module));
+        let new: Vec<&[u8]> = modules.iter().copied().filter(is_new).collect();
+        if new.len() > 1 {
+            if self.takes_folders.get().is_none() {
+                _ = self.takes_folders.set(self.validator.takes_folders(cancel)?);
+            }
+            if self.takes_folders.get() != Some(&true) {
+                return Ok(None);
+            }
+            let Some(answers) = self.validator.ask_together(&new, cancel)? else { return Ok(None) };
+            for (module, answer) in new.into_iter().zip(answers) {
+                self.record(digest(module), answer)?;
+            }
+        }
+        modules.iter().map(|module| self.admission(module, cancel).map(Some)).collect()
+    }
+
+    fn record(&self, key: String, answer: Answer) -> Result<Admission> {
+        let (admission, stored) = match answer {
             Answer::Valid => (Admission::Valid, Some("valid")),
             Answer::Invalid(said) if self.is_input_error(&said) => (Admission::SameError, Some("same")),
             Answer::Invalid(said) => (Admission::Refused(said), Some("invalid")),
@@ -125,5 +155,13 @@ impl ValidatorGate {
 impl Gate<anyhow::Error> for ValidatorGate {
     fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<anyhow::Error>> {
         self.admission(module, cancel).map_err(into_halt)
+    }
+
+    fn admit_together(
+        &self,
+        modules: &[&[u8]],
+        cancel: &Cancel,
+    ) -> Result<Option<Vec<Admission>>, Halt<anyhow::Error>> {
+        self.admissions_together(modules, cancel).map_err(into_halt)
     }
 }

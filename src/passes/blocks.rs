@@ -2,6 +2,7 @@
 
 use spirv::Op;
 
+use super::constructs::back_edge;
 use crate::analysis::{Analysis, Block, Function, FunctionBlock};
 use crate::edit::{Edit, Move, Risk};
 use crate::module::view::{OpBranch, OpLoopMerge, OpMerge};
@@ -29,7 +30,9 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 
         let Some(end) = block.terminator else { continue };
         let is_last = function.next_block(block).is_none();
-        if module[end].op != Op::Return && (is_last || !block.successors.is_empty()) && block.merge.is_none() {
+        let closes_loop = back_edge(function, block).is_some();
+        let may_return = (is_last || !block.successors.is_empty()) && block.merge.is_none() && !closes_loop;
+        if module[end].op != Op::Return && may_return {
             edits.push(RETURN.at(end).chance(if is_last { 0.3 } else { 0.05 }));
         }
         if block.successors.is_empty() && !is_last {

@@ -5,9 +5,8 @@ use spirv::{Decoration, Op};
 
 use super::pass::{MERGE, partners};
 use crate::analysis::Analysis;
-use crate::edit::{Choice, Draft, Edit, Move, Risk};
-use crate::module::view::{OpConstant, OpTypeNumber};
-use crate::module::{Id, Instruction, InstructionIndex, Operand, literal};
+use crate::edit::{Draft, Edit, Move, Risk};
+use crate::module::{Id, Instruction, InstructionIndex, Operand};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -29,13 +28,9 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             if module.allows_undef(ty) {
                 edits.push(UNDEFINE.at(at));
             }
-            if module.allows_null(ty) {
+            // One word is not worth a run.
+            if module.allows_null(ty) && (constant.op != Op::Constant || constant.operands.len() > 1) {
                 edits.push(ZERO.at(at));
-            }
-            if let Some(one) = one(module, ty)
-                && (constant.op != Op::Constant || OpConstant::of(constant).is_some_and(|old| old.low_word > one))
-            {
-                edits.push(ONE.at(at).choosing(Choice::Word(one)));
             }
         }
         if constant.op == Op::SpecConstantOp {
@@ -53,15 +48,6 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
 fn merge(module: &Analysis, old: InstructionIndex, new: InstructionIndex) -> Edit {
     let prefers_new = (module[new].word_count(), new) < (module[old].word_count(), old);
     MERGE_CONSTANTS.at(old).other(new).chance(if prefers_new { 0.6 } else { 0.4 })
-}
-
-/// The word for 1 in a 32-bit number type.
-fn one(module: &Analysis, ty: Id) -> Option<u32> {
-    match module.definition(ty).filter(|ty| OpTypeNumber::of(ty).is_some_and(|number| number.width == 32))?.op {
-        Op::TypeInt => Some(1),
-        Op::TypeFloat => Some(1.0_f32.to_bits()),
-        _ => None,
-    }
 }
 
 fn frozen(constant: &Instruction) -> Option<Op> {
@@ -92,10 +78,6 @@ static UNDEFINE: Move =
 
 static ZERO: Move =
     Move::new("zero a constant", 0.35, Risk::Asks, |draft, site| redefine(draft, site.at, Op::ConstantNull, &[]));
-
-static ONE: Move = Move::new("make a constant 1", 0.3, Risk::Asks, |draft, site| {
-    redefine(draft, site.at, Op::Constant, &[literal(site.word()?)])
-});
 
 static FREEZE: Move = Move::new("freeze a specialization constant", 0.6, Risk::Asks, |draft, site| {
     let constant = &draft.base[site.at];

@@ -24,7 +24,10 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             continue;
         }
         let is_selection = block.merge.is_some() && !block.is_loop_header();
-        for target in function.successors(block).filter(|target| may_take_only(function, block, target)) {
+        let back_edge = back_edge(function, block);
+        for target in
+            function.successors(block).filter(|target| back_edge.is_none_or(|header| header.index == target.index))
+        {
             let (label, is_merge) = (target.range.start, block.merge == Some(target.index));
             if !is_selection {
                 edits.push(ALWAYS_BRANCH.at(end).other(label).chance(if is_merge { 0.2 } else { 0.4 }));
@@ -51,10 +54,9 @@ fn case_count(switch: &Instruction) -> usize {
     switch.branch_targets().skip(1).count()
 }
 
-/// A structured loop has to keep its back edge.
-pub fn may_take_only(function: &Function, block: &Block, target: &Block) -> bool {
-    let mut back_edges = function.successors(block).filter(|next| next.is_loop_header() && next.turn <= block.turn);
-    back_edges.all(|header| header.index == target.index)
+/// The loop header that the block branches back to. A structured loop has to keep that edge.
+pub fn back_edge<'a>(function: &'a Function, block: &'a Block) -> Option<&'a Block> {
+    function.successors(block).find(|next| next.is_loop_header() && next.turn <= block.turn)
 }
 
 static SKIP: Move = Move::new("drop a construct", 0.2, Risk::Safe, |draft, site| {

@@ -1,9 +1,15 @@
 //! Debug information: all of a kind at once, then piece by piece.
 
+use spirv::Op;
+
 use super::pass::{DELETE, MERGE};
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::Instruction;
+use crate::module::view::OpExtInst;
+use crate::module::{Instruction, id, literal};
+
+/// `DebugInfoNone` has only its set and its number, which is 0 in every set of debug records.
+const NO_RECORD_OPERANDS: usize = 2;
 
 pub fn strip(module: &Analysis) -> Vec<Edit> {
     let has_several =
@@ -39,6 +45,9 @@ pub fn single(module: &Analysis) -> Vec<Edit> {
             let others = records.chain(instruction.ty).filter_map(|id| module.index_of(id));
             edits.extend(others.map(|other| BYPASS_RECORD.at(at).other(other)));
             edits.push(DROP_RECORD.at(at));
+            if instruction.operands.len() > NO_RECORD_OPERANDS && module.block_at(at).is_none() {
+                edits.push(NO_RECORD.at(at));
+            }
         }
     }
     edits
@@ -59,3 +68,13 @@ static STRIP_RECORDS: Move = Move::new("strip debug records", 0.7, Risk::Safe, D
 static DROP: Move = Move::new("drop debug text", 0.9, Risk::Safe, DELETE);
 static BYPASS_RECORD: Move = Move::new("bypass a record", 0.6, Risk::Guess, MERGE);
 static DROP_RECORD: Move = Move::new("drop a record", 0.1, Risk::Safe, DELETE);
+
+static NO_RECORD: Move = Move::new("make a record none", 0.4, Risk::Guess, |draft, site| {
+    let record = &draft.base[site.at];
+    let set = draft.base.definition(OpExtInst::of(record)?.set)?;
+    if !set.first_text().contains("DebugInfo") {
+        return None;
+    }
+    draft.replace(site.at, record.redefined(Op::ExtInst, [id(set.id?), literal(0)]));
+    Some(())
+});

@@ -1,6 +1,6 @@
 //! Decorations. Most of their rules are not in the grammar, so these moves ask.
 
-use spirv::{Decoration, Op};
+use spirv::Op;
 
 use super::pass::DELETE;
 use crate::analysis::Analysis;
@@ -14,8 +14,8 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
         if global.is_decoration() || global.op == Op::TypeForwardPointer {
             edits.push(DROP.at(at));
         }
-        if global.op == Op::Decorate && OpDecorate::of(global).is_some_and(is_later_place) {
-            edits.push(FIRST_PLACE.at(at));
+        if global.op == Op::DecorationGroup {
+            edits.push(DISSOLVE_GROUP.at(at));
         }
         if matches!(global.op, Op::GroupDecorate | Op::GroupMemberDecorate) {
             edits.extend(DROP_TARGETS.on_parts(at, target_count(global)));
@@ -50,22 +50,12 @@ static CARRY: Move = Move::new("move decorations to another value", 0.35, Risk::
     draft.bypass(site.at, survivor)
 });
 
-fn is_later_place(found: OpDecorate) -> bool {
-    let places = [Decoration::Location, Decoration::Binding, Decoration::DescriptorSet];
-    places.into_iter().any(|place| found.is(place)) && found.value.is_some_and(|place| place > 0)
-}
-
 /// The first id is the group.
 fn target_count(group_decoration: &Instruction) -> usize {
     group_decoration.used_ids().skip(1).count()
 }
 
 static DROP: Move = Move::new("drop a decoration", 0.8, Risk::Asks, DELETE);
-
-static FIRST_PLACE: Move = Move::new("use location or binding 0", 0.79, Risk::Asks, |draft, site| {
-    draft.set_operand(site.at, OpDecorate::VALUE, 0);
-    Some(())
-});
 
 static DROP_TARGETS: Move = Move::new("drop targets of a group", 0.8, Risk::Asks, |draft, site| {
     let instruction = &draft.base[site.at];
@@ -77,4 +67,38 @@ static DROP_TARGETS: Move = Move::new("drop targets of a group", 0.8, Risk::Asks
     let words_per_target = if instruction.op == Op::GroupMemberDecorate { 2 } else { 1 };
     draft.replace(site.at, instruction.without_items(1, words_per_target, chosen));
     Some(())
+});
+
+/// Each target gets the group's decorations for itself.
+static DISSOLVE_GROUP: Move = Move::new("dissolve a decoration group", 0.7, Risk::Asks, |draft, site| {
+    /// More decorations than this take more words than the group saves.
+    const MOST: usize = 16;
+    let module = draft.base;
+    let group = module[site.at].id?;
+    let decorations = || module.mentioning(group).map(|(_, each)| each).filter(|each| each.is_decoration());
+    let mut count = 0;
+    for (at, user) in module.mentioning(group) {
+        let words_per_target = match user.op {
+            Op::GroupDecorate => 1,
+            Op::GroupMemberDecorate => 2,
+            _ => continue,
+        };
+        for target in user.operands.get(1..)?.chunks(words_per_target) {
+            for decoration in decorations() {
+                let op = match (decoration.op, words_per_target) {
+                    (op, 1) => op,
+                    (Op::DecorateString, _) => Op::MemberDecorateString,
+                    _ => Op::MemberDecorate,
+                };
+                let operands = target.iter().chain(decoration.operands.get(1..)?).copied();
+                draft.insert_before(at, Instruction::statement(op, operands).in_place_of(decoration));
+                count += 1;
+                if count > MOST {
+                    return None;
+                }
+            }
+        }
+        draft.delete(at);
+    }
+    DELETE(draft, site)
 });

@@ -19,7 +19,6 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             continue;
         }
         let chance = if class == StorageClass::Output { 0.2 } else { 0.5 };
-        edits.push(DEMOTE.at(at).chance(chance));
         let is_variable = pointer.op == Op::Variable;
         let is_plain = is_variable && matches!(class, StorageClass::Input | StorageClass::Output);
         let fits = module.is_plain_number(pointee) || (is_variable && class != StorageClass::UniformConstant);
@@ -31,6 +30,8 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             if has_atomics {
                 edits.push(SHARE.at(at));
             }
+        } else {
+            edits.push(DEMOTE.at(at).chance(chance));
         }
     }
     edits

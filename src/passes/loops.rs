@@ -179,7 +179,8 @@ fn branch_to_itself(draft: &mut Draft, block: &Block) -> Option<()> {
     }
     // The old terminator is left for the merge block.
     let merge = draft.new.fresh_id();
-    let declaration = Instruction::statement(Op::LoopMerge, [id(merge), id(block.label), mask(Mask::Loop, 0)]);
+    let declaration = Instruction::statement(Op::LoopMerge, [id(merge), id(block.label), mask(Mask::Loop, 0)])
+        .in_place_of(&draft.base[block.terminator?]);
     for instruction in [declaration, Instruction::branch(block.label), Instruction::label(merge)] {
         draft.insert_before(block.terminator?, instruction);
     }

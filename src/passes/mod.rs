@@ -2,6 +2,7 @@
 
 mod anonymize;
 mod blocks;
+mod conditions;
 mod constants;
 mod constructs;
 mod counters;
@@ -14,6 +15,7 @@ mod entry_points;
 mod features;
 mod filler;
 mod functions;
+mod images;
 mod inline;
 mod instructions;
 mod locations;
@@ -64,7 +66,7 @@ pub static PASSES: &[Pass] = {
         pass("blocks", Polish, blocks::propose, "join and thread blocks, return early, drop unreachable code"),
         pass("instructions", Polish, instructions::delete, "delete an instruction; its users get a stand-in"),
         pass("values", Polish, instructions::bypass, "replace a value by an operand, a neighbour or a constant"),
-        pass("stores", Polish, stores::propose, "forward a stored value to its load; store straight to an output"),
+        pass("stores", Polish, stores::propose, "forward a stored value to its load"),
         pass("operations", Polish, users::combine, "let one operation use the operands of two"),
         pass("variables", Polish, variables::merge, "merge variables that hold the same type"),
         pass("promote", Polish, promote::propose, "replace a local variable by values and phis"),
@@ -73,18 +75,21 @@ pub static PASSES: &[Pass] = {
         pass("types", Polish, types::propose, "shorten arrays, vectors and matrices; narrow and merge types"),
         pass("constants", Polish, constants::propose, "simplify and merge constants; freeze specialization constants"),
         pass("operands", Polish, operands::propose, "clear masks and drop optional operands"),
-        pass("debug", Polish, debug::single, "drop a single name, line or source; bypass a debug record"),
+        pass("debug", Polish, debug::single, "drop a single name, line or source; bypass or empty a debug record"),
         pass("unused", Polish, unused::single, "drop a single unused declaration"),
-        pass("decorations", Polish, decorations::propose, "drop a decoration, or a target of a decoration group"),
+        pass("decorations", Polish, decorations::propose, "drop a decoration; shorten or dissolve a decoration group"),
         pass("features", Polish, features::propose, "drop modes, capabilities and extensions; use the plain memory model"),
         pass("stage", Polish, entry_points::stage, "make an entry point a vertex shader; shorten its interface list"),
         pass("strings", Polish, strings::propose, "empty or shorten a string"),
         pass("raw", Polish, damage::raw, "delete instructions and words that cannot be decoded"),
         pass("loops", Plan, loops::propose, "drop or straighten a loop with its counter; merge a nest; hoist a body; loop one block"),
+        pass("conditions", Plan, conditions::propose, "let a selection's condition end its loop, or steer the next branch"),
         pass("uncalled", Plan, inline::uncalled, "move the code of an uncalled function into the entry point"),
         pass("counters", Plan, counters::propose, "change a loop's start, step and bound together"),
-        pass("users", Plan, users::propose, "use a value without storing it; take a phi for a load"),
+        pass("users", Plan, users::propose, "give a value a cheaper user; take a phi for a load"),
         pass("retype", Plan, retype::propose, "drop a conversion and retype its users; retype a stand-in"),
+        pass("scalars", Plan, structs::together, "make scalars of several vector types at once"),
+        pass("images", Plan, images::propose, "give an image fewer dimensions, and scalar coordinates"),
         pass("copies", Plan, variables::expose, "index an input or output itself, and not a copy of it"),
         pass("chains", Plan, structs::behind_chains, "unwrap an aggregate, and keep its access chain with no index"),
         pass("members", Plan, members::propose, "merge two members; drop members from twin structs at once"),

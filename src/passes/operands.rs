@@ -27,7 +27,11 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             edits.extend(optional.iter().rev().skip(1).map(|position| DROP_ONE.at(at).operand(*position)));
         }
         for (position, operand) in (0..).zip(&instruction.operands) {
-            if matches!(operand.role, Role::Mask(_)) {
+            // The bits of a mask that has to be there are hints, and save no word unless they own an operand.
+            let is_last = position as usize + 1 == instruction.operands.len();
+            if matches!(operand.role, Role::Mask(_))
+                && (operand.optional || (!is_last && instruction.op != Op::Function))
+            {
                 edits.extend(
                     Mask::bits(operand.word).map(|bit| CLEAR_BIT.at(at).choosing(Choice::MaskBit { position, bit })),
                 );

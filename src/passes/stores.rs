@@ -1,17 +1,15 @@
-//! Shorter ways from a value to its load, or to an output.
+//! Shorter ways from a value to its load.
 
-use spirv::{Capability, Op, StorageClass};
+use spirv::Op;
 
-use super::entry_points::add_to_interface;
 use super::pass::MERGE;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
 use crate::module::view::{OpAccessChain, OpLoad, OpStore};
-use crate::module::{Id, Instruction, InstructionIndex, Operand, id, literal};
+use crate::module::{Id, InstructionIndex, Operand, id, literal};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
-    let has_outputs = module.has_capability(Capability::Shader);
     for (at, instruction) in module.body_instructions() {
         if let Some(load) = OpLoad::of(instruction) {
             let source = stored_value(module, load.pointer, at).and_then(|value| module.index_of(value));
@@ -22,19 +20,6 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             } else if let Some(store) = store_to_part(module, load.pointer, at) {
                 edits.push(INSERT.at(at).other(store));
             }
-        } else if let Some(OpStore { pointer, object }) = OpStore::of(instruction)
-            && has_outputs
-        {
-            let output = |value: Id| {
-                let is_plain = module.is_plain_number(module.type_of(value)?);
-                is_plain.then_some(OUTPUT.at(at).other(module.index_of(value)?))
-            };
-            if module.storage_class(pointer) != Some(StorageClass::Output) || module.origin(pointer) != pointer {
-                edits.extend(output(object));
-            }
-            let operands = module.definition(object).into_iter().flat_map(Instruction::used_ids);
-            let earlier = operands.filter(|id| module.is_local(*id)).take(2);
-            edits.extend(earlier.filter_map(output).map(|edit| edit.chance(0.2)));
         }
     }
     edits
@@ -117,19 +102,5 @@ static INSERT: Move = Move::new("insert instead of loading", 0.45, Risk::Asks, |
     draft.replace(site.at, load.redefined(Op::CompositeInsert, operands));
     draft.delete(site.other);
     draft.release(store.pointer);
-    Some(())
-});
-
-/// The smallest way to keep a value alive.
-static OUTPUT: Move = Move::new("store to a new output", 0.8, Risk::Asks, |draft, site| {
-    let module = draft.base;
-    let (store, value) = (OpStore::of(&module[site.at])?, module[site.other].typed_id()?);
-    let output = draft.new.variable(StorageClass::Output, value.ty);
-    add_to_interface(draft, output, StorageClass::Output)?;
-    draft.replace(site.at, Instruction::statement(Op::Store, [id(output), id(value.id)]));
-    draft.release(store.pointer);
-    if value.id != store.object {
-        draft.release(store.object);
-    }
     Some(())
 });

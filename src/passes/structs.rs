@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use spirv::{Capability, Op};
 
 use crate::analysis::Analysis;
-use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::view::{OpAccessChain, OpDecorate};
-use crate::module::{Instruction, InstructionIndex, Role};
+use crate::edit::{Choice, Draft, Edit, Move, Risk};
+use crate::module::view::{OpAccessChain, OpDecorate, OpTypeVector};
+use crate::module::{Id, Instruction, InstructionIndex, Role};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -45,6 +45,27 @@ pub fn behind_chains(module: &Analysis) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// Vectors that meet in one instruction, as in a conversion or a comparison, can only become scalars together.
+pub fn together(module: &Analysis) -> Vec<Edit> {
+    let counts: Vec<u32> = vectors(module).map(|(_, count)| count).collect();
+    let mut lengths: Vec<u32> = counts.clone();
+    lengths.sort_unstable();
+    lengths.dedup();
+    let is_shared = |length: &&u32| counts.iter().filter(|count| count == length).nth(1).is_some();
+    let of_length = |length: &u32| TO_SCALARS.everywhere().choosing(Choice::Word(*length));
+    let mut edits: Vec<Edit> = lengths.iter().filter(is_shared).map(of_length).collect();
+    if lengths.len() > 1 {
+        edits.push(TO_SCALARS.everywhere());
+    }
+    edits
+}
+
+/// The vector types with their lengths. Each is a step of a plan, and a module with more than these is far from done.
+fn vectors(module: &Analysis) -> impl Iterator<Item = (Id, u32)> {
+    const MOST: usize = 12;
+    module.globals_of(Op::TypeVector).filter_map(|(_, ty)| Some((ty.id?, OpTypeVector::of(ty)?.count))).take(MOST)
 }
 
 /// Takes the instruction, since in a damaged module its id may also stand for a huge array.
@@ -114,6 +135,12 @@ static LEVEL_MEMBERS: Move = Move::new("give unused members a used type", 0.35, 
 static UNWRAP: Move = Move::new("unwrap an aggregate", 0.45, Risk::Asks, |draft, site| unwrap(draft, site.at, false));
 
 static TO_ELEMENT: Move = Move::new("vector to scalar", 0.6, Risk::Guess, |draft, site| unwrap(draft, site.at, false));
+
+/// The vectors of the chosen length, or of all.
+static TO_SCALARS: Move = Move::new("vectors to scalars", 0.5, Risk::Guess, |draft, site| {
+    let mut chosen = vectors(draft.base).filter(|(_, count)| site.word().is_none_or(|length| length == *count));
+    draft.plan(|plan| chosen.try_for_each(|(ty, _)| plan.step(|draft| unwrap(draft, draft.base.index_of(ty)?, false))))
+});
 
 /// For a failure that needs an access chain, which may well have no index.
 static UNWRAP_BUT_CHAIN: Move =

@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
-use super::constructs::may_take_only;
+use super::constructs::back_edge;
 use super::structs::set_number;
 use crate::analysis::{Analysis, FunctionBlock};
 use crate::edit::{Edit, Move, Risk};
@@ -56,7 +56,7 @@ static NEVER_RAN: Move = Move::new("drop what never ran", 0.6, Risk::Asks, |draf
         let mut taken = function.successors(block).filter(|next| trace.blocks.contains(&next.label));
         if let (Some(only), None) = (taken.next(), taken.next())
             && trace.blocks.contains(&block.label)
-            && may_take_only(function, block, only)
+            && back_edge(function, block).is_none_or(|header| header.index == only.index)
         {
             if block.is_loop_header() && block.merge != Some(only.index) {
                 draft.replace(block.terminator?, Instruction::branch(only.label));

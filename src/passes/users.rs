@@ -13,16 +13,43 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     for (at, instruction) in module.body_instructions() {
         if let Some(store) = OpStore::of(instruction)
             && module.is_local(store.object)
-            && module.is_scratch(store.pointer)
-            && module.derivation(store.pointer).all(|pointer| module.users(pointer).count() == 1)
+            && module.derivation(store.pointer).all(|pointer| module.users(pointer).nth(1).is_none())
         {
-            edits.extend([COPY.at(at), USE_TWICE.at(at)]);
+            if module.is_scratch(store.pointer) {
+                edits.extend([COPY.at(at), USE_TWICE.at(at)]);
+            } else {
+                edits.push(COPY.at(at).chance(0.1));
+            }
+        }
+        if let Some(result) = instruction.id
+            && let Some(operand) = only_computed_operand(module, instruction)
+        {
+            let keeps_type = module.type_of(operand.id) == instruction.ty;
+            let is_idle = |id| id == operand.id || module.op_of(id) == Op::Undef;
+            if !module.is_used(result) && !keeps_type && instruction.operands.len() == 1 {
+                edits.push(JUST_COPY.at(at).operand(operand.position));
+            } else if module.is_used(result)
+                && keeps_type
+                && instruction.operands.len() > 1
+                && instruction.used_ids().all(is_idle)
+            {
+                edits.push(NEGATE.at(at).operand(operand.position));
+            }
         }
         if instruction.op == Op::Load {
             edits.extend(phi_for(module, instruction).map(|phi| TAKE_PHI.at(at).other(phi)));
         }
     }
     edits
+}
+
+/// The one value that an operation takes from another, if it has no other use.
+fn only_computed_operand(module: &Analysis, user: &Instruction) -> Option<IdOperand> {
+    let is_computed = |id| module.is_local(id) && module.type_of(id).is_some_and(|ty| !module.is_pointer(ty));
+    let mut computed = user.id_operands().filter(|operand| is_computed(operand.id));
+    let first = computed.next().filter(|_| !matches!(user.op, Op::Phi | Op::CopyObject))?;
+    let is_only_user = module.users(first.id).all(|(_, other)| other.id == user.id);
+    (is_only_user && computed.all(|other| other.id == first.id)).then_some(first)
 }
 
 /// A phi or parameter near the first user of a value, which all its users could take instead.
@@ -88,6 +115,27 @@ fn use_instead(draft: &mut Draft, site: Site, op: Op, count: usize) -> Option<()
 
 static COPY: Move =
     Move::new("copy instead of storing", 0.3, Risk::Asks, |draft, site| use_instead(draft, site, Op::CopyObject, 1));
+
+/// For a failure that needs a value to have some user, which now is a conversion, say.
+static JUST_COPY: Move = Move::new("copy instead of computing", 0.1, Risk::Asks, |draft, site| {
+    let user = &draft.base[site.at];
+    let value = user.operands[site.position()?].word;
+    draft.replace(site.at, Instruction::value(Op::CopyObject, draft.base.type_of(value)?, user.id?, [id(value)]));
+    Some(())
+});
+
+/// For a failure that needs some operation between a value and its user.
+static NEGATE: Move = Move::new("use a unary operation", 0.1, Risk::Asks, |draft, site| {
+    let operation = &draft.base[site.at];
+    let op = match draft.base.scalar(operation.ty?)?.op {
+        Op::TypeInt => Op::SNegate,
+        Op::TypeFloat => Op::FNegate,
+        Op::TypeBool => Op::LogicalNot,
+        _ => return None,
+    };
+    draft.replace(site.at, operation.redefined(op, [id(operation.operands[site.position()?].word)]));
+    Some(())
+});
 
 /// A translator writes out a value that has two uses, where it would drop one that is only copied.
 static USE_TWICE: Move = Move::new("add instead of storing", 0.25, Risk::Asks, |draft, site| {

@@ -31,8 +31,18 @@ pub struct ToolRunner {
 struct ToolWorker {
     runner: RunnerLink,
     input: PathBuf,
+    inputs: PathBuf,
     stdout: PathBuf,
     stderr: PathBuf,
+}
+
+/// What a tool's last argument names.
+#[derive(Clone, Copy)]
+pub enum ToolInput<'a> {
+    Nothing,
+    File(&'a [u8]),
+    /// The name and the content of each file in it.
+    Folder(&'a [(String, &'a [u8])]),
 }
 
 /// What a tool did.
@@ -50,6 +60,9 @@ impl ToolOutput {
 }
 
 impl ToolRunner {
+    /// The name of the file that holds a single input.
+    pub const INPUT_NAME: &str = "module.spv";
+
     /// The files for the tools' input and output go into `folder`.
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), idle: Mutex::default() }
@@ -65,14 +78,25 @@ impl ToolRunner {
         timeout: Duration,
         cancel: &Cancel,
     ) -> Result<ToolOutput> {
+        self.run_on(command, input.map_or(ToolInput::Nothing, ToolInput::File), timeout, cancel)
+    }
+
+    /// As `run`, for any kind of input.
+    pub fn run_on(
+        &self,
+        command: &Command,
+        input: ToolInput,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<ToolOutput> {
         cancel.check()?;
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let mut worker = match idle {
             Some(worker) => worker,
             None => self.new_worker()?,
         };
-        worker.prepare(input).with_context(|| self.no_room())?;
-        let job = worker.job(command, input.is_some(), timeout);
+        let last_argument = worker.prepare(input).with_context(|| self.no_room())?;
+        let job = worker.job(command, last_argument, timeout);
         let name = command.get_program().display();
         let output = match worker.runner.run(job, cancel) {
             Some(JobStatus::Ended { exit, .. }) => worker.output(exit.ending),
@@ -88,8 +112,9 @@ impl ToolRunner {
 
     fn new_worker(&self) -> Result<ToolWorker> {
         let root = create_root(&self.folder).with_context(|| self.no_room())?;
-        let [input, stdout, stderr] = ["module.spv", "stdout", "stderr"].map(|name| root.join(name));
-        Ok(ToolWorker { runner: RunnerLink::start(&root)?, input, stdout, stderr })
+        let [input, inputs, stdout, stderr] =
+            [Self::INPUT_NAME, "modules", "stdout", "stderr"].map(|name| root.join(name));
+        Ok(ToolWorker { runner: RunnerLink::start(&root)?, input, inputs, stdout, stderr })
     }
 
     fn no_room(&self) -> String {
@@ -98,20 +123,33 @@ impl ToolRunner {
 }
 
 impl ToolWorker {
-    fn prepare(&self, input: Option<&[u8]>) -> io::Result<()> {
+    /// Gives the path of the input.
+    fn prepare(&self, input: ToolInput) -> io::Result<Option<&Path>> {
         for log in [&self.stdout, &self.stderr] {
             if !log.metadata().is_ok_and(|metadata| metadata.len() == 0) {
                 File::create(log)?;
             }
         }
-        input.map_or(Ok(()), |input| overwrite(&self.input, input))
+        match input {
+            ToolInput::Nothing => Ok(None),
+            ToolInput::File(content) => overwrite(&self.input, content).map(|()| Some(&*self.input)),
+            ToolInput::Folder(files) => {
+                fs::create_dir_all(&self.inputs)?;
+                for entry in fs::read_dir(&self.inputs)? {
+                    let entry = entry?;
+                    if !files.iter().any(|(name, _)| entry.file_name() == **name) {
+                        fs::remove_file(entry.path())?;
+                    }
+                }
+                files.iter().try_for_each(|(name, content)| overwrite(&self.inputs.join(name), content))?;
+                Ok(Some(&self.inputs))
+            }
+        }
     }
 
-    fn job(&self, command: &Command, has_input: bool, timeout: Duration) -> Job {
+    fn job(&self, command: &Command, input: Option<&Path>, timeout: Duration) -> Job {
         let mut args: Vec<OsString> = command.get_args().map(OsString::from).collect();
-        if has_input {
-            args.push(self.input.clone().into());
-        }
+        args.extend(input.map(OsString::from));
         Job {
             program: command.get_program().into(),
             args,

@@ -23,7 +23,27 @@ pub struct Rated {
     pub chance: f64,
 }
 
-/// How one kind of edit has done against its priors.
+/// The edits that a tally is about. Each tally corrects the chance that the wider ones give.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum TallyKey {
+    Kind(&'static str),
+    Class(u64),
+}
+
+fn tally_keys(edit: &EditPrior) -> [TallyKey; 2] {
+    [TallyKey::Kind(edit.kind), TallyKey::Class(edit.class)]
+}
+
+impl TallyKey {
+    fn weight(self) -> f64 {
+        match self {
+            Self::Kind(_) => TUNING.kind_weight,
+            Self::Class(_) => TUNING.class_weight,
+        }
+    }
+}
+
+/// How some edits have done against their priors.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     successes: f64,
@@ -39,7 +59,7 @@ pub struct BatchHistory {
     failures: usize,
     /// What remains of a batch that failed: at least one of these is to blame.
     suspects: FxHashSet<u64>,
-    by_kind: FxHashMap<&'static str, Tally>,
+    tallies: FxHashMap<TallyKey, Tally>,
 }
 
 /// The edits to fill the next batch from.
@@ -78,14 +98,24 @@ impl BatchHistory {
         }
     }
 
+    /// If the edit failed when it was last tried, how many failures there had been by then.
+    pub fn failure_of(&self, edit: &EditPrior) -> Option<usize> {
+        self.failed.get(&edit.key).copied()
+    }
+
     fn chance(&self, prior: &EditPrior) -> f64 {
-        if self.failed.contains_key(&prior.key) {
+        if self.failure_of(prior).is_some() {
             return TUNING.second_chance;
         }
-        let tally = self.by_kind.get(prior.kind).copied().unwrap_or_default();
-        let success = prior.chance * (tally.successes + 1.0) / (tally.expected_successes + 1.0);
-        let failure = (1.0 - prior.chance) * (tally.failures + 1.0) / (tally.expected_failures + 1.0);
-        (success / (success + failure)).clamp(0.001, 0.999_999)
+        let chance = tally_keys(prior).into_iter().fold(prior.chance, |chance, key| self.corrected(chance, key));
+        chance.clamp(0.001, 0.999_999)
+    }
+
+    fn corrected(&self, chance: f64, key: TallyKey) -> f64 {
+        let (tally, weight) = (self.tallies.get(&key).copied().unwrap_or_default(), key.weight());
+        let success = chance * (tally.successes + weight) / (tally.expected_successes + weight);
+        let failure = (1.0 - chance) * (tally.failures + weight) / (tally.expected_failures + weight);
+        success / (success + failure)
     }
 
     fn rate(&self, priors: &[EditPrior], is_open: impl Fn(usize) -> bool) -> Vec<Rated> {
@@ -134,7 +164,11 @@ impl BatchHistory {
             self.suspects.remove(&edit.key);
             let is_first_try = self.failed.remove(&edit.key).is_none();
             if is_first_try {
-                self.by_kind.entry(edit.kind).or_default().add(edit.chance, succeeded);
+                let mut chance = edit.chance;
+                for key in tally_keys(edit) {
+                    self.tallies.entry(key).or_default().add(chance, succeeded);
+                    chance = self.corrected(chance, key);
+                }
             }
             if !succeeded {
                 self.failures += 1;

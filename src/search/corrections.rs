@@ -31,7 +31,6 @@ pub const CORRECTIONS: &[(&str, f64)] = &[
     ("inline", 0.71),
     ("just mention a variable", 0.91),
     ("make a callee the entry", 1.35),
-    ("make a constant 1", 0.58),
     ("make it a vertex shader", 0.33),
     ("make it zero", 1.11),
     ("merge constants", 0.90),

@@ -9,14 +9,18 @@ mod tuning;
 
 pub use batches::{BatchHistory, EditPrior, Queue, Rated};
 pub use binary::{BinaryReduction, Bisection};
+pub use corrections::CORRECTIONS;
 pub use ranking::{Ranking, UnitTraits};
 pub use refusals::Refusals;
 pub use tuning::TUNING;
 
 /// The chance that a pass gives an edit, corrected by how its kind has done on the cases that were used for tuning.
 pub fn corrected(kind: &str, chance: f64) -> f64 {
-    let correction = corrections::CORRECTIONS.iter().find(|(name, _)| *name == kind);
-    correction.map_or(chance, |(_, exponent)| chance.powf(*exponent))
+    if let Some(power) = TUNING.powers.split(',').find_map(|each| each.strip_prefix(kind)?.strip_prefix(':')) {
+        return chance.powf(power.parse().unwrap());
+    }
+    let correction = CORRECTIONS.iter().find(|(name, _)| *name == kind);
+    correction.map_or(chance, |(_, exponent)| chance.powf(exponent.powf(TUNING.corrections)))
 }
 
 /// The numbers below `count`, in an order whose every start is spread evenly among them. It begins with both ends.

@@ -1,174 +1,188 @@
 //! The numbers that steer the search. None of them can make a result wrong, only larger or dearer.
 
-pub struct Tuning {
+use std::sync::LazyLock;
+
+/// A build with this variable set reads changes to the numbers from it when it runs, as `batch_chance=0.5;without=inline`.
+/// `bench/run ablate` uses that to find out what pays.
+const IS_ADJUSTABLE: bool = option_env!("SPIRV_SHRINK_TUNING").is_some();
+
+pub static TUNING: LazyLock<Tuning> = LazyLock::new(|| {
+    let mut tuning = Tuning::default();
+    if IS_ADJUSTABLE {
+        for change in std::env::var("SPIRV_SHRINK_TUNING").unwrap_or_default().split_terminator(';') {
+            change
+                .split_once('=')
+                .and_then(|(name, value)| tuning.set(name, value))
+                .expect("a number's name and value");
+        }
+    }
+    tuning
+});
+
+macro_rules! tuning {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $value:expr,)*) => {
+        pub struct Tuning {
+            $($(#[$doc])* pub $name: $type,)*
+        }
+
+        impl Default for Tuning {
+            fn default() -> Self {
+                Self { $($name: $value,)* }
+            }
+        }
+
+        impl Tuning {
+            fn set(&mut self, name: &str, value: &str) -> Option<()> {
+                match name {
+                    $(stringify!($name) => self.$name = value.parse().ok()?,)*
+                    _ => return None,
+                }
+                Some(())
+            }
+        }
+    };
+}
+
+tuning! {
+    /// The names of moves that are never tried, with commas between them.
+    without: String = String::new(),
+    /// How far the fitted powers are followed, from 0 to 1.
+    corrections: f64 = 1.0,
+
     /// A batch is filled until its chance would fall below this. A verdict says most at one half, and the edit that
     /// would cross the line overshoots it.
-    pub batch_chance: f64,
+    batch_chance: f64 = 0.42,
     /// Among this many likely edits of one kind, about as many fail as among any larger number, since a failure needs
     /// few things however many there are.
-    pub long_list: f64,
+    long_list: f64 = 4.0,
+    /// Powers in place of the fitted ones, as `inline:0.5,bypass:2`.
+    powers: String = String::new(),
+    /// The prior of an edit counts for this many verdicts on its move.
+    kind_weight: f64 = 1.0,
+    /// That of its move counts for this many verdicts at like sites.
+    class_weight: f64 = 1.0,
+    /// A later round has no binary reduction if the last one found this share of the units that are left.
+    found_share: f64 = 0.5,
     /// The chance that an edit which failed on an earlier module succeeds now. Failures are nearly monotone.
-    pub second_chance: f64,
+    second_chance: f64 = 0.02,
     /// Less likely edits wait for the sweep, which has to try them anyway.
-    pub fair_chance: f64,
+    fair_chance: f64 = 0.14,
     /// What is left of an edit's chance if it removes an instruction that seems needed.
-    pub against_the_evidence: f64,
+    against_the_evidence: f64 = 0.08,
     /// A batch stops growing after this many modules have been built for it, since each costs a validation.
-    pub most_builds: usize,
+    most_builds: usize = 40,
     /// From this size on, tools are so slow that a bold cut has to save `worthwhile_part`, or wait for the polish.
-    pub large_bytes: usize,
+    large_bytes: usize = 500_000,
     /// One part in this many of a large module is worth a run of its own.
-    pub worthwhile_part: usize,
+    worthwhile_part: usize = 20,
 
     /// The chance that the script accepts a shader that does nothing, which is nearly always a mistake in it.
-    pub accepts_anything: f64,
+    accepts_anything: f64 = 0.01,
     /// The chance that a failure needs no unit at all, but only declarations.
-    pub needs_no_unit: f64,
+    needs_no_unit: f64 = 0.08,
     /// No unit is taken to be likelier than this to be needed, so that one wrong guess costs few runs.
-    pub surest_unit: f64,
+    surest_unit: f64 = 0.9,
     /// With no more units than this, single edits are as quick as a binary reduction.
-    pub few_units: usize,
+    few_units: usize = 10,
     /// Tools are slow on more units than this, so runs are spent on keeping the candidates small.
-    pub many_units: usize,
+    many_units: usize = 3000,
     /// Every cut takes time in proportion to its module, so a search among many units starts afresh on its best cut
     /// once that has only one part in this many of them.
-    pub fresh_start_part: usize,
+    fresh_start_part: usize = 6,
     /// The chance that all needed units are close to the last of them.
-    pub clustered: f64,
+    clustered: f64 = 0.65,
     /// A style of cut that has had no success this many tries after its first find does not suit the failure.
-    pub patience: u32,
+    patience: u32 = 5,
     /// It gets two more tries for each doubling of this number of units, since its bisections are longer.
-    pub patient_units: usize,
+    patient_units: usize = 32,
     /// So many cuts in a row that the gates refuse will not get better.
-    pub most_refusals: u32,
+    most_refusals: u32 = 60,
     /// The chance that a failure survives without the buffers that a cut reads from.
-    pub survives_without_reads: f64,
+    survives_without_reads: f64 = 0.6,
     /// The chance that it survives without any of a cut's buffers.
-    pub survives_without_buffers: f64,
+    survives_without_buffers: f64 = 0.7,
 
     /// Before the first find, a unit's chance falls with this power of the number of its like. At 1 every operation
     /// is as likely as any other, and at 0 every unit.
-    pub rarity: f64,
+    rarity: f64 = 1.0,
     /// The most finds that are expected of all links together, since few of them lead anywhere.
-    pub linked_finds: f64,
+    linked_finds: f64 = 0.7,
     /// The finds that are expected shortly before the latest one, where code that belongs with it usually is.
-    pub near_finds: f64,
+    near_finds: f64 = 0.1,
     /// The finds that are expected with nothing to point to them.
-    pub unrelated_finds: f64,
+    unrelated_finds: f64 = 0.06,
     /// So many finds without a link are put down to chance, and are no sign of more.
-    pub stray_finds: f64,
+    stray_finds: f64 = 0.65,
     /// What each find leaves of the weight of those before it, since needed units come in clusters.
-    pub fading: f64,
+    fading: f64 = 0.8,
     /// The strength of links counts for this many finds, against what following them has shown.
-    pub link_weight: f64,
+    link_weight: f64 = 2.0,
     /// The share of needed units counts for this many finds, against the share among those of one operation. It is
     /// low, since a failure that needs many instructions needs many alike.
-    pub operation_weight: f64,
+    operation_weight: f64 = 0.5,
     /// The same for an operation, against its units that also have like operands.
-    pub pattern_weight: f64,
+    pattern_weight: f64 = 0.5,
     /// Units of a kind that is needed this often are put first, so that one run lets go of all others.
-    pub suspect_kind: f64,
+    suspect_kind: f64 = 0.1,
 
     /// Where a binary reduction leaves this many units, they are worth a few runs for each group of like edits.
-    pub bulk_units: usize,
+    bulk_units: usize = 400,
     /// It makes way for the bulk edits before its end if this share of the units is needed, since each of those takes runs.
-    pub dense: f64,
+    dense: f64 = 0.25,
     /// That share is taken from so many of the latest finds.
-    pub telling_finds: usize,
+    telling_finds: usize = 12,
     /// Fewer like edits than this are left to the polish.
-    pub smallest_group: usize,
+    smallest_group: usize = 8,
 
     /// The sweep gives up on a kind of edit after this many noes at like sites.
-    pub sample: usize,
+    sample: usize = 8,
     /// It looks at no more than this many of them to find that sample, since each that is refused costs a validation.
-    pub most_looked_at: usize,
+    most_looked_at: usize = 48,
     /// A round on a smaller module than this is only a sweep, since there is nothing to be bold about.
-    pub tiny_bytes: usize,
+    tiny_bytes: usize = 400,
     /// An edit of this chance that the gates refuse is offered to them again after every success, since it rides along
     /// in a batch for nothing and would otherwise get a run of its own.
-    pub sure_chance: f64,
+    sure_chance: f64 = 0.9,
     /// That holds for this many successes, which is more than most polishes have.
-    pub short_polish: u32,
+    short_polish: u32 = 16,
     /// A batch of at least this chance is renumbered too. A no to a less likely one may serve the sweep as it is.
-    pub renumbers_along: f64,
+    renumbers_along: f64 = 0.15,
     /// That stops once this many such batches have failed, since the failure may need its ids.
-    pub renumbering_credit: u32,
+    renumbering_credit: u32 = 2,
     /// Or this many in a row, once one has succeeded.
-    pub renumbering_trust: u32,
+    renumbering_trust: u32 = 7,
 
     /// A probe of at least this chance is taken to be interesting without a run, until that is in doubt.
-    pub presumed_chance: f64,
+    presumed_chance: f64 = 0.8,
     /// It is in doubt once the noes since have brought its odds below this.
-    pub doubtful_odds: f64,
+    doubtful_odds: f64 = 1.0,
     /// It gets its run before any probe that is less likely than this, which would hardly make it needless.
-    pub settling_chance: f64,
+    settling_chance: f64 = 0.3,
 
     /// Most candidates have even chances, so this many noes in a row are worth a run to see whether ids matter.
-    pub suspicious_noes: u32,
+    suspicious_noes: u32 = 11,
     /// A module of this size has too little left to lose for that.
-    pub small_bytes: usize,
+    small_bytes: usize = 1000,
     /// The chance that a failure survives any shuffle of its ids.
-    pub survives_other_ids: f64,
+    survives_other_ids: f64 = 0.9,
     /// A failure that survives its first this many shuffles is taken to survive all.
-    pub telling_yeses: u32,
+    telling_yeses: u32 = 3,
     /// Once one has failed, this many are tried to learn the rate. A guess that is too high costs far more runs.
-    pub most_shuffles: u32,
+    most_shuffles: u32 = 48,
     /// A candidate gets shuffles until the chance of having missed the failure is below this. Later rounds make up for
     /// a miss.
-    pub missed_by_ids: f64,
+    missed_by_ids: f64 = 0.04,
+
+    /// A candidate with an error that the grammar shows is refused without the validator.
+    sees_plain_errors: bool = true,
+    /// A start of the validator is given about as many bytes as it reads in the time that a few starts take.
+    bytes_per_start: usize = 24_000,
+    /// Building a candidate and writing its file take as long as validating this many bytes.
+    bytes_per_file: usize = 500,
+    /// Where the oracle allows it, a candidate of safe edits is tested without a validation from this size on.
+    unvalidated_bytes: usize = 4000,
+    /// Such a module is validated and saved once it is one part in this many of the module that was saved last.
+    validated_part: usize = 4,
+    /// Or after this many steps, so that an interrupt loses little.
+    most_unsaved_steps: u64 = 24,
 }
-
-pub const TUNING: Tuning = Tuning {
-    batch_chance: 0.42,
-    long_list: 4.0,
-    second_chance: 0.02,
-    fair_chance: 0.14,
-    against_the_evidence: 0.08,
-    most_builds: 40,
-    large_bytes: 500_000,
-    worthwhile_part: 20,
-
-    accepts_anything: 0.01,
-    needs_no_unit: 0.08,
-    surest_unit: 0.9,
-    few_units: 10,
-    many_units: 3000,
-    fresh_start_part: 6,
-    clustered: 0.65,
-    patience: 5,
-    patient_units: 32,
-    most_refusals: 60,
-    survives_without_reads: 0.6,
-    survives_without_buffers: 0.7,
-    rarity: 1.0,
-    linked_finds: 0.7,
-    suspect_kind: 0.1,
-    near_finds: 0.1,
-    fading: 0.8,
-    stray_finds: 0.65,
-    unrelated_finds: 0.06,
-    link_weight: 2.0,
-    operation_weight: 0.5,
-    pattern_weight: 0.5,
-    bulk_units: 400,
-    dense: 0.25,
-    telling_finds: 12,
-    smallest_group: 8,
-    sample: 16,
-    most_looked_at: 48,
-    tiny_bytes: 400,
-    sure_chance: 0.9,
-    short_polish: 16,
-    presumed_chance: 0.8,
-    doubtful_odds: 1.0,
-    settling_chance: 0.3,
-    missed_by_ids: 0.04,
-    suspicious_noes: 11,
-    small_bytes: 1000,
-    survives_other_ids: 0.9,
-    telling_yeses: 3,
-    most_shuffles: 48,
-    renumbering_credit: 2,
-    renumbering_trust: 7,
-    renumbers_along: 0.15,
-};

@@ -10,12 +10,15 @@ use anyhow::{Context, Result, bail};
 
 use crate::cancel::Cancel;
 use crate::module::Version;
-use crate::process::{Ending, ToolRunner, shell_line};
+use crate::pattern::pattern;
+use crate::process::{Ending, ToolInput, ToolOutput, ToolRunner, shell_line};
 
 const TARGET_ENV: &str = "--target-env";
 const HANGS: &str = "hangs";
 /// What the validator says of a file that is no module, if its options let it get that far.
 const JUNK_COMPLAINT: &str = "magic number";
+
+const JUNK: &[u8] = &[0; 20];
 
 #[derive(Clone, Debug)]
 pub struct Validator {
@@ -82,7 +85,7 @@ impl Validator {
     }
 
     fn complaint_about_junk(&self, cancel: &Cancel) -> Result<Option<String>> {
-        Ok(match self.ask(&[0; 20], cancel)? {
+        Ok(match self.ask(JUNK, cancel)? {
             Answer::Invalid(complaint) => Some(complaint),
             _ => None,
         })
@@ -114,9 +117,22 @@ impl Validator {
 
     /// Judges little-endian bytes.
     pub fn ask(&self, module: &[u8], cancel: &Cancel) -> Result<Answer> {
-        let patience = patience(module);
+        let patience = patience(module.len());
         let output =
             self.runner.run(Command::new(&self.program).args(self.options()), Some(module), patience, cancel)?;
+        // Taken for an answer, this would make every module look invalid.
+        pattern!(
+            CANNOT_OPEN,
+            r"(?im)^.*(?:does not exist|no such file|permission denied|(?:cannot|can't|could not|unable to|failed to) (?:open|read|find)).*$"
+        );
+        if !output.ending.is_success()
+            && let Some(line) = CANNOT_OPEN.find_iter(&output.printed()).find(|line| is_about_file(line.as_str()))
+        {
+            bail!(
+                "the validator cannot open its file; name a --work-dir with a plain ASCII path that it may read. It says: {}",
+                line.as_str().trim()
+            );
+        }
         Ok(match output.ending {
             Ending::Exited(0) => Answer::Valid,
             Ending::Exited(1..=100) => Answer::Invalid(output.printed().trim().to_owned()),
@@ -124,9 +140,84 @@ impl Validator {
             ending => Answer::Broken(format!("crashes (it {ending})")),
         })
     }
+
+    /// Whether it accepts an empty folder without a word. An old release does not, nor a script that goes on to give
+    /// its argument to another tool.
+    pub fn takes_folders(&self, cancel: &Cancel) -> Result<bool> {
+        let output = self.run_on_folder(&[], cancel)?;
+        Ok(output.ending.is_success() && output.printed().trim().is_empty())
+    }
+
+    /// Judges many modules in one start. `None` if what the validator says cannot be relied on for each of them.
+    pub fn ask_together(&self, modules: &[&[u8]], cancel: &Cancel) -> Result<Option<Vec<Answer>>> {
+        // It is silent about a valid module. Its complaints about two junk files show that it has looked at all.
+        let all = [JUNK, JUNK].into_iter().chain(modules.iter().copied());
+        let files: Vec<(String, &[u8])> =
+            (0..).zip(all).map(|(number, file)| (format!("candidate-{number}.spv"), file)).collect();
+        let output = self.run_on_folder(&files, cancel)?;
+        let Ending::Exited(1..=100) = output.ending else { return Ok(None) };
+        Ok(complaints_by_file(&output.stderr, files.len()).and_then(|mut answers| {
+            let about_modules = answers.split_off(2);
+            (!answers.contains(&Answer::Valid)).then_some(about_modules)
+        }))
+    }
+
+    fn run_on_folder(&self, files: &[(String, &[u8])], cancel: &Cancel) -> Result<ToolOutput> {
+        let patience = patience(files.iter().map(|(_, content)| content.len()).sum());
+        self.runner.run_on(Command::new(&self.program).args(self.options()), ToolInput::Folder(files), patience, cancel)
+    }
+}
+
+/// Sorts what the validator said of a folder by its `count` files, and words it as for a single module. `None` if it
+/// said something of no file.
+fn complaints_by_file(said: &str, count: usize) -> Option<Vec<Answer>> {
+    pattern!(HEAD, r"^error: .*?candidate-([0-9]+)\.spv(?::([0-9]+): (.*))?");
+    let mut complaints = vec![String::new(); count];
+    let mut file = None;
+    for line in said.lines() {
+        let mut line = line.to_owned();
+        if let Some(head) = HEAD.captures(&line) {
+            file = head[1].parse::<usize>().ok();
+            if let (Some(place), Some(message)) = (head.get(2), head.get(3)) {
+                line = format!("error: line {}: {}", place.as_str(), message.as_str());
+            }
+        } else if line.starts_with("error: ") {
+            return None;
+        }
+        complaints.get_mut(file?)?.extend([&line, "\n"]);
+    }
+    let answer = |said: String| if said.is_empty() { Answer::Valid } else { Answer::Invalid(said.trim().to_owned()) };
+    Some(complaints.into_iter().map(answer).collect())
+}
+
+/// A complaint about the module begins with a place in it, or is an indented instruction. Both may quote any text.
+fn is_about_file(line: &str) -> bool {
+    line.contains(ToolRunner::INPUT_NAME) && !line.starts_with("error: line ") && !line.starts_with(' ')
 }
 
 /// Far more than a sound validator needs, even on a machine that is busy with many runs.
-fn patience(module: &[u8]) -> Duration {
-    Duration::from_secs(10 + module.len() as u64 / 20_000)
+fn patience(bytes: usize) -> Duration {
+    Duration::from_secs(10 + bytes as u64 / 20_000)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_complaint_goes_to_its_file_and_reads_as_for_one_module() {
+        let said = "error: C:\\a b\\candidate-2.spv:15: Expected a constant\r\n  %13 = OpNop\r\n\r\n\
+                    error: file size should be a multiple of 4; file '/x/candidate-0.spv' corrupt\n";
+        let answers = complaints_by_file(said, 3).unwrap();
+        assert!(matches!(answers[..2], [Answer::Invalid(_), Answer::Valid]));
+        assert_eq!(answers[2], Answer::Invalid("error: line 15: Expected a constant\n  %13 = OpNop".to_owned()));
+    }
+
+    #[test]
+    fn a_complaint_about_no_file_leaves_all_in_doubt() {
+        let about_one = "error: /x/candidate-0.spv:0: Bad\n";
+        for said in ["out of memory\n", &format!("{about_one}error: line 3: Bad\n"), "error: candidate-7.spv:0: Bad"] {
+            assert_eq!(complaints_by_file(said, 2), None, "{said}");
+        }
+    }
 }

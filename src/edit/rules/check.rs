@@ -12,6 +12,7 @@ use super::restrictions::{KeptInterface, Restrictions, Violation};
 use super::trace_cache::TraceCache;
 use super::undefined;
 use crate::analysis::Analysis;
+use crate::cancel::Cancel;
 use crate::data::DataOptions;
 use crate::error::Error;
 use crate::evaluate::Trace;
@@ -42,8 +43,8 @@ impl Rules {
 
     /// Tells the rules that the evaluator judges every candidate on this data. They then need not guess from the text
     /// what is undefined, and moves can go by what a run did.
-    pub fn evaluated_on(self, data: Option<DataOptions>) -> Self {
-        Self { traces: data.map(TraceCache::new), ..self }
+    pub fn evaluated_on(self, data: Option<DataOptions>, cancel: &Cancel) -> Self {
+        Self { traces: data.map(|data| TraceCache::new(data, cancel.clone())), ..self }
     }
 
     pub fn trace(&self, module: &Analysis) -> Option<Arc<Trace>> {
@@ -69,16 +70,21 @@ impl Rules {
         if self.restrictions.no_undefined && self.seems_undefined(base, candidate) {
             return Err(Violation::Undefined);
         }
+        let traces = self.traces.as_ref().filter(|_| self.restrictions.stays_defined);
+        if traces.is_some_and(|traces| traces.becomes_undefined(&base.module, candidate)) {
+            return Err(Violation::Undefined);
+        }
         Ok(())
     }
 
     fn seems_undefined(&self, base: &Analysis, candidate: &Module) -> bool {
         // The evaluator tries only some data, and on other data an `OpUndef` may come to matter.
         let undefs = |module: &Module| module.instructions.iter().filter(|each| each.op == Op::Undef).count();
-        match self.traces {
-            Some(_) => undefs(candidate) > undefs(&base.module),
-            None => undefined::is_added(base, &Analysis::new(candidate.clone())),
-        }
+        undefined::drops_non_uniform(base, candidate)
+            || match self.traces {
+                Some(_) if !self.restrictions.stays_defined => undefs(candidate) > undefs(&base.module),
+                _ => undefined::is_added(base, &Analysis::new(candidate.clone())),
+            }
     }
 
     /// Judges a module whose instructions cannot be traced back to the input's, such as the output of an optimizer.

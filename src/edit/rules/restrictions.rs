@@ -16,6 +16,8 @@ pub enum KeptInterface {
 pub struct Restrictions {
     pub target_function: Option<Id>,
     pub no_undefined: bool,
+    /// A module that the evaluator finds defined has only defined candidates.
+    pub stays_defined: bool,
     pub interface: KeptInterface,
     /// An entry point of this name stays, if the input has one.
     pub entry: Option<String>,

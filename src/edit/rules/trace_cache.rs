@@ -9,6 +9,8 @@ use crate::module::Module;
 
 pub struct TraceCache {
     data: DataOptions,
+    /// That of the whole reduction, which uses no trace once it is raised.
+    cancel: Cancel,
     /// Many drafts in a row are made from one module, and each may ask.
     latest: Mutex<Option<Traced>>,
 }
@@ -19,8 +21,12 @@ struct Traced {
 }
 
 impl TraceCache {
-    pub fn new(data: DataOptions) -> Self {
-        Self { data, latest: Mutex::new(None) }
+    pub fn new(data: DataOptions, cancel: Cancel) -> Self {
+        Self { data, cancel, latest: Mutex::new(None) }
+    }
+
+    pub fn becomes_undefined(&self, base: &Module, candidate: &Module) -> bool {
+        self.trace(base).is_some_and(|trace| !trace.stays_defined(candidate, &self.data, &self.cancel))
     }
 
     /// `None` if the module cannot be evaluated, or is undefined.
@@ -28,7 +34,7 @@ impl TraceCache {
         let bytes = module.to_bytes();
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         if latest.as_ref().is_none_or(|traced| traced.module != bytes) {
-            let trace = trace(module, &self.data, &Cancel::new()).ok().map(Arc::new);
+            let trace = trace(module, &self.data, &self.cancel).ok().map(Arc::new);
             *latest = Some(Traced { module: bytes, trace });
         }
         latest.as_ref()?.trace.clone()

@@ -1,13 +1,14 @@
 //! The module that edits are made to, and the edits that the passes propose for it.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::loss::Loss;
 use super::probe::{Admitted, Note};
 use crate::analysis::Analysis;
-use crate::edit::Edit;
+use crate::edit::{Draft, Edit, Rules, Tidying, has_plain_error};
 use crate::engine::api::PassIndex;
 use crate::module::{Module, Serial};
 use crate::passes::as_assembled;
@@ -20,7 +21,12 @@ pub struct Base {
     early_proposals: OnceLock<Arc<Proposals>>,
     all_proposals: OnceLock<Arc<Proposals>>,
     is_renumbered: OnceLock<bool>,
+    has_plain_error: OnceLock<bool>,
+    losses: Mutex<FxHashMap<EditVersion, Option<Arc<Loss>>>>,
 }
+
+/// The key of an edit, and how its module is tidied.
+type EditVersion = (u64, Tidying);
 
 /// Which passes are asked for their edits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +60,8 @@ impl Base {
             early_proposals: OnceLock::new(),
             all_proposals: OnceLock::new(),
             is_renumbered: OnceLock::new(),
+            has_plain_error: OnceLock::new(),
+            losses: Mutex::default(),
         }
     }
 
@@ -64,6 +72,14 @@ impl Base {
         *self.is_renumbered.get_or_init(|| as_assembled(&self.analysis.module).is_some_and(is_same))
     }
 
+    /// Whether edits have made this valid module into one that is plainly not.
+    pub fn is_plainly_broken_in(&self, edited: &Module) -> bool {
+        self.admitted.is_valid
+            && has_plain_error(edited)
+            // The user's validator may let such an error pass.
+            && !*self.has_plain_error.get_or_init(|| has_plain_error(&self.analysis.module))
+    }
+
     /// The proposals, which all futures of this module share. The first to ask has to `collect` them.
     pub fn proposals(&self, proposers: Proposers, collect: impl FnOnce() -> Proposals) -> Arc<Proposals> {
         let cell = match proposers {
@@ -71,6 +87,19 @@ impl Base {
             Proposers::All => &self.all_proposals,
         };
         Arc::clone(cell.get_or_init(|| Arc::new(collect())))
+    }
+
+    /// What an edit takes from this module, if it applies. All futures and rounds of the module share the answer.
+    pub fn loss_of(&self, proposal: &Proposal, tidying: Tidying, rules: &Rules) -> Option<Arc<Loss>> {
+        let losses = || self.losses.lock().unwrap_or_else(PoisonError::into_inner);
+        let version = (proposal.prior.key, tidying);
+        if let Some(known) = losses().get(&version) {
+            return known.clone();
+        }
+        let mut draft = Draft::new(&self.analysis, rules);
+        let loss = draft.apply(&proposal.edit).then(|| Arc::new(Loss::between(&self.analysis, &draft.finish(tidying))));
+        losses().insert(version, loss.clone());
+        loss
     }
 
     pub fn proposal(&self, pass: PassIndex, edit: Edit) -> Proposal {

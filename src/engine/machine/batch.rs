@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::base::Proposal;
 use super::loss::Loss;
-use super::probe::{Admitted, Probe, Rejection};
+use super::probe::{Admitted, Note, Probe, Rejection};
 use super::state::{Authorship, SearchState, guarded};
 use crate::edit::{Draft, Risk, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
-use crate::engine::step_gates::{StepGates, Stepped};
+use crate::engine::step_gates::{Expectation, StepGates, Stepped};
 use crate::error::Error;
 use crate::search::{EditPrior, TUNING};
 
@@ -26,6 +26,8 @@ pub struct RatedEdit {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Criterion {
     Smaller,
+    /// Smaller, for the one edit of a sweep. If the base is renumbered, so is the candidate.
+    Alone,
     /// Smaller, and not bound to fail by what has been learnt.
     Promising,
     /// For bold cuts. Mending a damaged module may have to add to it.
@@ -94,13 +96,23 @@ impl Batch {
             }
             loss = Some(Arc::new(taken));
         }
-        let Some(candidate) = state.within_rules(&module) else { return Ok(Err(Rejection::Forbidden)) };
-        drop(module);
+        let Some(mut candidate) = state.within_rules(&module) else { return Ok(Err(Rejection::Forbidden)) };
         if !self.meets_criterion(&candidate, state) {
             return Ok(Err(Rejection::Useless));
         }
         let risk = edits.iter().map(|rated| rated.proposal.edit.kind.risk).max().unwrap_or(Risk::Safe);
-        let admitted = match state.admit(candidate, Authorship { pass, is_sole_author, risk }, gates)? {
+        if risk > Risk::Safe && TUNING.sees_plain_errors && state.base.is_plainly_broken_in(&module) {
+            state.notes.push(Note::Validated { pass, is_accepted: false, was_expected: false });
+            return Ok(Err(Rejection::Invalid));
+        }
+        let risky = edits[self.edits.len()..].iter().filter(|rated| rated.proposal.edit.kind.risk > Risk::Safe);
+        let mut expected = Expectation::AsBefore(risky.map(|rated| rated.prior).collect());
+        if self.criterion == Criterion::Alone {
+            expected = Expectation::Refusal;
+            candidate = state.renumbered_like_base(&module).unwrap_or(candidate);
+        }
+        drop(module);
+        let admitted = match state.admit(candidate, Authorship { pass, is_sole_author, risk, expected }, gates)? {
             Ok(admitted) => admitted,
             Err(rejection) => return Ok(Err(rejection)),
         };
@@ -116,7 +128,7 @@ impl Batch {
         let previous = &self.built.as_ref().unwrap_or(base).candidate;
         let size = base.candidate.bytes.len();
         match self.criterion {
-            Criterion::Smaller | Criterion::Promising => new.is_smaller_than(previous),
+            Criterion::Smaller | Criterion::Alone | Criterion::Promising => new.is_smaller_than(previous),
             Criterion::Different if size < TUNING.large_bytes || !base.is_valid => new.digest != previous.digest,
             Criterion::Different => new.bytes.len() < size / TUNING.worthwhile_part * (TUNING.worthwhile_part - 1),
         }

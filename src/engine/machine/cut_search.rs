@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::probe::{Admitted, Probe};
 use super::state::{Authorship, SearchState, guarded};
-use crate::edit::{Draft, Risk, Tidying};
+use crate::edit::{Draft, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
 use crate::engine::step_gates::{StepGates, Stepped};
@@ -71,6 +71,10 @@ impl CutSearch {
         if units.order.len() <= TUNING.few_units {
             return None;
         }
+        let is_found = |unit: &&Unit| state.found_earlier.contains(&module[place_of(**unit)].serial);
+        if units.order.iter().filter(is_found).count() as f64 >= TUNING.found_share * units.order.len() as f64 {
+            return None;
+        }
         let named = ids_named_in(module, &state.learned.failure_output);
         let links = link_scores(module, &named);
         let traits_of = |(unit, position): (&Unit, u32)| UnitTraits {
@@ -118,7 +122,7 @@ impl CutSearch {
                 }
             };
             let Some(cut) = self.asked.clone() else { return Ok(None) };
-            let authorship = Authorship { pass: self.pass, is_sole_author: true, risk: Risk::Safe };
+            let authorship = Authorship::safe(self.pass);
             if let Some(candidate) = candidate
                 && let Ok(admitted) = state.admit(candidate, authorship, gates)?
             {
@@ -232,7 +236,8 @@ impl CutSearch {
 
     /// Whether so many units have proved to be needed that finding all the others would take hundreds of runs.
     fn yields_to_bulk(&self, state: &SearchState) -> bool {
-        let Some(&[before, .., now]) = self.left_at_find.last_chunk::<{ TUNING.telling_finds + 1 }>() else {
+        let mut latest_first = self.left_at_find.iter().rev();
+        let (Some(now), Some(before)) = (latest_first.next(), latest_first.nth(TUNING.telling_finds - 1)) else {
             return false;
         };
         let decided = TUNING.telling_finds + before - now;
@@ -255,6 +260,7 @@ impl CutSearch {
             for unit in self.units_of(self.search.needed.iter().copied()) {
                 let serial = state.base.analysis[place_of(unit)].serial;
                 state.learned.found.push(serial);
+                Arc::make_mut(&mut state.found_earlier).insert(serial);
                 state.learned.needed.insert(serial);
             }
         }

@@ -8,8 +8,7 @@ use super::probe::{Admitted, Probe};
 use super::state::SearchState;
 use crate::analysis::Analysis;
 use crate::engine::candidate::Candidate;
-use crate::engine::oracle::Admission;
-use crate::engine::step_gates::{StepGates, Stepped};
+use crate::engine::step_gates::{Expectation, StepGates, Stepped};
 use crate::module::{Header, Instruction, Module, id, literal, text_operands};
 use crate::passes::emptied;
 use crate::search::TUNING;
@@ -22,12 +21,12 @@ pub fn probe_of_nothing(state: &SearchState, gates: &dyn StepGates) -> Stepped<O
     }
     // Where the gates hold on to the interface or the stage, the result's own declarations have to do.
     for module in [empty_shader(result), emptied(result, &state.rules)] {
-        let candidate = Candidate::new(&module, false);
+        let candidate = Arc::new(Candidate::new(&module, false));
         if state.rules.check_foreign(&module).is_ok()
-            && !matches!(gates.validate(&candidate)?, Admission::Refused(_))
+            && !gates.validate(&candidate, Expectation::ADMISSION)?.is_refusal()
             && gates.passes_further_gates(&candidate)?
         {
-            let admitted = Admitted { candidate: Arc::new(candidate), is_valid: false };
+            let admitted = Admitted { candidate, is_valid: false, is_unvalidated: false };
             let (chance, description) = (TUNING.accepts_anything, String::new());
             return Ok(Some(Probe { admitted, chance, pass: None, description, improves: false }));
         }

@@ -19,4 +19,4 @@ mod state;
 mod sweep;
 
 pub use presuming::Machine;
-pub use probe::{Note, Probe};
+pub use probe::{Admitted, Note, Probe};

@@ -8,6 +8,7 @@ use super::id_shuffles::{IdShuffles, NextStep};
 use super::probe::{Admitted, Probe};
 use super::state::{Learned, SearchState};
 use super::sweep::Sweep;
+use crate::cancel::Cancel;
 use crate::engine::api::Settings;
 use crate::engine::oracle::Halt;
 use crate::engine::step_gates::{StepGates, Stepped};
@@ -40,10 +41,18 @@ pub struct Phases {
 
 impl Phases {
     /// The state before the first, which has no probe yet: any verdict leads on from it.
-    pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
-        let state = SearchState::new(input, settings)?;
+    pub fn new(input: &[u8], settings: &Settings, cancel: &Cancel) -> Result<Self, Error> {
+        let state = SearchState::new(input, settings, cancel)?;
         let (phase, round_start) = (first_phase(&state), state.best.clone());
         Ok(Self { probe: None, phase, shuffles: IdShuffles::UNKNOWN, round_start, state })
+    }
+
+    /// A state like the first, but at `valid`, and in which every candidate is validated.
+    pub fn back_to(&self, valid: Admitted) -> Result<Self, Error> {
+        let mut next = Self { probe: None, shuffles: IdShuffles::UNKNOWN, ..self.clone() };
+        (next.state.best, next.state.presumes_validity) = (valid, false);
+        next.phase = next.new_round()?;
+        Ok(next)
     }
 
     /// Whether a yes to the present probe may be taken for granted.
@@ -70,7 +79,10 @@ impl Phases {
                     next.take_verdict(&probe, is_interesting).map_err(Halt::Failed)?
                 }
                 NextStep::Another(probe) => return Ok(Self { probe: Some(probe), ..next }),
-                NextStep::StartOver => next.phase = next.new_round().map_err(Halt::Failed)?,
+                NextStep::StartOver => {
+                    next.state.found_earlier = Default::default();
+                    next.phase = next.new_round().map_err(Halt::Failed)?
+                }
             }
         }
         loop {
@@ -86,6 +98,7 @@ impl Phases {
             if next.probe.is_some() {
                 return Ok(next);
             }
+            gates.check_guesses()?;
             let ended = std::mem::replace(&mut next.phase, Phase::Done);
             next.phase = next.phase_after(ended).map_err(Halt::Failed)?;
         }

@@ -6,9 +6,10 @@
 use std::sync::Arc;
 
 use super::phases::Phases;
-use super::probe::{Note, Probe};
+use super::probe::{Admitted, Note, Probe};
 use super::removals::explain;
 use super::state::SearchState;
+use crate::cancel::Cancel;
 use crate::engine::api::{Explanation, Settings};
 use crate::engine::candidate::Digest;
 use crate::engine::oracle::Verdict;
@@ -35,8 +36,18 @@ struct Presumption {
 
 impl Machine {
     /// The state before the first, which has no probe yet: any verdict leads on from it.
-    pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
-        Ok(Self { phases: Arc::new(Phases::new(input, settings)?), presumption: None, notes: Vec::new() })
+    pub fn new(input: &[u8], settings: &Settings, cancel: &Cancel) -> Result<Self, Error> {
+        Ok(Self { phases: Arc::new(Phases::new(input, settings, cancel)?), presumption: None, notes: Vec::new() })
+    }
+
+    /// A state like the first, for when a module that was presumed valid is not. It goes on from `valid`.
+    pub fn back_to(&self, valid: Admitted) -> Result<Self, Error> {
+        Ok(Self { phases: Arc::new(self.phases.back_to(valid)?), presumption: None, notes: Vec::new() })
+    }
+
+    /// The best module, if no yes is being presumed.
+    pub fn best(&self) -> &Admitted {
+        &self.phases.state.best
     }
 
     /// `None` at the end.
@@ -53,13 +64,9 @@ impl Machine {
         explain(&base.analysis.module, removal_tries, verdict_on)
     }
 
-    /// Where each instruction came from, of the present probe or else of the best module.
-    pub fn origins(&self) -> Vec<Origin> {
-        self.probe()
-            .map_or(&self.phases.state.best, |probe| &probe.admitted)
-            .candidate
-            .serials
-            .origins(&self.phases.state.serials)
+    /// Where each instruction came from, of a module that this state or an earlier one has made.
+    pub fn origins(&self, module: &Admitted) -> Vec<Origin> {
+        module.candidate.serials.origins(&self.phases.state.serials)
     }
 
     /// The state that follows if the probe gets this verdict.

@@ -9,8 +9,10 @@ use crate::engine::candidate::Candidate;
 #[derive(Clone)]
 pub struct Admitted {
     pub candidate: Arc<Candidate>,
-    /// A validator has found no error at all in it.
+    /// It has no error at all that a validator would find.
     pub is_valid: bool,
+    /// That is only presumed, since safe edits made it from a valid module.
+    pub is_unvalidated: bool,
 }
 
 impl Admitted {

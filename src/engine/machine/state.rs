@@ -10,11 +10,12 @@ use super::loss::Loss;
 use super::probe::{Admitted, Note, Probe, Rejection};
 use super::removals::RemovalTry;
 use crate::analysis::Analysis;
+use crate::cancel::Cancel;
 use crate::edit::{Edit, Risk, Rules};
 use crate::engine::api::{PassIndex, Settings, Validation};
 use crate::engine::candidate::Candidate;
 use crate::engine::oracle::{Admission, Halt};
-use crate::engine::step_gates::{StepGates, Stepped};
+use crate::engine::step_gates::{Expectation, StepGates, Stepped};
 use crate::error::Error;
 use crate::module::{Module, Serial, SerialIssuer};
 use crate::passes::{Stage, as_assembled};
@@ -28,11 +29,15 @@ pub struct SearchState {
     /// The smallest module that was interesting. The base lags behind it while a binary reduction goes on.
     pub best: Admitted,
     pub learned: Learned,
+    /// What the binary reductions of all rounds have found to be needed.
+    pub found_earlier: Arc<FxHashSet<Serial>>,
     pub notes: Vec<Note>,
     /// What the latest sweep of the base has tried to remove.
     pub removal_tries: Vec<RemovalTry>,
     /// How many renumbered batches may fail in a row before ids are left alone until the end of the polish.
     pub renumbering_credit: u32,
+    /// Large candidates of safe edits go to the oracle without a validation.
+    pub presumes_validity: bool,
     pub serials: SerialIssuer,
     skipped: FxHashSet<PassIndex>,
 }
@@ -65,12 +70,19 @@ impl Learned {
 }
 
 /// Where a candidate comes from.
-#[derive(Clone, Copy)]
 pub struct Authorship {
     pub pass: PassIndex,
     /// No other pass can be at fault if the candidate is invalid.
     pub is_sole_author: bool,
     pub risk: Risk,
+    pub expected: Expectation,
+}
+
+impl Authorship {
+    /// Of a candidate that one pass has made with safe edits.
+    pub fn safe(pass: PassIndex) -> Self {
+        Self { pass, is_sole_author: true, risk: Risk::Safe, expected: Expectation::ADMISSION }
+    }
 }
 
 /// The result of `work`, or the message of its panic.
@@ -82,11 +94,12 @@ pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 }
 
 impl SearchState {
-    pub fn new(input: &[u8], settings: &Settings) -> Result<Self, Error> {
+    pub fn new(input: &[u8], settings: &Settings, cancel: &Cancel) -> Result<Self, Error> {
         let module = Module::parse(input)?;
         let admitted = Admitted {
             candidate: Arc::new(Candidate::new(&module, settings.anonymize)),
             is_valid: settings.validation == Validation::Gate { input_is_valid: true },
+            is_unvalidated: false,
         };
         let analysis = Analysis::new(module);
         let is_skipped = |index: &PassIndex| {
@@ -96,11 +109,15 @@ impl SearchState {
         };
         Ok(Self {
             settings: Arc::new(settings.clone()),
-            rules: Arc::new(Rules::new(&analysis, settings.restrictions())?.evaluated_on(settings.guard_data.clone())),
+            rules: Arc::new(
+                Rules::new(&analysis, settings.restrictions())?.evaluated_on(settings.guard_data.clone(), cancel),
+            ),
+            presumes_validity: settings.may_test_unvalidated && !settings.fail_on_validation_error,
             serials: SerialIssuer::new(&analysis.module),
             best: admitted.clone(),
             base: Arc::new(Base::new(admitted, analysis)),
             learned: Learned { failure_output: settings.failure_output.as_str().into(), ..Learned::default() },
+            found_earlier: Arc::default(),
             notes: Vec::new(),
             removal_tries: Vec::new(),
             renumbering_credit: TUNING.renumbering_credit,
@@ -170,7 +187,8 @@ impl SearchState {
             Validation::Waived => true,
         };
         let site = edit.site_instruction(&self.base.analysis);
-        can_be_judged && !site.is_some_and(|site| self.rules.is_frozen(site))
+        let is_switched_off = TUNING.without.split(',').any(|name| name == edit.kind.name);
+        can_be_judged && !is_switched_off && !site.is_some_and(|site| self.rules.is_frozen(site))
     }
 
     /// The proposals as the search sees them, with priors that allow for what is known of their sites.
@@ -204,13 +222,15 @@ impl SearchState {
         authorship: Authorship,
         gates: &dyn StepGates,
     ) -> Stepped<Result<Admitted, Rejection>> {
-        let mut is_valid = false;
-        if self.settings.has_validator() {
-            let Authorship { pass, is_sole_author, risk } = authorship;
-            let admission = gates.validate(&candidate)?;
+        let (candidate, Authorship { pass, is_sole_author, risk, expected }) = (Arc::new(candidate), authorship);
+        let was_expected = risk == Risk::Safe && self.base.admitted.is_valid;
+        let is_unvalidated =
+            was_expected && self.presumes_validity && candidate.bytes.len() >= TUNING.unvalidated_bytes;
+        let mut is_valid = is_unvalidated;
+        if self.settings.has_validator() && !is_unvalidated {
+            let admission = gates.validate(&candidate, expected)?;
             is_valid = admission == Admission::Valid;
             let is_accepted = is_valid || (admission == Admission::SameError && risk < Risk::Guess);
-            let was_expected = risk == Risk::Safe && self.base.admitted.is_valid;
             self.notes.push(Note::Validated { pass, is_accepted, was_expected });
             if let Admission::Refused(message) = admission
                 && was_expected
@@ -226,7 +246,7 @@ impl SearchState {
         if !gates.passes_further_gates(&candidate)? {
             return Ok(Err(Rejection::Forbidden));
         }
-        Ok(Ok(Admitted { candidate: Arc::new(candidate), is_valid }))
+        Ok(Ok(Admitted { candidate, is_valid, is_unvalidated }))
     }
 
     /// The first pass of a stage, unless it is skipped.
@@ -245,7 +265,16 @@ impl SearchState {
         let Some(pass) = self.pass_of(Stage::Last) else { return Ok(None) };
         let module = admitted.candidate.read(&mut self.serials).map_err(Halt::Failed)?;
         let Some(candidate) = change(module).and_then(|changed| self.within_rules(&changed)) else { return Ok(None) };
-        Ok(self.admit(candidate, Authorship { pass, is_sole_author: true, risk: Risk::Safe }, gates)?.ok())
+        Ok(self.admit(candidate, Authorship::safe(pass), gates)?.ok())
+    }
+
+    /// The module with its ids in order, if the base has them so and the rules allow it.
+    pub fn renumbered_like_base(&self, module: &Module) -> Option<Candidate> {
+        let base = &self.base.admitted.candidate;
+        if self.pass_of(Stage::Last).is_none() || base.bytes.len() >= TUNING.large_bytes || !self.base.is_renumbered() {
+            return None;
+        }
+        self.within_rules(&as_assembled(module)?).filter(|renumbered| renumbered.is_smaller_than(base))
     }
 
     /// The same probe with its ids in order and the assembler's header, if that may be asked and is smaller than the base.

@@ -14,7 +14,7 @@ use super::loss::Loss;
 use super::probe::Probe;
 use super::removals::RemovalTry;
 use super::state::{SearchState, guarded};
-use crate::edit::{Draft, Tidying};
+use crate::edit::Tidying;
 use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
@@ -40,7 +40,7 @@ struct Single {
     tidying: Tidying,
     /// Its place among the proposals.
     index: usize,
-    loss: Loss,
+    loss: Arc<Loss>,
     /// The steps of a plan pay together, though each alone may fail.
     is_plan: bool,
     /// If its class is so large that a sample stands for it: its place in the order in which that is drawn.
@@ -63,12 +63,9 @@ impl Single {
         if state.is_skipped(self.edit.proposal.pass) {
             return Ok(None);
         }
-        let mut batch = Batch::new(Criterion::Smaller, self.tidying);
+        let mut batch = Batch::new(Criterion::Alone, self.tidying);
         let rejection = batch.extend(&[self.edit], state, gates)?.err();
-        let mut probe = batch.probe(self.edit.chance, state);
-        if let Some(plain) = probe.as_ref().filter(|_| state.base.is_renumbered()) {
-            probe = state.renumbered(plain, gates)?.or(probe);
-        }
+        let probe = batch.probe(self.edit.chance, state);
         let outcome = probe.as_ref().map(|probe| Ok(probe.candidate().digest)).or(rejection.map(Err));
         let site = self.edit.proposal.edit.site_instruction(&state.base.analysis).map(|site| site.serial);
         if let (Some(instruction), Some(outcome)) = (site, outcome)
@@ -184,23 +181,21 @@ fn list_singles(state: &mut SearchState, gates: &dyn StepGates) -> Stepped<Vec<S
             singles.extend(versions_of(edit, index, (class.len() > TUNING.sample).then_some(rank), state));
         }
     }
-    singles.sort_by_key(|single| turns[single.index]);
+    // An edit that would have an earlier no asked again waits as long as that no does.
+    let failure = |single: &Single| state.learned.batches.failure_of(&single.edit.prior);
+    let failed: Vec<_> = singles.iter().filter_map(|each| Some((failure(each)?, Arc::clone(&each.loss)))).collect();
+    singles.sort_by_cached_key(|single| {
+        let covered = failed.iter().filter(|(_, loss)| !single.is_plan && single.loss.covers(loss));
+        (covered.map(|(number, _)| *number).max().max(failure(single)), turns[single.index])
+    });
     Ok(singles)
 }
 
 fn versions_of(edit: RatedEdit, index: usize, sample_rank: Option<usize>, state: &mut SearchState) -> Vec<Single> {
-    let base = &state.base.analysis;
     let is_plan = state.settings.pass(edit.proposal.pass).stage == Stage::Plan;
     let build = |tidying| {
-        let mut draft = Draft::new(base, &state.rules);
-        draft.apply(&edit.proposal.edit).then(|| Single {
-            edit,
-            tidying,
-            index,
-            is_plan,
-            sample_rank,
-            loss: Loss::between(base, &draft.finish(tidying)),
-        })
+        let loss = state.base.loss_of(&edit.proposal, tidying, &state.rules)?;
+        Some(Single { edit, tidying, index, is_plan, sample_rank, loss })
     };
     guarded(|| [Tidying::Sparing, Tidying::Thorough].into_iter().filter_map(build).collect()).unwrap_or_else(
         |message| {

@@ -19,6 +19,7 @@ use crate::data::DataOptions;
 use crate::edit::{Rules, Tidying};
 use crate::module::{Header, Instruction, Module};
 use crate::passes::PASSES;
+use crate::search::CORRECTIONS;
 
 /// The ids of an example are numbered from here, so that new ones can be told from them.
 const FIRST_ID: usize = 100;
@@ -42,15 +43,16 @@ examples! {
         thread_an_empty_block;
     "carriers": move_decorations_to_another_value;
     "chains": unwrap_but_keep_the_chain;
-    "constants": bypass_a_constant_operation, freeze_a_specialization_constant, make_a_constant_1, merge_constants,
+    "conditions": hand_a_condition_to_the_next_branch, let_a_selection_end_its_loop;
+    "constants": bypass_a_constant_operation, freeze_a_specialization_constant, merge_constants,
         undefine_a_constant, zero_a_constant;
     "constructs": always_branch_one_way, drop_a_construct, drop_cases, keep_one_arm, straighten_a_construct,
         switch_with_one_case;
     "copies": index_the_input_itself, index_the_output_itself;
     "counters": count_a_loop_from_its_step, run_a_loop_once;
     "dead-code": drop_all_unreachable_blocks, drop_all_unused_declarations;
-    "debug": bypass_a_record, drop_a_record, drop_debug_text;
-    "decorations": drop_a_decoration, drop_targets_of_a_group, use_location_or_binding_0;
+    "debug": bypass_a_record, drop_a_record, drop_debug_text, make_a_record_none;
+    "decorations": dissolve_a_decoration_group, drop_a_decoration, drop_targets_of_a_group;
     "demote": demote_and_drop_the_layout, demote_to_an_input_or_output, demote_to_workgroup_memory, demote;
     "entry-points": drop_an_entry_point_but_not_its_code, drop_an_entry_point, drop_the_last_entry_point,
         make_a_callee_the_entry;
@@ -58,6 +60,7 @@ examples! {
         weaken_a_capability;
     "fragment": make_it_a_fragment_shader;
     "functions": delete_a_function, drop_a_result, drop_parameters, empty_a_function;
+    "images": make_an_image_one_dimensional, make_an_image_two_dimensional;
     "inline": inline;
     "instructions": delete;
     "loops": drop_a_loop_with_its_counter, hoist_a_loops_body, keep_only_a_loops_body, let_the_body_continue_the_loop,
@@ -70,8 +73,9 @@ examples! {
     "raw": delete_a_raw_instruction, delete_raw_words, drop_odd_bytes;
     "renumber": lower_the_bound, name_the_assembler_as_generator, renumber;
     "retype": drop_a_conversion, give_a_stand_in_another_type;
+    "scalars": vectors_to_scalars;
     "stage": make_it_a_vertex_shader, shorten_an_interface_list;
-    "stores": extract_instead_of_loading, forward_a_store, insert_instead_of_loading, store_to_a_new_output;
+    "stores": extract_instead_of_loading, forward_a_store, insert_instead_of_loading;
     "strings": empty_a_string, keep_a_strings_end, keep_a_strings_start, make_a_set_anonymous, trim_a_strings_end,
         trim_a_strings_start;
     "strip-debug": strip_debug_records, strip_lines, strip_names, strip_source;
@@ -80,7 +84,8 @@ examples! {
     "types": merge_equal_types, merge_types, shorten_all_vectors, shorten, use_32_bits, use_a_sampler, use_bool;
     "uncalled": inline_an_uncalled_function;
     "unused": drop_an_unused_declaration;
-    "users": add_instead_of_storing, copy_instead_of_storing, take_a_phi_for_a_load;
+    "users": add_instead_of_storing, copy_instead_of_computing, copy_instead_of_storing, take_a_phi_for_a_load,
+        use_a_unary_operation;
     "values": bypass, just_mention_a_variable, make_it_zero, reuse_a_value, share_a_value, undefine_in_place;
     "variables": merge_variables;
     "version": raise_the_version;
@@ -134,7 +139,8 @@ fn input_module(text: &str) -> Vec<u8> {
 
 fn edited(input: &[u8], pass: &str, name: &str, text: &str) -> Module {
     let module = analyse(input);
-    let rules = Rules::default().evaluated_on(directive(text, "evaluated").map(|_| DataOptions::default()));
+    let rules = Rules::default()
+        .evaluated_on(directive(text, "evaluated").map(|_| DataOptions::default()), &crate::cancel::Cancel::new());
     let pass = PASSES.iter().find(|each| each.name == pass).expect("the folder names a pass");
     let edits = (pass.propose)(&module).into_iter().filter(|edit| slug(edit.kind.name) == name);
     let results = edits.map(|edit| applied(&module, &rules, &[edit], Tidying::Thorough));
@@ -178,6 +184,13 @@ fn each_move_has_an_example_and_each_example_a_test() {
     let stem = |path: &Path| path.file_stem().unwrap().to_str().unwrap().to_owned();
     assert_eq!(moves, example_inputs().iter().map(|path| stem(path)).collect());
     assert_eq!(moves, LISTED.iter().map(|name| name.replace('_', "-")).collect());
+}
+
+#[test]
+fn the_fitted_table_names_only_moves_that_exist() {
+    let is_stale = |name: &&str| !LISTED.contains(&&*slug(name).replace('-', "_"));
+    let stale: Vec<&str> = CORRECTIONS.iter().map(|(name, _)| *name).filter(is_stale).collect();
+    assert_eq!(stale, [""; 0]);
 }
 
 #[test]

@@ -193,7 +193,7 @@ fn a_deleted_value_gives_way_to_what_the_evaluator_saw() {
         r#"OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1"#;
     let code = "%square = OpIMul %uint %seven %seven %user = OpNot %uint %square OpReturn";
     let module = shader(head, "%seven = OpConstant %uint 7", code);
-    let rules = Rules::default().evaluated_on(Some(DataOptions::default()));
+    let rules = Rules::default().evaluated_on(Some(DataOptions::default()), &crate::cancel::Cancel::new());
     let results = allowed_results(&module, &rules, |edit| edit.kind.name == "delete");
     let constants = results[0].instructions.iter().filter_map(OpConstant::of);
     assert_eq!(Vec::from_iter(constants.map(|constant| constant.low_word)), [49]);

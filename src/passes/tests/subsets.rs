@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
+use rustc_hash::FxHashSet;
 
 use super::helpers::*;
 use crate::analysis::Analysis;
-use crate::edit::{Edit, Risk, Rules, Tidying};
+use crate::edit::{Edit, Risk, Rules, Tidying, has_plain_error};
 use crate::tests::seeded;
 
 static VALID: LazyLock<Vec<&CorpusModule>> =
@@ -37,6 +38,23 @@ fn no_edits_give_the_same_bytes() {
         let unchanged = applied(&analyse(bytes), &Rules::default(), &[], Tidying::Thorough);
         assert!(unchanged.to_bytes() == *bytes, "{}", path.display());
     }
+}
+
+#[test]
+fn a_module_with_a_plain_error_is_one_that_the_validator_refuses() {
+    let mut found = FxHashSet::default();
+    for CorpusModule { path, bytes } in VALID.iter() {
+        let module = analyse(bytes);
+        assert!(!has_plain_error(&module.module), "{}", path.display());
+        for edit in all_edits(&module).into_iter().filter(|_| bytes.len() < 1000) {
+            let result = applied(&module, &Rules::default(), &[edit], Tidying::Thorough);
+            let opcodes: Vec<_> = result.instructions.iter().map(|each| each.op).collect();
+            if has_plain_error(&result) && found.insert(opcodes) {
+                assert!(complaint(&result.to_bytes()).is_some(), "{} in {}", edit.kind.name, path.display());
+            }
+        }
+    }
+    assert!(found.len() > 100, "{}", found.len());
 }
 
 proptest! {

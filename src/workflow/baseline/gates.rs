@@ -134,14 +134,25 @@ impl ModuleGates {
             guard_data = keeps_defined.then(|| guard.options().clone());
             further.push(Box::new(guard));
         }
+        let keeps_defined = guard_data.is_some();
+        let stays_defined = experiment.subject.device().is_some() && !keeps_defined;
+        if stays_defined {
+            guard_data = Some(definedness::options_of(experiment, index));
+        }
         let steering = experiment.rules.steering.clone();
+        // A script or a driver may do anything with an invalid module, and the user may be keeping what is tested.
+        let mut subjects = [&experiment.subject].into_iter().chain(&experiment.good);
+        let is_tool = !experiment.checks.is_script() && subjects.all(|subject| subject.device().is_none());
+        let keeps_candidates = session.archive.is_some() || session.config.other_failures.is_some();
         let settings = Settings {
             // Only the validator knows which versions the environment takes.
             may_raise_version: steering.may_raise_version && validator.is_some(),
+            may_test_unvalidated: is_tool && !keeps_candidates,
             validation,
             guard_data,
             jobs: session.jobs,
-            no_undefined: steering.no_undefined || failure.is_wrong_result(),
+            no_undefined: steering.no_undefined || failure.is_wrong_result() || keeps_defined,
+            stays_defined,
             entry: if index == 0 { steering.entry.clone() } else { None },
             ..steering
         };

@@ -134,3 +134,59 @@ fn a_candidate_that_crashes_the_validator_is_not_tested() {
     workspace.shrink("in.spv -o out.spv --step-limit 12 --validator frail.sh ./check.sh").exits(0);
     assert!(workspace.disassembly("out.spv").contains("OpFMul"));
 }
+
+/// Reduces with a stand-in for the validator, and gives the result and how often that was started.
+fn reduce_with_validator(workspace: &Workspace, body: &str) -> (Vec<u8>, usize) {
+    let before = workspace.log("starts").len();
+    workspace.script("stand-in.sh", &format!(r#"echo >>"$OUTSIDE/starts"; for module; do :; done; {body}"#));
+    workspace.shrink("in.spv -o out.spv -j1 --validator ./stand-in.sh ./check.sh").exits(0);
+    (workspace.read("out.spv"), workspace.log("starts").len() - before)
+}
+
+/// Prints what `spirv-val` 2026.4 does for a folder, whichever release is installed.
+const JUDGES_FOLDERS: &str = r#"[ -d "$module" ] || exec spirv-val "$@"
+status=0
+for file in "$module"/*.spv; do
+  [ -e "$file" ] || continue
+  said=$(spirv-val "$1" "$2" "$file" 2>&1) && continue
+  printf '%s\n' "$said" | sed "s|^error: line |error: $file:|" >&2
+  status=1
+done
+exit $status"#;
+
+#[test]
+fn a_validator_that_judges_folders_is_started_less_for_the_same_result() {
+    let workspace = Workspace::new();
+    let (expected, singly) = reduce_with_validator(&workspace, r#"[ -f "$module" ] && exec spirv-val "$@""#);
+    let (result, together) = reduce_with_validator(&workspace, JUDGES_FOLDERS);
+    assert!(result == expected && together < singly, "{together} and {singly} starts");
+}
+
+#[test]
+fn a_validator_that_passes_any_folder_is_asked_about_each_module() {
+    let workspace = Workspace::new();
+    reduce_with_validator(&workspace, r#"[ -d "$module" ] || exec spirv-val "$@""#);
+    assert!(workspace.is_valid("out.spv", &["--target-env", "vulkan1.0"]));
+}
+
+#[test]
+fn a_validator_that_cannot_open_its_file_is_an_error() {
+    let workspace = Workspace::new();
+    workspace.script("blind.sh", r#"for module; do :; done; echo "error: file does not exist '$module'" >&2; exit 1"#);
+    workspace.shrink("in.spv -o out.spv --validator ./blind.sh ./check.sh").exits(1).says("cannot open its file");
+}
+
+#[test]
+fn a_script_sees_no_invalid_cut_of_a_large_module() {
+    let workspace = Workspace::new();
+    workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
+    workspace.script("named.sh", r#"for module; do :; done; spirv-dis "$module" | grep -q OpName"#);
+    workspace.script("witness.sh", r#"./named.sh "$1" || echo >>"$OUTSIDE/invalid"; spirv-dis "$1" | grep OpIAdd"#);
+    let reduce =
+        |check| workspace.shrink(&format!("in.spv -o out.spv -j1 --step-limit 6 --validator ./named.sh {check}"));
+    reduce("./witness.sh").exits(0);
+    assert_eq!(workspace.log("invalid").len(), 0);
+
+    reduce("--grep OpIAdd -- ./witness.sh {}").exits(0);
+    assert!(!workspace.log("invalid").is_empty() && workspace.disassembly("out.spv").contains("OpName"));
+}
