@@ -209,7 +209,9 @@ fn tolerant_runs(module: &Module, options: &DataOptions, cancel: &Cancel) -> Vec
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Risk {
     None,
-    UndefinedResult,
+    /// An output gets an undefined value, which allows a device any result but no crash.
+    UndefinedOutput,
+    UndefinedBehaviour,
     /// It is endless or out of bounds, and the text says where.
     Dangerous(String),
 }
@@ -224,7 +226,8 @@ pub fn risk(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Risk {
     match violations.iter().find(|each| danger_of(each).is_some()) {
         Some(violation) => Risk::Dangerous(UndefinedBehaviour::of(*violation, &module).to_string()),
         None if violations.is_empty() => Risk::None,
-        None => Risk::UndefinedResult,
+        None if violations.iter().all(|each| each.effect == Effect::Output) => Risk::UndefinedOutput,
+        None => Risk::UndefinedBehaviour,
     }
 }
 

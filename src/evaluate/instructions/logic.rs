@@ -16,6 +16,7 @@ pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
         Op::LogicalOr => pairwise(it, true),
         Op::All => across(it, false),
         Op::Any => across(it, true),
+        Op::IsHelperInvocationEXT => is_helper(it),
         Op::Select => select(it),
         Op::AssumeTrueKHR => assume(it),
         _ => return None,
@@ -65,5 +66,12 @@ fn assume(it: &mut Operation) -> Lowered {
             processor.diagnostics.report(origin, Effect::Immediate, at);
         }
     });
+    Ok(())
+}
+
+/// The evaluator runs the invocation of a covered pixel, which is a helper only once it is demoted.
+fn is_helper(it: &mut Operation) -> Lowered {
+    let result = it.result()?.single()?;
+    it.emit(1, move |processor| processor.registers[result] = Value::known(processor.is_discarded.into()));
     Ok(())
 }

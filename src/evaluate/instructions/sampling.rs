@@ -9,7 +9,7 @@ use spirv::{Dim, Op};
 use super::float::compared;
 use super::image::{FurtherOperands, dimensions, image_data, image_operand};
 use crate::analysis::declarations::ImageShape;
-use crate::data::ImageData;
+use crate::data::{ImageData, TexelEncoding};
 use crate::evaluate::lower::builder::{AccessKind, Lowered, OrInvalid, require};
 use crate::evaluate::lower::operation::Operation;
 use crate::evaluate::machine::diagnostics::Effect;
@@ -102,10 +102,9 @@ impl Lookup {
     fn values(&self, processor: &Processor) -> Option<[Value; 4]> {
         let (registers, form) = (&processor.registers, self.form);
         let image = image_data(processor, registers[self.handles.start], self.shape)?;
-        // A sampler and an image are either both for comparisons, or both for plain lookups.
-        let kind_of = |handle: usize| Some(processor.memory.region(Address::from_bits(registers[handle].bits))?.kind);
-        let is_fitting =
-            self.handles.clone().all(|handle| kind_of(handle) == Some(RegionKind::Handle { compares: form.compares }));
+        let sampler = processor.memory.region(Address::from_bits(registers[self.handles.end - 1].bits))?;
+        let is_depth = image.format.encoding == TexelEncoding::Depth;
+        let is_fitting = sampler.kind == RegionKind::Handle { compares: form.compares } && (is_depth || !form.compares);
         // At the corner of a cube, a gather has only three texels, and the fourth is left to the device.
         if !is_fitting || (form.gathers && self.shape.dim == Dim::DimCube) {
             return None;
@@ -129,6 +128,10 @@ impl Lookup {
                     .filter(|channel| *channel < 4)?,
                 None => index,
             };
+            // Of a depth image, only the first channel is defined.
+            if is_depth && channel > 0 {
+                continue;
+            }
             *value = self.range_over(image, self.touched(image, coordinates, self.offset(processor, index)?)?, channel);
             if let Some(reference) = self.third.filter(|_| form.compares) {
                 let format = FloatFormat::of_width(image.scalar.bits);

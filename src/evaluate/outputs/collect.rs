@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirv::ExecutionModel;
+use spirv::{BuiltIn, ExecutionModel};
 
 use super::bytes::{Inexact, OutputBytes, Stored};
 use super::evaluation::{Evaluation, Written};
@@ -74,7 +74,8 @@ fn append(contents: &mut OutputBytes, region: &Region) {
 
 fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &Interface, processor: &mut Processor) {
     let is_whole_run = matches!(interface.stage, ExecutionModel::Vertex | ExecutionModel::Fragment);
-    let is_unknown = !is_whole_run || evaluation.first_guess.is_some() || is_masked(interface);
+    let is_unknown = !is_whole_run || evaluation.first_guess.is_some();
+    let may_be_masked = !keeps_first_sample(program, interface, processor);
     for output in &interface.outputs {
         let Some(variable) = program.stage_variables.get(&output.variable) else { continue };
         let unwritten = Value::unset(variable.at);
@@ -96,7 +97,7 @@ fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &I
                 SlotPlace::BuiltIn { built_in, index } => (OutputName::BuiltIn(built_in), index),
             };
             let contents = evaluation.contents.entry(name).or_default();
-            contents.is_unknown = is_unknown;
+            contents.is_unknown = is_unknown || (may_be_masked && matches!(name, OutputName::Location(_)));
             let (offset, size) = (4 * component as usize, slot.scalar.bytes().max(4));
             while contents.bytes.len() < offset + size {
                 contents.bytes.extend([0; 4]);
@@ -111,10 +112,17 @@ fn collect_outputs(evaluation: &mut Evaluation, program: &Program, interface: &I
     }
 }
 
-/// Whether a fragment's own sample mask decides if its outputs are kept.
-fn is_masked(interface: &Interface) -> bool {
-    let mut slots = interface.outputs.iter().flat_map(|output| &output.slots);
-    slots.any(|slot| matches!(slot.place, SlotPlace::BuiltIn { built_in: spirv::BuiltIn::SampleMask, .. }))
+/// A fragment's own sample mask decides whether its colours are kept.
+fn keeps_first_sample(program: &Program, interface: &Interface, processor: &Processor) -> bool {
+    let first_word = SlotPlace::BuiltIn { built_in: BuiltIn::SampleMask, index: 0 };
+    interface.outputs.iter().all(|output| {
+        let Some(index) = output.slots.iter().position(|slot| slot.place == first_word) else { return true };
+        let mask = program
+            .stage_variables
+            .get(&output.variable)
+            .and_then(|it| processor.registers.get(it.registers.start + index));
+        mask.is_some_and(|mask| mask.doubt.is_none() && mask.bits & 1 == 1)
+    })
 }
 
 /// An output as an attachment of 32-bit or 64-bit components holds it.

@@ -141,7 +141,8 @@ fn safe_seeds(data: &DataOptions, case: &TestCase, cancel: &Cancel) -> Result<Ve
     let risks =
         SEEDS.map(|seed| (evaluate::risk(case.first_module(), &DataOptions { seed, ..data.clone() }, cancel), seed));
     let seeds_with = |wanted| risks.iter().filter(move |(risk, _)| *risk == wanted).map(|(_, seed)| *seed);
-    let safe: Vec<u64> = seeds_with(Risk::None).chain(seeds_with(Risk::UndefinedResult)).collect();
+    let safe: Vec<u64> =
+        [Risk::None, Risk::UndefinedOutput, Risk::UndefinedBehaviour].into_iter().flat_map(seeds_with).collect();
     match &risks[0].0 {
         Risk::Dangerous(danger) if safe.is_empty() => Err(danger.clone()),
         _ => Ok(safe),
@@ -160,15 +161,19 @@ pub fn check_blame(
     if choice.build_only || failure.is_wrong_result() {
         return Ok(());
     }
-    let outcomes = result
-        .modules()
-        .iter()
-        .enumerate()
-        .map(|(index, module)| evaluate::run(module, &options_of(experiment, index), cancel));
-    let Some(why) = outcomes.filter_map(Result::err).find(|error| matches!(error, EvaluationError::Undefined(_)))
-    else {
-        return Ok(());
-    };
+    let mut undefined = None;
+    for (index, module) in result.modules().iter().enumerate() {
+        let options = options_of(experiment, index);
+        if let Err(why @ EvaluationError::Undefined(_)) = evaluate::run(module, &options, cancel) {
+            match evaluate::risk(module, &options, cancel) {
+                Risk::UndefinedOutput => session.observer.warn(&format!(
+                    "the result stores an undefined value, though that allows a driver no failure: {why}"
+                )),
+                _ => undefined = undefined.or(Some(why)),
+            }
+        }
+    }
+    let Some(why) = undefined else { return Ok(()) };
     let choice = DeviceChoice { build_only: true, ..choice.clone() };
     let building =
         experiment.with_subject(Driver::find(&session.executor, &choice, result.modules().len() - 1, cancel)?);

@@ -74,7 +74,6 @@ impl Baseline {
     }
 
     /// Fails if the result does not show a fault of the driver, but its own.
-    #[allow(dead_code)]
     pub fn check_blame(&self, session: &Session, result: &TestCase) -> Result<()> {
         let checked = definedness::check_blame(session, &self.experiment, &self.failure, result, &self.wrap_up.running);
         unless_cancelled(checked).map(drop)

@@ -86,3 +86,15 @@ fn a_uniform_of_opengl_gets_data() {
         json!([42])
     );
 }
+
+#[test]
+fn a_colour_is_known_if_the_sample_mask_keeps_it() {
+    let rig = Rig::new();
+    for (mask, colour) in [(3, json!([5])), (2, json!([null]))] {
+        rig.compile(
+            "in.frag",
+            &format!("layout(location = 0) out int code; void main() {{ code = 5; gl_SampleMask[0] = {mask}; }}"),
+        );
+        assert_eq!(printed(rig.shrink("--run in.frag.spv"))["outputs"]["0"], colour);
+    }
+}
