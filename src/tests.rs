@@ -12,8 +12,11 @@ pub fn seeded(cases: u32) -> Config {
 
 /// Compiles GLSL, which needs no `#version`, for a stage such as `comp` or `frag`.
 pub fn compile(stage: &str, source: &str) -> Vec<u8> {
+    let module =
+        std::env::temp_dir().join(format!("shrink-test-{}-{:?}.spv", std::process::id(), std::thread::current().id()));
     let mut compiler = Command::new("glslangValidator")
-        .args(["-V", "--quiet", "--stdin", "-S", stage, "-o", "/dev/stdout"])
+        .args(["-V", "--quiet", "--stdin", "-S", stage, "-o"])
+        .arg(&module)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()
@@ -21,5 +24,7 @@ pub fn compile(stage: &str, source: &str) -> Vec<u8> {
     write!(compiler.stdin.take().unwrap(), "#version 460\n{source}").unwrap();
     let output = compiler.wait_with_output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-    output.stdout
+    let bytes = std::fs::read(&module).unwrap();
+    std::fs::remove_file(module).unwrap();
+    bytes
 }

@@ -11,7 +11,7 @@ use crate::failure::Terminal;
 use crate::module::{Module, Version};
 use crate::observer::Observer;
 use crate::output::{OutputForm, print};
-use crate::process::{excerpt, shell_line};
+use crate::process::{Shell, excerpt};
 use crate::tools::assembler::{self, ListingStyle};
 use crate::tools::validator::Answer;
 use crate::workflow::{Findings, LastRun, NamedLine, SourceLead, Validity, scratch_name};
@@ -169,7 +169,7 @@ pub fn print_short_command(findings: &Findings, console: &Console) -> Result<()>
         let version = format!("spv{}", Version::of(findings.result.first_module()).unwrap_or(Version::NEWEST));
         let mut words = ["spirv-as", "--preserve-numeric-ids", "--target-env", &version].map(OsString::from).to_vec();
         words.extend([written.into(), "-o".into(), module.clone().into()]);
-        line = shell_line(&words) + " && ";
+        line = Shell::of_user().join(&words) + Shell::of_user().separator();
     }
     line += &findings.command.typed_for(&[&module], &Path::new(".").join(scratch_name(&module)));
     console.tell("This command fails on the result:");

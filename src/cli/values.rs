@@ -11,7 +11,7 @@ use regex::{Regex, RegexBuilder};
 
 use crate::data::{Binding, SpecValue};
 use crate::module::Version;
-use crate::process::platform;
+use crate::process::{platform, split_line};
 
 /// Longer than any reduction, and short enough to be added to a clock.
 const FOREVER: Duration = Duration::from_secs(u32::MAX as u64);
@@ -49,9 +49,12 @@ pub struct Words(pub Vec<OsString>);
 
 pub fn words() -> impl TypedValueParser<Value = Words> {
     OsStringValueParser::new().try_map(|text| {
-        let words = shlex::bytes::split(text.as_encoded_bytes()).filter(|words| !words.is_empty());
-        let words = words.ok_or("expected a command, with its quotes closed")?;
-        Ok::<_, &str>(Words(words.into_iter().map(platform::os_string).collect()))
+        let (words, has_closed_quotes) = split_line(&text);
+        if has_closed_quotes && !words.is_empty() {
+            Ok(Words(words))
+        } else {
+            Err("expected a command, with its quotes closed")
+        }
     })
 }
 

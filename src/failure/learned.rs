@@ -172,6 +172,11 @@ impl Failure {
         of_symptoms.chain(shell::prints_lines(&self.numbers.exact_lines(), audience)).collect()
     }
 
+    /// Lines that hold the numbers which must stay as they are.
+    pub fn exact_lines(&self) -> Vec<Line> {
+        self.numbers.exact_lines()
+    }
+
     /// What `repro.sh` says on success, if its tests cannot tell this failure from another.
     pub fn shell_gap(&self) -> Option<String> {
         self.symptoms.iter().find_map(|symptom| symptom.shell_gap())

@@ -146,6 +146,11 @@ pub trait Symptom: Debug + Send + Sync {
         None
     }
 
+    /// The exit status, as a shell reports it, if this needs a certain one.
+    fn exit_status(&self) -> Option<i32> {
+        None
+    }
+
     /// Words for `repro.sh` to put before the command.
     fn shell_prefix(&self) -> String {
         String::new()

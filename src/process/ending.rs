@@ -63,7 +63,7 @@ impl Ending {
     }
 
     /// Whether a tracer may find a stack for this ending.
-    pub(super) fn may_have_stack(self) -> bool {
+    pub fn may_have_stack(self) -> bool {
         self.signal().is_some() || platform::ABORT_STATUS.is_some_and(|status| self == Self::Exited(status))
     }
 

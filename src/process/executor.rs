@@ -20,7 +20,7 @@ use super::runner::job::{Job, JobStatus};
 use super::runner::link::{RunnerLink, poll_interval};
 use super::runner::own_program;
 use super::sandbox::{GivenFile, Sandbox, SandboxPlan, folder::UserFolder, mirror::Mirror, named::named_paths};
-use super::trace::TraceResult;
+use super::trace::{TraceResult, policy::Tracing};
 use crate::cancel::{Cancel, Cancelled};
 
 /// Until one run has worked, a lost one most likely means a wrong setup, which should be told soon.
@@ -31,8 +31,6 @@ const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// Stands for a sandbox's path in a run's output, so that the same failure reads the same in every run.
 const SANDBOX_IN_OUTPUT: &str = "/sandbox";
 const RUNNER_LOST: &str = "the process that watches over a run is killed each time; does the script signal its parent?";
-/// What a build with AddressSanitizer prints in the place of its leaks, when it is traced.
-const LEAK_CHECK_DISTURBED: &str = "LeakSanitizer does not work under ptrace";
 
 pub struct Setup {
     pub folder: UserFolder,
@@ -78,10 +76,7 @@ pub struct Executor {
     starts: AtomicU64,
     has_started: AtomicBool,
     has_worked: AtomicBool,
-    /// The endings that a run has shown both with a tracer and without.
-    true_endings: Mutex<Vec<Ending>>,
-    /// If so, only a run that has crashed is traced, in a second run.
-    tracing_changes_endings: AtomicBool,
+    tracing: Tracing,
 }
 
 struct Worker {
@@ -121,8 +116,7 @@ impl Executor {
             idle: Mutex::default(),
             starts: AtomicU64::new(0),
             has_worked: AtomicBool::new(false),
-            true_endings: Mutex::default(),
-            tracing_changes_endings: AtomicBool::new(false),
+            tracing: Tracing::default(),
         })
     }
 
@@ -161,31 +155,11 @@ impl Executor {
         Ok(run)
     }
 
-    /// Gives the run as it would be with no tracer, and the stack if there is a way to get it.
     fn run_undisturbed(&self, request: Request, limits: Limits, cancel: &Cancel) -> Result<Run> {
-        let untraced = Request { watch: Watch { stack: false, ..request.watch }, ..request };
-        let run = |request| self.run_until_answered(request, limits, cancel);
-        if !request.watch.stack {
-            return Ok(run(request)?.0);
-        }
-        if self.tracing_changes_endings.load(Relaxed) {
-            let (plain, _) = run(untraced)?;
-            let stack = if plain.ending.may_have_stack() { run(request)?.0.stack } else { None };
-            return Ok(Run { stack, ..plain });
-        }
-        let (traced, was_disturbed) = run(request)?;
-        if was_disturbed || traced.stderr.contains(LEAK_CHECK_DISTURBED) {
-            return Ok(run(untraced)?.0);
-        }
-        if platform::TOOLS_NOTICE_TRACING && !lock(&self.true_endings).contains(&traced.ending) {
-            let (plain, _) = run(untraced)?;
-            if plain.ending != traced.ending {
-                self.tracing_changes_endings.store(true, Relaxed);
-                return Ok(Run { stack: traced.stack.filter(|_| plain.ending.may_have_stack()), ..plain });
-            }
-            lock(&self.true_endings).push(traced.ending);
-        }
-        Ok(traced)
+        let run = |stack| {
+            self.run_until_answered(Request { watch: Watch { stack, ..request.watch }, ..request }, limits, cancel)
+        };
+        if request.watch.stack { self.tracing.run_with_stack(run) } else { Ok(run(false)?.0) }
     }
 
     /// A run that is lost is repeated, and in the end an error. Also tells whether tracing is known to have disturbed it.

@@ -16,6 +16,7 @@ mod trace;
 
 pub use command::diagnosis::why_it_cannot_start;
 pub use command::marks::{INPUT_MARK, OUTPUT_MARK, WordPart, word_parts};
+pub use command::shell::{Shell, in_double_quotes, split_line};
 pub use command::{UserCommand, quote, shell_line};
 pub use ending::Ending;
 pub use executor::{Executor, Request, Setup, Watch};

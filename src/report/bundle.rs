@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::content::BundleContent;
-use super::layout::{AMBER, FILES, REPORT, REPRO, assembly_name, binary_name};
+use super::layout::{AMBER, FILES, OWN_REPRO, REPORT, REPRO, REPRO_CMD, assembly_name, binary_name};
 use super::packing::Packing;
-use super::{repro, text};
+use super::{repro, repro_cmd, text};
 use crate::process::{platform, text_head};
 
 /// The bundle in a temporary folder, where it can be tried before anything of the user's is touched.
@@ -33,6 +33,9 @@ fn write(content: &BundleContent, packing: &Packing, bundle: &Path) -> Result<()
     }
     fs::write(bundle.join(REPRO), repro::script(content, packing))?;
     platform::make_executable(&bundle.join(REPRO))?;
+    if OWN_REPRO == REPRO_CMD {
+        repro_cmd::write(content, packing, bundle)?;
+    }
     Ok(fs::write(bundle.join(REPORT), text::report(content, packing))?)
 }
 

@@ -6,6 +6,9 @@ pub const FORMAT_VERSION: u32 = 1;
 
 pub const REPORT: &str = "report.md";
 pub const REPRO: &str = "repro.sh";
+pub const REPRO_CMD: &str = "repro.cmd";
+/// The script that runs on this system.
+pub const OWN_REPRO: &str = if cfg!(windows) { REPRO_CMD } else { REPRO };
 pub const AMBER: &str = "repro.amber";
 /// The folder of the user's files, in a copy of which the command runs.
 pub const FILES: &str = "files";

@@ -11,6 +11,7 @@ mod markdown;
 mod packing;
 mod publish;
 mod repro;
+mod repro_cmd;
 mod text;
 mod triage;
 mod trial;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::bundle;
 use super::content::BundleContent;
 use super::folder::BundleFolder;
-use super::layout::{AMBER, FILES, REPRO, assembly_name};
+use super::layout::{AMBER, FILES, OWN_REPRO, assembly_name};
 use super::packing::Packing;
 use super::trial::{Trial, Tried};
 use crate::observer::Observer;
@@ -39,7 +39,7 @@ pub fn publish(
     observer.tell(&format!("{verb} the bundle in {}.", destination.path().display()));
     tell_content(&content, &packing, observer);
     for name in unlinked {
-        observer.tell(&format!("note: {REPRO} looks for {} on PATH, since its folder is private", name.display()));
+        observer.tell(&format!("note: {OWN_REPRO} looks for {} on PATH, since its folder is private", name.display()));
     }
     let left = left.unwrap_or_default();
     if !left.is_empty() {
@@ -47,7 +47,7 @@ pub fn publish(
     }
     if is_broken {
         let mut warning = format!(
-            "{REPRO} does not show the failure by itself. Name each file that the command needs with --copy; \
+            "{OWN_REPRO} does not show the failure by itself. Name each file that the command needs with --copy; \
              to save time, give the result as the input"
         );
         if findings.is_anonymous() {

@@ -8,7 +8,7 @@ use regex::Captures;
 
 use super::audience::BundleReaders;
 use super::content::BundleContent;
-use super::layout::{AMBER, FILES, FORMAT_NAME, FORMAT_VERSION, REPRO, WRITTEN, assembly_name, binary_name};
+use super::layout::{AMBER, FILES, FORMAT_NAME, FORMAT_VERSION, OWN_REPRO, WRITTEN, assembly_name, binary_name};
 use super::markdown::{SPAN_CHARS, block, shorten, span};
 use super::packing::Packing;
 use super::versions;
@@ -227,7 +227,7 @@ fn own_text(content: &BundleContent, script: Option<&PackedScript>) -> Vec<Strin
 }
 
 fn guide_to_bundle(content: &BundleContent) -> String {
-    let mut text = format!("\nIn the attached bundle, `{REPRO}` does that and exits with 0 if the bug shows.\n");
+    let mut text = format!("\nIn the attached bundle, `{OWN_REPRO}` does that and exits with 0 if the bug shows.\n");
     if let Some(written) = &content.written {
         text += &format!("`{}` is what the command wrote.\n", written.name);
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::bundle;
 use super::content::BundleContent;
-use super::layout::REPRO;
+use super::layout::{OWN_REPRO, REPRO};
 use super::packing::{Concession, Packing};
 use crate::output::real_path;
 use crate::process::{Executor, Request, UserCommand, Watch};
@@ -95,9 +95,10 @@ impl Trial<'_> {
     }
 }
 
-/// Runs `repro.sh` as a maintainer would.
+/// Runs the bundle's script as a maintainer would.
 fn reproduces(bundle: &Path, findings: &Findings, executor: &Executor) -> bool {
-    let command = UserCommand::Words(vec!["sh".into(), bundle.join(REPRO).into()]);
+    let shell = (OWN_REPRO == REPRO).then(|| "sh".into());
+    let command = UserCommand::Words(shell.into_iter().chain([bundle.join(OWN_REPRO).into()]).collect());
     let timeout = Some(findings.timeout.saturating_add(SCRIPT_TIME).saturating_mul(findings.tries));
     let request = Request { command: &command, files: &[], timeout, watch: Watch::default() };
     executor.run(request, &findings.cancel_running).is_ok_and(|run| run.ending.is_success())

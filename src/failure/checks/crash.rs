@@ -159,6 +159,10 @@ impl Symptom for Crash {
         [vec!["crash".to_owned(), status], message::patterns(&self.lines), site].concat()
     }
 
+    fn exit_status(&self) -> Option<i32> {
+        self.death.status()
+    }
+
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
         let mut tests = Vec::from_iter(self.death.status().map(shell::exits_with));
         tests.push(shell::strip_colours());

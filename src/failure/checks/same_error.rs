@@ -56,6 +56,10 @@ impl Symptom for SameError {
         [vec!["same-error".to_owned(), status], message::patterns(&self.lines)].concat()
     }
 
+    fn exit_status(&self) -> Option<i32> {
+        self.ending.shell_status()
+    }
+
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
         let mut tests = Vec::from_iter(self.ending.shell_status().map(shell::exits_with));
         tests.push(shell::strip_colours());

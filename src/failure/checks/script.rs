@@ -39,6 +39,10 @@ impl Symptom for Script {
         vec!["script".to_owned()]
     }
 
+    fn exit_status(&self) -> Option<i32> {
+        Some(0)
+    }
+
     fn shell_tests(&self, _: &dyn Audience) -> Vec<Vec<u8>> {
         vec![shell::exits_with(0)]
     }

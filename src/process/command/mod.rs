@@ -26,6 +26,7 @@ pub enum UserCommand {
 impl UserCommand {
     /// Works out what `program` names for a run in `folder`.
     pub fn resolve(program: &OsStr, args: &[OsString], folder: &UserFolder) -> Self {
+        let args = &with_braces_restored(args)[..];
         let found = find_program(Path::new(program), folder);
         if found.is_none() && args.is_empty() {
             let mut line = platform::os_string(program.as_encoded_bytes().trim_ascii_end().to_vec());
@@ -130,6 +131,25 @@ fn find_program(name: &Path, folder: &UserFolder) -> Option<OsString> {
     Some(spelling.into())
 }
 
+/// PowerShell takes a bare `{}` for a block of code, and passes it on as if the program were another PowerShell.
+fn with_braces_restored(args: &[OsString]) -> Vec<OsString> {
+    let mut args = args.to_vec();
+    if let [.., input_format, _, output_format, _] = &args[..]
+        && (input_format == "-inputFormat" && output_format == "-outputFormat")
+        && let Some(place) = args[..args.len() - 4].iter().position(|word| word == "-encodedCommand")
+    {
+        // The block's text follows, as UTF-16 in base 64. PowerShell 5 leaves it out if it is empty.
+        let (mark, length) = match args[place + 1].to_str() {
+            Some("bwB1AHQA") => (OUTPUT_MARK, 2),
+            Some("") => (INPUT_MARK, 2),
+            _ => (INPUT_MARK, 1),
+        };
+        args.truncate(args.len() - 4);
+        args.splice(place..args.len().min(place + length), [mark.into()]);
+    }
+    args
+}
+
 fn contains(word: &OsStr, mark: &str) -> bool {
     word.to_string_lossy().contains(mark)
 }
@@ -185,6 +205,18 @@ mod tests {
         let line = UserCommand::ShellLine(r#"val {} && link "{}" | wc"#.into());
         let second = Shell::FOR_LINES.join(&["b c".into()]);
         assert_eq!(typed(&line, &["a", "b c"]), format!(r#"val a && link "a" {second} | wc"#));
+    }
+
+    #[test]
+    fn braces_that_powershell_has_taken_for_code_are_marks_again() {
+        for (passed, typed) in [
+            ("-encodedCommand  -v", "{} -v"),
+            ("-encodedCommand -v", "{} -v"),
+            ("-o -encodedCommand bwB1AHQA", "-o {out}"),
+        ] {
+            let passed = words(&format!("{passed} -inputFormat xml -outputFormat text")).words();
+            assert_eq!(with_braces_restored(&passed), words(typed).words());
+        }
     }
 
     #[test]

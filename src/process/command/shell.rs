@@ -60,6 +60,12 @@ impl Shell {
         let line = self.join(words);
         if self == Self::Power && line.starts_with('\'') { format!("& {line}") } else { line }
     }
+
+    /// What stands between two commands of a line.
+    pub fn separator(self) -> &'static str {
+        // PowerShell 5 has no `&&`.
+        if self == Self::Power { "; " } else { " && " }
+    }
 }
 
 /// The words of a line for [`Shell::FOR_LINES`], as far as they can be told, and whether its quotes are closed.

@@ -142,6 +142,7 @@ impl Runner {
             if let Some(event) = self.next_event(time_left.ok_or(Ending::TimedOut)?.min(interval)) {
                 return Ok(event);
             }
+            processes.answer_dialogs();
             if !job.keeps_logs_whole {
                 job.logs.iter().flatten().for_each(|log| thin_out_log(log.as_ref()));
             }

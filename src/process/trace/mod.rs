@@ -2,13 +2,13 @@
 
 #[cfg(any(target_os = "linux", windows))]
 pub mod names;
+pub mod policy;
+#[cfg(any(target_os = "linux", windows))]
+pub mod walks;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-
-/// Enough to see a long cycle of calls several times, in a stack that has overflowed.
-pub const MAX_FRAMES: usize = 256;
 
 /// What tracing a run gave.
 #[derive(Debug, Serialize, Deserialize)]
@@ -32,31 +32,6 @@ pub struct CallStack {
 impl CallStack {
     pub fn new(frames: Vec<StackFrame>, cause: CrashCause) -> Self {
         Self { frames, cause, later_abort: Vec::new() }
-    }
-}
-
-/// The last fault that a handler of one process took. Its stack is walked at once, since a handler may jump out of it.
-#[derive(Default)]
-pub struct HandledFaults {
-    count: usize,
-    last: Option<CallStack>,
-}
-
-impl HandledFaults {
-    /// A process that takes more uses faults as a matter of course, as a garbage collector does. They are no bug's site.
-    const MAX_COUNT: usize = 16;
-
-    pub fn note(&mut self, walk: impl FnOnce() -> Option<CallStack>) {
-        self.count += 1;
-        self.last = if self.count <= Self::MAX_COUNT { walk() } else { None };
-    }
-
-    /// The stack to blame for an abort: a guard that catches faults aborts in the same place for every bug.
-    pub fn behind(&self, abort: CallStack) -> CallStack {
-        match &self.last {
-            Some(fault) => CallStack { later_abort: abort.frames, ..fault.clone() },
-            None => abort,
-        }
     }
 }
 

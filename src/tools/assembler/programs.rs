@@ -1,15 +1,17 @@
 //! Calling `spirv-as` and `spirv-dis`.
 
+use std::borrow::Cow;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
+use regex::Captures;
 
 use crate::cancel::{Cancel, Cancelled};
 use crate::module::Version;
 use crate::module::words::HEADER_BYTES;
 use crate::pattern::pattern;
-use crate::process::{Ending, ToolOutput, ToolRunner};
+use crate::process::{Ending, ToolOutput, ToolRunner, platform};
 
 /// The error of `spirv-as` or `spirv-dis` when it does not work at all, whatever it is given.
 #[derive(Debug, thiserror::Error)]
@@ -47,10 +49,11 @@ impl Assembler {
     ) -> Result<Result<Vec<u8>, AssemblerRejection>> {
         let environment = format!("spv{}", version.clamp(Version::OLDEST, Version::NEWEST));
         let arguments = ["--preserve-numeric-ids", "--target-env", &environment, "-o", "-"];
-        let mut module = match self.translate("spirv-as", &arguments, text.as_bytes(), cancel)? {
-            Ok(module) => module,
-            Err(rejection) => return Ok(Err(rejection)),
-        };
+        let mut module =
+            match self.translate("spirv-as", &arguments, with_crlf_in_strings_escaped(text).as_bytes(), cancel)? {
+                Ok(module) => module,
+                Err(rejection) => return Ok(Err(rejection)),
+            };
         if module.len() < HEADER_BYTES {
             return Err(
                 BrokenAssembler("spirv-as succeeds but writes no module; install SPIRV-Tools again".into()).into()
@@ -63,7 +66,7 @@ impl Assembler {
     /// The instructions of `module`, with numbers for ids.
     pub(super) fn disassemble(&self, module: &[u8], cancel: &Cancel) -> Result<Result<String, AssemblerRejection>> {
         let text = self.translate("spirv-dis", &["--no-header", "--no-color", "--raw-id"], module, cancel)?;
-        Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
+        Ok(text.map(|text| String::from_utf8_lossy(&text).replace(platform::LINE_END, "\n")))
     }
 
     fn translate(
@@ -114,4 +117,13 @@ impl Assembler {
             result => result,
         }
     }
+}
+
+/// On Windows the assembler reads CR LF as LF, even within a string. A backslash between the two keeps both.
+fn with_crlf_in_strings_escaped(text: &str) -> Cow<'_, str> {
+    pattern!(COMMENT_OR_STRING, r#"(?s);[^\n]*|"(?:\\.|[^"\\])*""#);
+    if !text.contains("\r\n") {
+        return text.into();
+    }
+    COMMENT_OR_STRING.replace_all(text, |found: &Captures| found[0].replace("\r\n", "\r\\\n"))
 }

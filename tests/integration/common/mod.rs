@@ -1,12 +1,12 @@
 //! What the end-to-end tests share: a scratch folder to run the program in, and the tools to judge it by.
 
 mod planted;
+#[cfg(unix)]
 pub mod processes;
 pub mod shaders;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -37,7 +37,7 @@ impl Workspace {
 
     /// Deep enough that the parents which a sandbox mirrors are all the test's own.
     pub fn folder(&self) -> PathBuf {
-        self.root.path().join("user/project/bug")
+        self.root.path().join("user").join("project").join("bug")
     }
 
     pub fn temporary_folder(&self) -> PathBuf {
@@ -63,7 +63,8 @@ impl Workspace {
 
     pub fn executable(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.write(name, content);
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
         path
     }
 
@@ -101,8 +102,10 @@ impl Workspace {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder()).stdin(Stdio::null());
-        command.env("TMPDIR", self.temporary_folder()).env("OUTSIDE", self.outside(""));
-        command.env("PATH", format!("{}:{}", self.outside("bin").display(), std::env::var("PATH").unwrap()));
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.temporary_folder())));
+        let path = std::env::var_os("PATH").unwrap();
+        let path = [self.outside("bin")].into_iter().chain(std::env::split_paths(&path));
+        command.env("OUTSIDE", self.outside("")).env("PATH", std::env::join_paths(path).unwrap());
         command
     }
 
@@ -181,16 +184,14 @@ pub fn succeed(command: &mut Command) -> Vec<u8> {
 
 #[track_caller]
 pub fn assemble(text: &str, environment: &str) -> Vec<u8> {
-    let source = tempfile::NamedTempFile::new().unwrap();
+    let source = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     fs::write(&source, text).unwrap();
-    succeed(
-        tool("spirv-as").args(["--preserve-numeric-ids", "--target-env", environment, "-o", "-"]).arg(source.path()),
-    )
+    succeed(tool("spirv-as").args(["--preserve-numeric-ids", "--target-env", environment, "-o", "-"]).arg(&source))
 }
 
 /// A path within the checkout.
 pub fn project_file(path: impl AsRef<Path>) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
 /// The sorted names in a folder.

@@ -28,11 +28,7 @@ pub fn is_ours_alone(_path: &Path, metadata: &Metadata) -> bool {
 
 /// Whether `path` is a file that is meant to be run.
 pub fn is_program(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && is_executable(&metadata))
-}
-
-pub fn is_executable(metadata: &Metadata) -> bool {
-    metadata.mode() & 0o111 != 0
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
 }
 
 /// Frees the disk blocks of part of a file, where the system can.

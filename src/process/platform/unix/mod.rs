@@ -28,6 +28,8 @@ pub use self::{files::*, process_tree::*, programs::*, ptrace::CAN_TRACE};
 pub const ABORT_STATUS: Option<i32> = None;
 /// Whether ordinary tools may end in another way when they are traced.
 pub const TOOLS_NOTICE_TRACING: bool = false;
+/// What a tool prints for a line feed.
+pub const LINE_END: &str = "\n";
 pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR"];
 /// macOS knows the limit on the address space by name, but does not apply it as Linux does.
 pub const CAN_LIMIT_MEMORY: bool = !cfg!(target_vendor = "apple");

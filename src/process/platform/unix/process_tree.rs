@@ -57,6 +57,9 @@ impl ProcessTree {
         total
     }
 
+    /// No failed assertion opens a dialog here.
+    pub fn answer_dialogs(&self) {}
+
     pub fn ask_to_end(&self) {
         let _ = sys::kill_process_group(self.leader, Signal::TERM);
     }

@@ -54,10 +54,6 @@ pub fn is_program(path: &Path) -> bool {
     PROGRAM_EXTENSIONS.contains(&extension(path).as_str()) && path.is_file()
 }
 
-pub fn is_executable(_metadata: &Metadata) -> bool {
-    true
-}
-
 /// In lower case.
 pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()

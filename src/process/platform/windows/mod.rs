@@ -7,6 +7,7 @@ mod debugger {
     pub(super) use crate::process::platform::windows::process_tree::wait_untraced as follow;
     pub const CAN_TRACE: bool = false;
 }
+mod dialogs;
 mod exceptions;
 mod files;
 mod process_tree;
@@ -34,6 +35,8 @@ use windows_sys::core::BOOL;
 
 pub use self::{debugger::CAN_TRACE, exceptions::*, files::*, process_tree::*, programs::*};
 
+/// What a tool prints for a line feed.
+pub const LINE_END: &str = "\r\n";
 pub const TEMPORARY_FOLDER_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP"];
 pub const CAN_LIMIT_MEMORY: bool = true;
 /// Under a debugger a tool's last-resort handler is not called, and many tools ask whether there is one.

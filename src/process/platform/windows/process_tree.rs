@@ -11,7 +11,7 @@ use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, GenerateConsoleCtrlE
 use windows_sys::Win32::System::JobObjects::*;
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, DEBUG_PROCESS};
 
-use super::debugger;
+use super::{debugger, dialogs};
 use crate::process::ending::{Ending, Exit};
 use crate::process::limits::Limits;
 
@@ -56,6 +56,11 @@ impl ProcessTree {
     pub fn processor_time(&self) -> Duration {
         let account = self.account();
         Duration::from_nanos((account.TotalUserTime + account.TotalKernelTime) as u64 * 100)
+    }
+
+    /// Lets a process that waits in the dialog of a failed assertion go on to its end.
+    pub fn answer_dialogs(&self) {
+        dialogs::abort_all(&self.job);
     }
 
     pub fn ask_to_end(&self) {

@@ -10,7 +10,7 @@ use super::calls::{self, ThreadId};
 use super::registers::Registers;
 use super::tracee::{self, Tracee};
 use super::unwind::{self, CrashSignal, SignalSource};
-use crate::process::trace::{CallStack, CrashCause, HandledFaults};
+use crate::process::trace::{CallStack, CrashCause, walks::HandledFaults};
 
 const CRASH_SIGNALS: [i32; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGABRT, libc::SIGSYS];

@@ -10,7 +10,7 @@ use framehop::FrameAddress;
 use super::elf::ElfBinary;
 use super::registers::Registers;
 use super::tracee::{Mapping, Tracee};
-use crate::process::trace::{CallStack, CrashCause, MAX_FRAMES, StackFrame};
+use crate::process::trace::{CallStack, CrashCause, StackFrame, walks::MAX_FRAMES};
 
 /// A command that builds a new program in each run must not fill the runner with old ones.
 const MAX_BINARIES: usize = 64;

@@ -7,12 +7,13 @@ use std::ptr;
 use pe_unwind_info::x86_64::{Register, UnwindState, XmmRegister};
 use windows_sys::Win32::Foundation::HANDLE;
 use windows_sys::Win32::System::Diagnostics::Debug::{
-    CONTEXT, CONTEXT_CONTROL_AMD64, CONTEXT_INTEGER_AMD64, GetThreadContext, ReadProcessMemory,
+    CONTEXT, CONTEXT_CONTROL_AMD64, CONTEXT_INTEGER_AMD64, GetThreadContext, ReadProcessMemory, SetThreadContext,
+    WriteProcessMemory,
 };
 use windows_sys::Win32::System::Memory::{MEMORY_BASIC_INFORMATION, VirtualQueryEx};
 
-use super::image::Image;
-use crate::process::trace::{MAX_FRAMES, StackFrame};
+use super::image::{Image, pop};
+use crate::process::trace::{StackFrame, walks::MAX_FRAMES};
 
 /// A process that is being debugged. The system owns its handles.
 pub struct Debuggee {
@@ -29,6 +30,9 @@ struct Frame<'a> {
     registers: [u64; 16],
 }
 
+#[repr(C, align(16))]
+struct AlignedContext(CONTEXT);
+
 impl Debuggee {
     pub fn new(process: HANDLE, program_base: u64) -> Self {
         Self { process, program_base, threads: HashMap::new(), files: BTreeMap::new() }
@@ -41,8 +45,7 @@ impl Debuggee {
         let mut is_return_address = !self.is_code(address);
         if is_return_address {
             // A call through a bad pointer is its caller's fault.
-            address = frame.read_stack(frame.registers[Register::RSP as usize])?;
-            frame.registers[Register::RSP as usize] += 8;
+            address = pop(&mut frame)?;
         }
         // A file is read anew for each stack, since Windows cannot remove one that is still mapped.
         let mut images = HashMap::new();
@@ -67,16 +70,49 @@ impl Debuggee {
         Some(frames)
     }
 
+    /// Sets a breakpoint at `address`, and gives the byte that it replaces.
+    pub fn set_breakpoint(&self, address: u64) -> Option<u8> {
+        const INT3: u8 = 0xCC;
+        let [replaced, ..] = self.word_at(address)?.to_le_bytes();
+        self.write_code(address, INT3).then_some(replaced)
+    }
+
+    /// Removes the breakpoint that `thread` has hit, and lets it run the instruction that was there.
+    pub fn undo_breakpoint(&self, thread: u32, address: u64, replaced: u8) -> Option<()> {
+        self.write_code(address, replaced);
+        let mut context = self.context(thread)?;
+        context.0.Rip = address;
+        // SAFETY: the handle is open, and the call reads one context.
+        (unsafe { SetThreadContext(*self.threads.get(&thread)?, &context.0) } != 0).then_some(())
+    }
+
+    /// Of a function that `thread` is just entering, if that is a 32-bit number.
+    pub fn second_argument(&self, thread: u32) -> Option<i32> {
+        Some(self.context(thread)?.0.Rdx as i32)
+    }
+
+    fn write_code(&self, address: u64, byte: u8) -> bool {
+        let address = ptr::without_provenance(address as usize);
+        // SAFETY: the handle is open, and the call reads one byte of ours.
+        unsafe { WriteProcessMemory(self.process, address, (&raw const byte).cast(), 1, ptr::null_mut()) != 0 }
+    }
+
+    fn word_at(&self, address: u64) -> Option<u64> {
+        let (mut word, address) = (0_u64, ptr::without_provenance(address as usize));
+        // SAFETY: the handle is open, and the call writes at most one word.
+        let result = unsafe { ReadProcessMemory(self.process, address, (&raw mut word).cast(), 8, ptr::null_mut()) };
+        (result != 0).then_some(word)
+    }
+
+    fn context(&self, thread: u32) -> Option<AlignedContext> {
+        let flags = CONTEXT_CONTROL_AMD64 | CONTEXT_INTEGER_AMD64;
+        let mut context = AlignedContext(CONTEXT { ContextFlags: flags, ..Default::default() });
+        // SAFETY: the handle is open, and the call writes one context.
+        (unsafe { GetThreadContext(*self.threads.get(&thread)?, &mut context.0) } != 0).then_some(context)
+    }
+
     fn innermost_frame(&self, thread: u32) -> Option<(u64, Frame<'_>)> {
-        #[repr(C, align(16))]
-        struct Aligned(CONTEXT);
-        let mut context =
-            Aligned(CONTEXT { ContextFlags: CONTEXT_CONTROL_AMD64 | CONTEXT_INTEGER_AMD64, ..Default::default() });
-        // SAFETY: the handle is open, and the call writes one context, which is aligned as it must be.
-        if unsafe { GetThreadContext(*self.threads.get(&thread)?, &mut context.0) } == 0 {
-            return None;
-        }
-        let it = &context.0;
+        let AlignedContext(it) = self.context(thread)?;
         let low = [it.Rax, it.Rcx, it.Rdx, it.Rbx, it.Rsp, it.Rbp, it.Rsi, it.Rdi];
         let high = [it.R8, it.R9, it.R10, it.R11, it.R12, it.R13, it.R14, it.R15];
         Some((it.Rip, Frame { debuggee: self, registers: [low, high].concat().try_into().ok()? }))
@@ -105,11 +141,7 @@ impl UnwindState for Frame<'_> {
     }
 
     fn read_stack(&mut self, address: u64) -> Option<u64> {
-        let (mut word, address) = (0_u64, ptr::without_provenance(address as usize));
-        // SAFETY: the handle is open, and the call writes at most one word.
-        let result =
-            unsafe { ReadProcessMemory(self.debuggee.process, address, (&raw mut word).cast(), 8, ptr::null_mut()) };
-        (result != 0).then_some(word)
+        self.debuggee.word_at(address)
     }
 
     fn write_register(&mut self, register: Register, value: u64) {

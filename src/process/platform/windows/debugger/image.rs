@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::iter;
+use std::ops::ControlFlow;
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 
@@ -10,7 +11,9 @@ use memmap2::Mmap;
 use object::pe::IMAGE_DIRECTORY_ENTRY_EXCEPTION;
 use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, PeFile, PeFile32, PeFile64};
 use object::{Object, ObjectSymbol, SymbolKind};
-use pe_unwind_info::x86_64::{FunctionTableEntries, UnwindInfo, UnwindInfoTrailer, UnwindState};
+use pe_unwind_info::x86_64::{
+    FunctionTableEntries, Register, RuntimeFunction, UnwindInfo, UnwindInfoTrailer, UnwindState,
+};
 use windows_sys::Win32::Storage::FileSystem::GetFinalPathNameByHandleW;
 
 use crate::process::platform::windows::files::wide_text;
@@ -53,7 +56,7 @@ impl Image {
         let mut frame =
             StackFrame { file: self.name.clone(), instruction: instruction.into(), ..StackFrame::default() };
         let file = PeFile64::parse(&*self.content).ok();
-        let start = file.as_ref().and_then(|file| function_start(file, instruction));
+        let start = file.as_ref().and_then(|file| function_parts(file, instruction).last()).map(|(start, _)| start);
         frame.offset = start.unwrap_or(instruction).into();
         if let (Some(file), Some(start)) = (file, start) {
             frame.function = self.names.entry(start).or_insert_with(|| name_at(&file, start)).clone();
@@ -61,33 +64,44 @@ impl Image {
         frame
     }
 
-    /// Moves `registers` to the caller of the frame that goes on at `resume`, and gives the return address.
+    /// Moves `registers` to the caller of the frame that is at `instruction` and goes on at `resume`, and gives the
+    /// return address. A 32-bit file has no table for that.
     ///
-    /// A 32-bit file has no table for that.
+    /// The crate's own `unwind_frame` takes any jump at `resume` for the end of the function, and then loses its way.
     pub fn leave_frame(&self, resume: u32, instruction: u32, registers: &mut impl UnwindState) -> Option<u64> {
         let file = PeFile64::parse(&*self.content).ok()?;
-        let functions = functions(&file)?;
-        let is_past_the_end = functions.lookup(instruction).is_some_and(|it| it.end_address.get() == resume);
-        let (content, sections) = (file.data(), file.section_table());
-        let bytes_at = move |address| sections.pe_data_at(content, address);
-        functions.unwind_frame(registers, bytes_at, if is_past_the_end { instruction } else { resume })
+        for (index, (start, unwinding)) in function_parts(&file, instruction).enumerate() {
+            let has_run = |&(end, _): &(u8, _)| index > 0 || u32::from(end) <= resume - start;
+            for (_, step) in unwinding.unwind_operations().filter(has_run) {
+                if let ControlFlow::Break(caller) = unwinding.resolve_operation(registers, &step)? {
+                    return Some(caller);
+                }
+            }
+        }
+        pop(registers)
     }
 }
 
-fn functions<'a>(file: &PeFile64<'a>) -> Option<FunctionTableEntries<'a>> {
-    let table = file.data_directory(IMAGE_DIRECTORY_ENTRY_EXCEPTION)?.data(file.data(), &file.section_table());
-    Some(FunctionTableEntries::parse(table.ok()?))
+pub fn pop(registers: &mut impl UnwindState) -> Option<u64> {
+    let top = registers.read_register(Register::RSP);
+    registers.write_register(Register::RSP, top.checked_add(8)?);
+    registers.read_stack(top)
 }
 
-fn function_start(file: &PeFile64, instruction: u32) -> Option<u32> {
-    let parts = iter::successors(functions(file)?.lookup(instruction), |part| {
-        let unwinding = file.section_table().pe_data_at(file.data(), part.unwind_info_address.get())?;
-        match UnwindInfo::parse(unwinding)?.trailer()? {
-            UnwindInfoTrailer::ChainedUnwindInfo { chained } => Some(chained),
-            _ => None,
-        }
+/// The start and the prologue of the part of a function that holds `instruction`, then of each part that led to it.
+fn function_parts<'a>(file: &PeFile64<'a>, instruction: u32) -> impl Iterator<Item = (u32, UnwindInfo<'a>)> {
+    let (content, sections) = (file.data(), file.section_table());
+    let read = move |part: &RuntimeFunction| {
+        let unwinding = UnwindInfo::parse(sections.pe_data_at(content, part.unwind_info_address.get())?)?;
+        Some((part.begin_address.get(), unwinding))
+    };
+    let table = file.data_directory(IMAGE_DIRECTORY_ENTRY_EXCEPTION).and_then(|it| it.data(content, &sections).ok());
+    let first = table.and_then(|table| FunctionTableEntries::parse(table).lookup(instruction)).and_then(read);
+    let parts = iter::successors(first, move |(_, unwinding)| match unwinding.trailer()? {
+        UnwindInfoTrailer::ChainedUnwindInfo { chained } => read(chained),
+        _ => None,
     });
-    Some(parts.take(MAX_CHAIN).last()?.begin_address.get())
+    parts.take(MAX_CHAIN)
 }
 
 /// From the exports, or from the symbols that MinGW leaves in a file.

@@ -10,15 +10,18 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::os::windows::io::{HandleOrNull, OwnedHandle};
 use std::process::Child;
+use std::sync::LazyLock;
 
 use windows_sys::Win32::Foundation::*;
 use windows_sys::Win32::System::Diagnostics::Debug::*;
+use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress};
 use windows_sys::Win32::System::Threading::INFINITE;
+use windows_sys::core::s;
 
 use self::debuggee::Debuggee;
 use super::exceptions::{ABORT_STATUS, is_exception, is_fault};
 use crate::process::ending::{Ending, Exit};
-use crate::process::trace::{CallStack, CrashCause, HandledFaults, TraceResult};
+use crate::process::trace::{CallStack, CrashCause, TraceResult, walks::HandledFaults};
 
 pub const CAN_TRACE: bool = true;
 
@@ -56,6 +59,10 @@ struct Process {
     faults: HandledFaults,
     /// At the exception that no handler took.
     fatal: Option<CallStack>,
+    /// The byte that our breakpoint at [`EXIT_CALL`] replaces. `abort` may end a process there, with no exception.
+    exit_byte: Option<u8>,
+    /// At that call, if its status was that of a crash.
+    at_exit: Option<CallStack>,
 }
 
 impl Debugger {
@@ -71,8 +78,17 @@ impl Debugger {
                 let mut debuggee = Debuggee::new(created.hProcess, created.lpBaseOfImage.addr() as u64);
                 debuggee.threads.insert(thread, created.hThread);
                 debuggee.files.extend(file(created.hFile).map(|file| (created.lpBaseOfImage.addr() as u64, file)));
-                self.processes
-                    .insert(id, Process { debuggee, has_loaded: false, faults: Default::default(), fatal: None });
+                self.processes.insert(
+                    id,
+                    Process {
+                        debuggee,
+                        has_loaded: false,
+                        faults: Default::default(),
+                        fatal: None,
+                        exit_byte: None,
+                        at_exit: None,
+                    },
+                );
                 return None;
             }
             let process = self.processes.get_mut(&id)?;
@@ -85,48 +101,52 @@ impl Debugger {
                 }
                 UNLOAD_DLL_DEBUG_EVENT => drop(files.remove(&(event.u.UnloadDll.lpBaseOfDll.addr() as u64))),
                 EXCEPTION_DEBUG_EVENT => return Some(process.answer_exception(thread, &event.u.Exception)),
-                EXIT_PROCESS_DEBUG_EVENT => self.note_exit(id, thread, event.u.ExitProcess.dwExitCode as i32),
+                EXIT_PROCESS_DEBUG_EVENT => self.note_exit(id, event.u.ExitProcess.dwExitCode as i32),
                 _ => {}
             }
         }
         None
     }
 
-    fn note_exit(&mut self, id: u32, thread: u32, status: i32) {
-        let Some(Process { debuggee, faults, fatal, .. }) = self.processes.remove(&id) else { return };
-        if !is_exception(status) && Some(status) != ABORT_STATUS {
-            return;
-        }
-        let stack = match fatal {
-            Some(stack) if stack.cause != CrashCause::Raised => stack,
-            Some(abort) => faults.behind(abort),
-            // A wrapper such as `cmd.exe` exits with the status that its child died of.
-            None if self.crashes.contains_key(&status) => return,
-            None => {
-                let frames = debuggee.stack(thread, None).unwrap_or_default();
-                faults.behind(CallStack::new(frames, CrashCause::Raised))
-            }
-        };
-        if !stack.frames.is_empty() {
-            self.crashes.insert(status, stack);
-        }
+    fn note_exit(&mut self, id: u32, status: i32) {
+        let Some(Process { faults, fatal, at_exit, .. }) = self.processes.remove(&id) else { return };
+        // A wrapper such as `cmd.exe` exits with the status that its child died of, and its own stack says nothing.
+        let Some(stack) = fatal.or(at_exit.filter(|_| !self.crashes.contains_key(&status))) else { return };
+        self.crashes.insert(status, if stack.cause == CrashCause::Raised { faults.behind(stack) } else { stack });
     }
 }
+
+/// The system call through which every process ends itself. All processes have `ntdll.dll` at the same address.
+static EXIT_CALL: LazyLock<u64> = LazyLock::new(|| {
+    // SAFETY: both names end with a zero.
+    let call = unsafe { GetProcAddress(GetModuleHandleA(s!("ntdll.dll")), s!("NtTerminateProcess")) };
+    call.map_or(0, |call| call as usize as u64)
+});
 
 impl Process {
     /// The debugger is told of an exception before the process's own handlers, and again if none of them takes it.
     fn answer_exception(&mut self, thread: u32, exception: &EXCEPTION_DEBUG_INFO) -> NTSTATUS {
-        let (code, address) = (exception.ExceptionRecord.ExceptionCode, exception.ExceptionRecord.ExceptionAddress);
+        let (code, address) =
+            (exception.ExceptionRecord.ExceptionCode, exception.ExceptionRecord.ExceptionAddress.addr() as u64);
         let cause = match code {
             STATUS_STACK_OVERFLOW => CrashCause::StackOverflow,
             _ if code == STATUS_BREAKPOINT || is_fault(code) => CrashCause::Fault,
             _ => CrashCause::Raised,
         };
-        let walk = || Some(CallStack::new(self.debuggee.stack(thread, Some(address.addr() as u64))?, cause));
+        let walk = || Some(CallStack::new(self.debuggee.stack(thread, Some(address))?, cause));
         match code {
             _ if exception.dwFirstChance == 0 => self.fatal = walk(),
             STATUS_BREAKPOINT if !self.has_loaded => {
                 self.has_loaded = true;
+                self.exit_byte = self.debuggee.set_breakpoint(*EXIT_CALL);
+                return DBG_CONTINUE;
+            }
+            STATUS_BREAKPOINT if address == *EXIT_CALL => {
+                let status = self.debuggee.second_argument(thread);
+                if status.is_some_and(is_exception) || status == ABORT_STATUS {
+                    self.at_exit = walk().map(|stack| CallStack { cause: CrashCause::Raised, ..stack });
+                }
+                self.exit_byte.and_then(|byte| self.debuggee.undo_breakpoint(thread, address, byte));
                 return DBG_CONTINUE;
             }
             // The second breakpoint of a 32-bit loader, and what `CloseHandle` raises only under a debugger.

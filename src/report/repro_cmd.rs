@@ -1,0 +1,326 @@
+//! `repro.cmd`: the command and its checks as a batch file, for a system with no `sh`.
+//!
+//! `cmd.exe` has no regular expressions, so a message is known by its fixed words. PowerShell does what else is needed.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use regex_syntax::hir::HirKind;
+
+use super::audience::BundleReaders;
+use super::content::BundleContent;
+use super::driver_variables::driver_variables;
+use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, REPRO_CMD, WRITTEN};
+use super::packing::Packing;
+use crate::failure::checks::Grep;
+use crate::failure::{Audience, Failure};
+use crate::pattern::pattern;
+use crate::process::{INPUT_MARK, OUTPUT_MARK, UserCommand, WordPart, in_double_quotes, platform, word_parts};
+use crate::subject::DataChoice;
+
+/// By its full path, since Git for Windows brings another `find`.
+const FIND: &str = r#""%SystemRoot%\System32\find.exe""#;
+const POWERSHELL: &str = "powershell -NoProfile -NonInteractive -Command";
+const UNLESS_SUCCESS: &str = r#"if not "%errorlevel%"=="0" exit /b 1"#;
+/// The status that stands for a run whose time was up, as with `timeout` on Unix.
+const TIMED_OUT: i32 = 124;
+/// The status of `cmd.exe` for a program that it does not find.
+const NOT_FOUND: i32 = 9009;
+
+struct BatchFile<'a> {
+    readers: BundleReaders<'a>,
+    /// The options that give the evaluator its data.
+    data_options: String,
+    /// The lines of `:try`, which exits with 0 if one run shows the bug.
+    tests: Vec<String>,
+    /// The labels of the commands, with their lines. A command may be a batch file, which would never return to its caller.
+    /// So each gets a `cmd.exe` of its own, which starts this file at that label.
+    commands: Vec<(&'static str, String)>,
+}
+
+pub fn write(content: &BundleContent, packing: &Packing, bundle: &Path) -> Result<()> {
+    let needs_data = content.findings.failure.is_wrong_result() && content.findings.device().is_none();
+    let data_options =
+        if needs_data { write_data(content.findings.experiment.data.clone(), bundle)? } else { String::new() };
+    Ok(fs::write(bundle.join(REPRO_CMD), script(content, packing, data_options))?)
+}
+
+/// Puts the files of `data` beside the script, since a batch file cannot hold them. Gives the options for that data.
+fn write_data(mut data: DataChoice, bundle: &Path) -> Result<String> {
+    let save = |name: &dyn Display, bytes: &[u8]| {
+        let file = bundle.join(format!("data.{name}.bin"));
+        fs::write(&file, bytes).map(|()| file)
+    };
+    let buffers = data.options.buffers.iter().map(|(binding, bytes)| Ok((*binding, save(binding, bytes)?)));
+    data.buffer_files = buffers.collect::<Result<_>>()?;
+    data.push_constants_file = data.options.push_constants.as_ref().map(|bytes| save(&"push", bytes)).transpose()?;
+    let folder = literal(bundle.join("").as_os_str());
+    let words = data.words()?.into_iter().map(|word| in_double_quotes(&literal(&word).replace(&folder, "%dir%")));
+    Ok(words.collect::<Vec<_>>().join(" "))
+}
+
+fn script(content: &BundleContent, packing: &Packing, data_options: String) -> String {
+    let mut file = BatchFile {
+        readers: BundleReaders { content, packing },
+        data_options,
+        tests: Vec::new(),
+        commands: Vec::new(),
+    };
+    file.add_tests();
+    if file.commands.iter().any(|(_, line)| line.contains(|letter: char| letter.is_control() && letter != '\t')) {
+        return "@echo A batch file cannot hold the line breaks in this command.\r\n@exit /b 2\r\n".to_owned();
+    }
+    let text = file.text();
+    // A batch file is read in the console's code page.
+    let to_utf8 = "for /f \"tokens=2 delims=:.\" %%p in ('chcp') do set \"cp=%%p\"\nchcp 65001 >nul 2>&1\n";
+    let [switch, restore] = if text.is_ascii() { ["", ""] } else { [to_utf8, "chcp %cp% >nul 2>&1\n"] };
+    let tries = content.findings.tries;
+    format!(
+        r#"@echo off
+rem Exits with 0 if the bug shows, with 1 if not. ({FORMAT_NAME} {FORMAT_VERSION})
+setlocal DisableDelayedExpansion
+if not "%~1"=="" goto %~1
+{switch}set "dir=%~dp0"
+set n=0
+:new
+if not exist "%TEMP%" exit /b 2
+set "at=%TEMP%\repro.%RANDOM%%RANDOM%"
+set /a n+=1 >nul
+mkdir "%at%" 2>nul
+if errorlevel 1 if %n% lss 99 goto new
+copy "%~f0" "%at%\{REPRO_CMD}" >nul
+if errorlevel 1 exit /b 2
+pushd "%at%"
+set n=0
+:again
+set /a n+=1 >nul
+call :try
+set "ok=%errorlevel%"
+if "%ok%"=="1" if %n% lss {tries} goto again
+popd
+rmdir /s /q "%at%"
+{restore}if "%ok%"=="0" echo The bug shows, by its exit status and the fixed words of its message.
+if "%ok%"=="1" echo The bug does not show, with exit status %rc%.
+exit /b %ok%
+{text}"#
+    )
+    .replace('\n', "\r\n")
+}
+
+impl BatchFile<'_> {
+    fn text(&self) -> String {
+        let commands = self.commands.iter().map(|(label, line)| format!("\n:{label}\n{line}\nexit /b %errorlevel%\n"));
+        format!("\n:try\n{}\nexit /b 0\n{}", self.tests.join("\n"), commands.collect::<String>())
+    }
+
+    fn add_tests(&mut self) {
+        let BundleReaders { content, packing } = self.readers;
+        let findings = content.findings;
+        for (name, tool) in &packing.tools {
+            let folder = tool.parent().filter(|_| tool.file_name() == Some(name));
+            self.tests
+                .extend(folder.map(|it| format!(r#"if "%n%"=="1" set "PATH={};%PATH%""#, literal(it.as_os_str()))));
+        }
+        for variable in
+            driver_variables(content).iter().filter(|it| it.is_portable && !it.value.contains(['"', '\n', '\r']))
+        {
+            self.tests.push(format!(r#"set "{}={}""#, variable.name, literal(variable.value.as_ref())));
+        }
+        let checks = &findings.experiment.checks;
+        let limit =
+            checks.iter().find_map(|check| check.timeout().or(check.processor_time())).map(|time| time.as_millis());
+        self.run_afresh("bad", &packing.command, limit);
+        if limit.is_some() {
+            self.expect_status(TIMED_OUT);
+        }
+        for Grep(pattern) in checks.of_kind() {
+            self.expect_match(&self.readers.user_pattern(pattern));
+        }
+        self.expect(&findings.failure);
+        if let Some(good) = &packing.good {
+            self.run_afresh("good", good, limit);
+            // A maintainer who lacks the good command can still see the bug.
+            self.tests.push(format!(r#"if not "%rc%"=="{NOT_FOUND}" if not "%rc%"=="0" exit /b 1"#));
+        }
+    }
+
+    /// Runs `command` on new copies of the files. Its status goes to `%rc%`, and all that it prints to `log`.
+    fn run_afresh(&mut self, label: &'static str, command: &UserCommand, time_limit_ms: Option<u128>) {
+        let BundleReaders { content, packing } = self.readers;
+        self.tests.push("cd /d \"%at%\"\nif exist run rmdir /s /q run\nmkdir run\\cwd".to_owned());
+        for file in &content.tested {
+            self.tests.push(format!(r#"copy "%dir%{}" run >nul"#, literal(file.name.as_ref())));
+            self.tests.push("if errorlevel 1 exit /b 2".to_owned());
+        }
+        if !packing.files.is_empty() {
+            self.tests.push(format!(r#"xcopy "%dir%{FILES}" run\cwd /e /h /i /q /y >nul"#));
+        }
+        self.tests.push(r"cd run\cwd".to_owned());
+        self.run(label, self.line(command), time_limit_ms);
+    }
+
+    fn run(&mut self, label: &'static str, command: String, time_limit_ms: Option<u128>) {
+        let start = format!(r"/d /c ..\..\{REPRO_CMD} {label}");
+        let line = match time_limit_ms {
+            None => format!("cmd {start}"),
+            // Without a look at its handle, PowerShell does not keep the status of a process.
+            Some(limit) => format!(
+                "{POWERSHELL} \"$p = Start-Process cmd '{start}' -NoNewWindow -PassThru; $null = $p.Handle; \
+                 if ($p.WaitForExit({limit})) {{ exit $p.ExitCode }}; taskkill /f /t /pid $p.Id; exit {TIMED_OUT}\""
+            ),
+        };
+        self.tests.push(format!("{line} <nul >..\\log 2>&1\nset \"rc=%errorlevel%\"\ntype ..\\log"));
+        self.commands.push((label, command));
+    }
+
+    fn expect(&mut self, failure: &Failure) {
+        for symptom in failure.symptoms() {
+            if let Some(validator) = symptom.validator() {
+                self.expect_status(0);
+                self.tests.push(format!(r"if not exist ..\{WRITTEN} exit /b 1"));
+                let program = self.readers.program(&validator.program);
+                let words = [vec![program], validator.options(), vec![OUTPUT_MARK.into()]].concat();
+                self.run("val", self.line(&UserCommand::Words(words)), None);
+                self.tests.push(r#"if "%rc%"=="0" exit /b 1"#.to_owned());
+            } else if symptom.is_wrong_result() {
+                self.expect_status(0);
+                let line = self.wrong_result_line(symptom.programs().first().copied());
+                self.run("cmp", line, None);
+                self.expect_status(0);
+                continue;
+            } else if let Some(status) = symptom.exit_status() {
+                self.expect_status(status);
+            }
+            for line in symptom.lines() {
+                self.expect_words(&self.readers.learnt_pattern(line));
+            }
+        }
+        for line in failure.exact_lines() {
+            self.expect_words(&self.readers.learnt_pattern(&line));
+        }
+    }
+
+    /// The line by which spirv-shrink itself, with no step to make, succeeds if it sees a wrong result.
+    fn wrong_result_line(&mut self, evaluator: Option<&Path>) -> String {
+        const CHECKING: &str = r"--wrong-result --step-limit=0 -o ..\same.spv";
+        let Some(evaluator) = evaluator.map(|path| self.readers.program(path)) else {
+            // On a driver, the command is our own `--run`.
+            let words = self.readers.packing.command.words().into_iter().filter(|word| word != "--run");
+            return format!("{} {CHECKING}", self.line(&UserCommand::Words(words.collect())));
+        };
+        // In place of the tool, this file hands over what the tool has just written.
+        self.commands.push(("cp", format!(r#"copy "%at%\run\{WRITTEN}" "%~3""#)));
+        let start = self.line(&UserCommand::Words(vec![evaluator, INPUT_MARK.into()]));
+        format!(r#"{start} {CHECKING} {} -- "%at%\{REPRO_CMD}" cp {INPUT_MARK} {OUTPUT_MARK}"#, self.data_options)
+    }
+
+    fn line(&self, command: &UserCommand) -> String {
+        command_line(command, &Vec::from_iter(self.readers.content.tested.iter().map(|file| file.name.as_str())))
+    }
+
+    fn expect_status(&mut self, status: i32) {
+        self.tests.push(format!(r#"if not "%rc%"=="{status}" exit /b 1"#));
+    }
+
+    /// One line of the log holds all the fixed words of `pattern`.
+    fn expect_words(&mut self, pattern: &str) {
+        let mut source = r"..\log".to_owned();
+        for (index, words) in fixed_words(pattern).iter().enumerate() {
+            let found = format!(r"..\log.{}", index % 2);
+            self.tests.push(format!("{FIND} \"{words}\" <{source} >{found}\n{UNLESS_SUCCESS}"));
+            source = found;
+        }
+    }
+
+    fn expect_match(&mut self, pattern: &str) {
+        // The fixed words of one pattern may stand on several lines.
+        self.tests
+            .extend(fixed_words(pattern).iter().map(|it| format!("{FIND} \"{it}\" <..\\log >nul\n{UNLESS_SUCCESS}")));
+        if regex_syntax::parse(pattern).is_ok_and(|parsed| parsed.properties().is_literal()) {
+            return;
+        }
+        // Encoded, the pattern is text to both shells.
+        let pattern = BASE64_STANDARD.encode(format!("(?m){}", pattern.replace("(?P<", "(?<")));
+        self.tests.push(format!(
+            "{POWERSHELL} \"$p = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{pattern}')); \
+             exit [int]((Get-Content ..\\log -Encoding UTF8) -join [char]10 -cnotmatch $p)\"\n{UNLESS_SUCCESS}"
+        ));
+    }
+}
+
+/// The stretches of text that every match of `pattern` holds, without the letters that `cmd.exe` or `find` may misread.
+fn fixed_words(pattern: &str) -> Vec<String> {
+    let Ok(parsed) = regex_syntax::parse(pattern) else { return Vec::new() };
+    let parts = match parsed.kind() {
+        HirKind::Concat(parts) => &parts[..],
+        _ => std::slice::from_ref(&parsed),
+    };
+    let is_unsafe = |byte: &u8| !(b' '..=b'~').contains(byte) || br#""%^!\/&|<>"#.contains(byte);
+    let mut words = Vec::new();
+    for part in parts {
+        if let HirKind::Literal(text) = part.kind() {
+            words.extend(text.0.split(is_unsafe).map(|piece| String::from_utf8_lossy(piece.trim_ascii()).into_owned()));
+        }
+    }
+    words.retain(|word| word.contains(char::is_alphanumeric));
+    words
+}
+
+/// Text that stays as it is between double quotes in a batch file.
+fn literal(text: &OsStr) -> String {
+    text.to_string_lossy().replace('%', "%%")
+}
+
+/// The line that runs `command` in `run\cwd`, on the files with these names in `run`.
+fn command_line(command: &UserCommand, files: &[&str]) -> String {
+    // In a typed line, only `%NAME%` stands for a variable. In a batch file, any other percent sign must be doubled.
+    pattern!(PERCENT, r"(%[A-Za-z_][\w()]*%)|%");
+    let typed = |text: &str| {
+        PERCENT
+            .replace_all(text, |found: &regex::Captures| found.get(1).map_or("%%", |it| it.as_str()).to_owned())
+            .into_owned()
+    };
+    let fill = |word: &OsStr, text: &dyn Fn(&str) -> String, path: &dyn Fn(&str) -> String| -> String {
+        let spelt = word_parts(word.as_encoded_bytes(), files.len()).into_iter().map(|part| match part {
+            WordPart::Text(bytes) => text(&String::from_utf8_lossy(bytes)),
+            WordPart::File(index) => path(&format!(r"%at%\run\{}", literal(files[index].as_ref()))),
+            WordPart::Output => path(&format!(r"%at%\run\{WRITTEN}")),
+        });
+        spelt.collect()
+    };
+    match command {
+        UserCommand::ShellLine(line) => fill(line, &typed, &in_double_quotes),
+        UserCommand::Words(words) => {
+            pattern!(PLAIN, r"^(-[\w./\\:+=-]*|[\w./\\:+-]+)$");
+            let words = [platform::interpreter_of(Path::new(&words[0])), words.clone()].concat();
+            let filled = words.iter().map(|word| fill(word, &|text| literal(text.as_ref()), &str::to_owned));
+            filled
+                .map(|word| if PLAIN.is_match(&word) { word } else { in_double_quotes(&word) })
+                .collect::<Vec<_>>()
+                .join(" ")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fixed_words_are_those_that_every_match_holds() {
+        assert_eq!(fixed_words(r#"error: id %[0-9]+ \(a "b" & 50%\)[[:space:]]*$"#), ["error: id", "(a", "b", "50"]);
+        assert_eq!(fixed_words("one|two"), [""; 0]);
+    }
+
+    #[test]
+    fn a_line_keeps_its_variables_and_a_word_has_none() {
+        let line = UserCommand::ShellLine("for %f in (%PATH%) do tool 5% {}".into());
+        assert_eq!(command_line(&line, &["a.spv"]), r#"for %%f in (%PATH%) do tool 5%% "%at%\run\a.spv""#);
+        let words = UserCommand::Words(["tool", "%PATH%", "--in={}"].map(Into::into).to_vec());
+        assert_eq!(command_line(&words, &["a.spv"]), r#"tool "%%PATH%%" "--in=%at%\run\a.spv""#);
+    }
+}

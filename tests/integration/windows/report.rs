@@ -1,0 +1,85 @@
+//! `repro.cmd` shows the failure with nothing but `cmd.exe`.
+
+use std::fs;
+
+use super::{batch_file, reduces_with, tool_path, workspace};
+use crate::common::{Outcome, SHADER, Workspace, assemble};
+
+fn repro(workspace: &Workspace, bundle: &str) -> Outcome {
+    Outcome::of(&mut workspace.command(workspace.path(bundle).join("repro.cmd")))
+}
+
+fn with_opcode(opcode: &str) -> Vec<u8> {
+    assemble(&SHADER.replace("OpFDiv", opcode), "spv1.0")
+}
+
+/// The bundle's script says yes to the result, and no to a module without the bug.
+#[track_caller]
+fn tells_the_bug_from_health(workspace: &Workspace, rest: &str) {
+    let bundle = "my bug (1)";
+    let _ = fs::remove_dir_all(workspace.path(bundle));
+    reduces_with(workspace, &format!("--report '{bundle}' {rest}")).never_says("does not show");
+    assert!(repro(workspace, bundle).exits(0).stdout.contains("The bug shows"));
+    workspace.write(format!("{bundle}/reduced.spv"), with_opcode("OpFSub"));
+    repro(workspace, bundle).exits(1);
+}
+
+#[test]
+fn it_checks_the_status_of_a_crash_and_of_a_script() {
+    let workspace = workspace();
+    tells_the_bug_from_health(&workspace, "--crash tool status C0000005");
+    batch_file(&workspace, "my check.cmd", "tool finds %1");
+    tells_the_bug_from_health(&workspace, "'my check.cmd'");
+}
+
+#[test]
+fn it_checks_the_words_of_a_message() {
+    let workspace = workspace();
+    tells_the_bug_from_health(&workspace, "--grep 'no divi[a-z]+ here' tool says 'no division here'");
+    reduces_with(&workspace, "--report bug --same-error tool says 'cannot divide 100% & more'");
+    repro(&workspace, "bug").exits(0);
+    fs::remove_file(tool_path(&workspace)).unwrap();
+    batch_file(&workspace, r"..\..\..\outside\bin\tool.cmd", "echo error: cannot multiply\nexit /b 1");
+    repro(&workspace, "bug").exits(1);
+}
+
+#[test]
+fn it_needs_the_good_command_to_succeed() {
+    let workspace = workspace();
+    batch_file(&workspace, "good.cmd", "exit /b 0");
+    reduces_with(&workspace, "--report bug --good good.cmd tool finds");
+    repro(&workspace, "bug").exits(0);
+    batch_file(&workspace, r"bug\files\good.cmd", "exit /b 5");
+    repro(&workspace, "bug").exits(1);
+}
+
+#[test]
+fn the_users_words_stay_text() {
+    let workspace = workspace();
+    let words = ["%PATH%", "50%", "a^b", "a&echo>pwned", "!PATH!", "say \"x\" | y", "(", "x\\", "", "a=b"];
+    let line = shlex::try_join(words).unwrap();
+    workspace.shrink(&format!("in.spv -o out.spv --step-limit 0 --report bug -- tool words {line}")).exits(0);
+    fs::remove_file(workspace.outside("words")).unwrap();
+    repro(&workspace, "bug").exits(0);
+    assert_eq!(workspace.log("words")[..words.len()], words);
+}
+
+#[test]
+fn it_checks_a_wrong_result_on_the_users_data_and_an_invalid_output() {
+    let workspace = workspace();
+    workspace.write("wrong.spv", assemble(&SHADER.replace("OpFMul", "OpFSub"), "spv1.0"));
+    workspace.write("invalid.spv", with_opcode("OpSDiv"));
+    workspace.write("data.bin", [0; 16]);
+    batch_file(&workspace, "optimize.cmd", "copy %1 %3 >nul");
+    for (check, written) in
+        [("--wrong-result --allow-unused-data --buffer 3.1=data.bin", "wrong"), ("--bad-output", "invalid")]
+    {
+        let line = format!(
+            "in.spv -o out.spv --step-limit 0 --report {written} {check} -- optimize.cmd {written}.spv {{}} {{out}}"
+        );
+        workspace.shrink(&line).exits(0).never_says("does not show");
+        repro(&workspace, written).exits(0);
+        workspace.write(format!("{written}/files/{written}.spv"), workspace.read("in.spv"));
+        repro(&workspace, written).exits(1);
+    }
+}
