@@ -1,6 +1,7 @@
 //! The checks that the user asked for, and the failure that they learn together.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -195,7 +196,8 @@ impl Failure {
             text += &format!("\n{}", crate::process::excerpt(&line.text));
         }
         if !self.numbers.is_empty() {
-            text += &format!("\n    (with {})", self.numbers.facts().join(", "));
+            let facts: BTreeSet<String> = self.numbers.facts().into_iter().collect();
+            text += &format!("\n    (with {})", Vec::from_iter(facts).join(", "));
         }
         text
     }

@@ -126,7 +126,17 @@ impl Line {
         let source = || format!("(?U){}", self.pattern.filled(|_, slot| format!("((?-U){slot})")));
         let regex = self.pattern.capturing.get_or_init(|| Regex::new(&source()).expect("the pattern, with groups"));
         output.lines().filter_map(|line| {
-            Some((line, regex.captures(line)?.iter().skip(1).flatten().map(|number| number.range()).collect()))
+            Some((
+                line,
+                regex
+                    .captures(line)?
+                    .iter()
+                    .skip(1)
+                    .take(self.pattern.slots.len())
+                    .flatten()
+                    .map(|number| number.range())
+                    .collect(),
+            ))
         })
     }
 

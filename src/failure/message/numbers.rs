@@ -12,11 +12,11 @@ use super::line_kind;
 use super::selection::Printed;
 use super::twin::Twin;
 use crate::input::TestCase;
-use crate::module::Module;
+use crate::module::{self, Instruction, Module};
 use crate::pattern::pattern;
 
-// What stands before and after a number that labels a place, as in `0:57:`, `(12,5)` and `Expression [3]`.
-pattern!(BEFORE_A_PLACE, r"([0-9]:|\([0-9]+, ?|[\[#])$");
+// What stands before and after a number that labels a place, as in `0:57:`, `(12,5)`, `[3]` and `member 2`.
+pattern!(BEFORE_A_PLACE, r"(?i)([0-9]:|\([0-9]+, ?|[\[#]|\b(member|index|element|operand|argument|parameter|word) )$");
 pattern!(AFTER_A_PLACE, r"^(:|, ?[0-9]+\))");
 
 /// What each number of each line is. It holds for every run whose lines have the same patterns.
@@ -63,11 +63,14 @@ impl Roles {
                     let module = as_id(value).zip(as_id(twin_value)).and_then(|(id, new)| twin.module_of(id, new));
                     return module.map_or(Role::Varies, |module| Role::Id { module });
                 }
-                // The twin reaches no place in what a tool has optimized, and an unmoved `%5` is the tool's own value.
+                // A twin moves no place within an instruction, or in code that a tool has optimized.
                 let is_place =
                     BEFORE_A_PLACE.is_match(&text[..number.start]) || AFTER_A_PLACE.is_match(&text[number.end..]);
                 let is_cause = line_kind::is_assertion(text) || (twin.differs() && !is_place);
-                if is_cause && !value.starts_with(['%', '_']) { Role::Cause } else { Role::Varies }
+                // An unmoved `%5` is an enumerant that is printed like an id, or else a name that the tool has made up.
+                let is_name =
+                    value.starts_with(['%', '_']) && !as_id(value).is_some_and(|word| has_literal(&twin.case, word));
+                if is_cause && !is_name { Role::Cause } else { Role::Varies }
             };
             roles.push(numbers.into_iter().zip(twin_numbers).map(role).collect());
         }
@@ -145,6 +148,13 @@ fn as_id(text: &str) -> Option<u32> {
         Some(hex) => u32::from_str_radix(hex, 16).ok(),
         None => digits.parse().ok(),
     }
+}
+
+fn has_literal(case: &TestCase, word: u32) -> bool {
+    let is_in = |each: &Instruction| {
+        each.op as u32 == word || each.operands.iter().any(|it| it.word == word && it.role != module::Role::Id)
+    };
+    case.modules().iter().flat_map(|module| Module::parse(module)).any(|module| module.instructions.iter().any(is_in))
 }
 
 fn opcode_of(id: &str, module: &[u8]) -> Option<Op> {

@@ -122,6 +122,7 @@ fn a_number_that_a_twin_of_the_input_keeps_is_the_cause() {
     let message = |builtin| format!("error: unsupported builtin {builtin} after $size bytes");
     tells_apart("--same-error", "exit 1", &message(1), &message(8)).says("(with the number 1)");
     tells_apart("--crash", "kill -SEGV $$", &message(1), &message(18));
+    tells_apart("--same-error", "exit 1", "error: unsupported storage class %3", "error: unsupported storage class %7");
 }
 
 /// `./tool` prints `message` about the module's `OpFDiv`, whose operand is `$id`. Both may use `$listing`.
@@ -152,8 +153,9 @@ fn an_id_in_a_message_keeps_its_kind_of_instruction() {
 fn what_a_tool_counts_by_itself_may_still_vary() {
     let count = |opcodes: &str| format!("$(echo \"$listing\" | grep -cE '{opcodes}')");
     let (functions, types, stores, sums) = (count("OpFunctionEnd"), count("OpType"), count("OpStore"), count("OpFAdd"));
-    let message =
-        format!("error: 0:{sums}: function {functions} of {types} types fails after {stores} stores in [{sums}]");
+    let message = format!(
+        "error: 0:{sums}: function {functions} of {types} types fails after {stores} stores in [{sums}], member {sums}"
+    );
     let workspace = complains_about_the_division(&message);
     workspace.shrink("in.spv -o out.spv --same-error ./tool").exits(0);
     assert!(
@@ -175,4 +177,10 @@ fn a_triage_tells_causes_apart_by_their_number() {
         [&failures[0]["inputs"], &failures[1]["inputs"]],
         [&serde_json::json!(["b.spv", "c.spv"]), &serde_json::json!(["a.spv"])]
     );
+}
+
+#[test]
+fn an_instruction_under_a_message_keeps_only_its_opcode() {
+    let workspace = complains_about_the_division("error: no luck in word $id\n  %$id = OpFDiv %1 %2 %3");
+    workspace.shrink("in.spv -o out.spv --step-limit 3 --same-error ./tool").exits(0).never_says("the number");
 }
