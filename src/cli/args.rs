@@ -113,7 +113,7 @@ pub struct DriverArgs {
 
 #[derive(Debug, clap::Args)]
 pub struct DataArgs {
-    /// Picks the generated data; 0 is all zeros [default: the first of 0 to 3 that fails; 1 for --run]
+    /// Picks the generated data; 0 is all zeros [default: the first of 0 to 3 that fails; 1 for a single run]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// The bytes of a buffer, in place of generated data; repeatable

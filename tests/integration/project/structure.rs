@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -29,8 +30,8 @@ fn sources() -> BTreeMap<ModulePath, String> {
 /// `a::{b, c::{d, e}}` as `a::b`, `a::c::d` and `a::c::e`.
 fn expand(tree: &str) -> Vec<String> {
     let mut text = tree.split_whitespace().collect::<String>();
-    let innermost = Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap();
-    while let Some(group) = innermost.captures(&text) {
+    static INNERMOST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap());
+    while let Some(group) = INNERMOST.captures(&text) {
         let paths: Vec<String> = group[2].split_terminator(',').map(|rest| format!("{}{rest}", &group[1])).collect();
         text = text.replacen(&group[0], &paths.join(","), 1);
     }
