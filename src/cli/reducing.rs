@@ -8,6 +8,7 @@ use super::args::Args;
 use super::console::Console;
 use super::stats::Stats;
 use super::{exit, summary};
+use crate::observer::Observer;
 use crate::output::{Destination, ReadFiles, numbered, real_path};
 use crate::report::{self, BundleFolder};
 use crate::workflow::{self, Clock, Config, Findings, Session};
@@ -18,6 +19,8 @@ pub fn reduce(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
     let session = Session::open(config, clock, console)?;
     let findings = workflow::reduce(&session)?;
     present(&findings, console)?;
+    let bundle =
+        bundle.filter(|folder| !clock.interrupt.is_cancelled() || fits_after_signal(folder, &findings, console));
     let published = bundle.map(|folder| report::publish(&findings, &folder, &session.executor, console)).transpose()?;
     if let Some(file) = stats_file {
         let mut stats = Stats::default();
@@ -31,6 +34,17 @@ pub fn reduce(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
     } else {
         exit::SUCCESS
     })
+}
+
+/// A signal must not cost a finished bundle, and leaves no exit status to say that a new one is not anonymous.
+fn fits_after_signal(folder: &BundleFolder, findings: &Findings, console: &Console) -> bool {
+    let name = folder.path().display();
+    if folder.has_bundle() {
+        console.tell(&format!("The earlier bundle in {name} stays as it is."));
+    } else if !findings.leftover_text.is_empty() {
+        console.tell(&format!("No bundle is written to {name}, since the result is not yet anonymous."));
+    }
+    !folder.has_bundle() && findings.leftover_text.is_empty()
 }
 
 /// Tells the user about a result.
@@ -57,10 +71,7 @@ pub fn stats_file(args: &Args, config: &Config, read: &ReadFiles) -> Result<Opti
 fn bundle_folder(args: &Args, config: &Config) -> Result<Option<BundleFolder>> {
     let Some(folder) = &args.sharing.report else { return Ok(None) };
     let (running, others) = (&args.running, &args.checks.other_failures);
-    let first_candidate = config.keep_prefix.clone().map(|mut prefix| {
-        prefix.push("0001");
-        PathBuf::from(prefix)
-    });
+    let first_candidate = config.first_candidate();
     let written = [&args.output, &args.watching.stats, &running.state, &running.work_dir, others, &first_candidate];
     let outside = written.into_iter().flatten().chain(&args.input).chain(&running.copy).chain(&args.inputs.with);
     BundleFolder::check(folder, &outside.map(PathBuf::as_path).collect::<Vec<&Path>>(), config).map(Some)

@@ -1,5 +1,7 @@
 //! The triage of a folder as the program presents it.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::args::Args;
@@ -7,7 +9,7 @@ use super::console::Console;
 use super::stats::Stats;
 use super::{exit, reducing};
 use crate::observer::Observer;
-use crate::output::OwnedFolder;
+use crate::output::{OwnedFolder, real_path};
 use crate::process::Executor;
 use crate::report::{self, BundleFolder};
 use crate::workflow::{self, Clock, Config, Findings, Session, TriageFolder, TriageReceiver, TriageSummary};
@@ -35,17 +37,26 @@ pub fn triage(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
         file.write(presenter.stats.into_json(&session).as_bytes(), true)?;
     }
 
-    let naming_inputs = folder.summary_of_0_2().filter(|_| config.steering.anonymize);
-    if let Some(file) = &naming_inputs {
-        console.warn(&format!("{} names your files; move it and its like away before you share", file.display()));
+    let private = if config.steering.anonymize { unmasked_in(&folder, config) } else { Vec::new() };
+    for path in &private {
+        console.warn(&format!("{} is not anonymous; move it out of the folder before you share", path.display()));
     }
     Ok(if summary.failures.iter().any(|group| group.error.is_some()) {
         exit::ERROR
-    } else if summary.has_text_left() || naming_inputs.is_some() {
+    } else if summary.has_text_left() || !private.is_empty() {
         exit::TEXT_LEFT
     } else {
         exit::SUCCESS
     })
+}
+
+/// What lies in the folder of a triage, but has not passed the masking.
+fn unmasked_in(folder: &TriageFolder, config: &Config) -> Vec<PathBuf> {
+    let is_within = |path: &PathBuf| {
+        real_path(path).ok().zip(real_path(&config.output).ok()).is_some_and(|(path, folder)| path.starts_with(folder))
+    };
+    let own_use = config.running.state.iter().cloned().chain(config.first_candidate());
+    own_use.filter(is_within).chain(folder.summaries_of_0_2()).collect()
 }
 
 fn tell(summary: &TriageSummary, session: &Session, console: &Console) {

@@ -22,6 +22,13 @@ impl Config {
         Output::check(name, form, 1 + self.source.further.len(), &self.read_files(), self.steering.anonymize)
     }
 
+    /// Where `--temp-file-prefix` starts.
+    pub fn first_candidate(&self) -> Option<PathBuf> {
+        let mut name = self.keep_prefix.clone()?;
+        name.push("0001.spv");
+        Some(name.into())
+    }
+
     pub fn read_files(&self) -> ReadFiles {
         self.read_files_beside(None)
     }

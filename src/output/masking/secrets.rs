@@ -19,7 +19,8 @@ const MIN_BYTES: usize = 4;
 /// A shorter value of an environment variable is a switch or a number.
 const MIN_VARIABLE_BYTES: usize = 8;
 /// Half of all inputs have one of these names, and a script has it for reasons of its own.
-const COMMON_NAMES: &[&str] = &["main", "test", "shader", "module", "input", "output", "param", "true", "false"];
+const COMMON_NAMES: &[&str] =
+    &["main", "test", "shader", "module", "input", "output", "param", "true", "false", "done", "exit", "case", "read"];
 /// The options that a compiler takes with a name right behind them.
 const BEFORE_NAME: &[&[u8]] = &[b"-D", b"-U", b"-I", b"/D"];
 
@@ -186,14 +187,19 @@ impl Secrets {
 
     /// The names that a file of the user's gives away.
     pub fn names_in(&self, content: &[u8]) -> BTreeSet<String> {
-        let found = if is_text(content) {
-            self.names_in_file(content)
-        } else {
-            // A binary holds any short or plain word by chance.
-            let is_telling = |name: &[u8]| name.len() > MIN_BYTES && !is_ordinary_word(name) && !is_common(name);
-            find(&[&self.names], content, |found| is_telling(&content[found.clone()]))
+        let spelt = |text: &[u8], found: Vec<Range<usize>>| {
+            found.into_iter().map(|found| text[found].to_str_lossy().into_owned()).collect()
         };
-        found.into_iter().map(|found| content[found].to_str_lossy().into_owned()).collect()
+        if is_text(content) {
+            return spelt(content, self.names_in_file(content));
+        }
+        if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(content) {
+            let text = encoding.decode(content).0;
+            return spelt(text.as_bytes(), self.names_in_file(text.as_bytes()));
+        }
+        // A binary holds any short or plain word by chance.
+        let is_telling = |name: &[u8]| name.len() > MIN_BYTES && !is_ordinary_word(name) && !is_common(name);
+        spelt(content, find(&[&self.names], content, |found| is_telling(&content[found.clone()])))
     }
 
     /// The names, and the paths with folders of their own. A scratch file's path tells nothing.
@@ -257,9 +263,13 @@ fn is_meant(text: &[u8], found: &Range<usize>) -> bool {
         || (stands_alone(text, found) && !is_in_option)
 }
 
-/// Also what the language or the compiler has put into the input: built-in names, and its own settings.
+/// Also what the language or the compiler has put into the input: built-in names, types, and its own settings.
 fn is_common(name: &[u8]) -> bool {
-    pattern!(STANDARD, r"^((gl|GL)_\w+|(target-env|client) [a-z]+[\d.]+|entry-point main|#version \d+)$");
+    pattern!(
+        STANDARD,
+        r"(?x) ^( (gl|GL)_\w+ | (target-env|client)\x20[a-z]+[\d.]+ | entry-point\x20main | \#version\x20\d+
+          | (void|bool|u?int|half|float|double|[biud]?vec|d?mat) [\dx]* (_t)? )$"
+    );
     str::from_utf8(name).is_ok_and(|name| COMMON_NAMES.contains(&name) || STANDARD.is_match(name))
 }
 
@@ -341,6 +351,13 @@ mod tests {
             assert_eq!(secrets().hide_in_file(line.as_bytes()).to_str_lossy(), shown);
             assert!(!secrets().names_and_paths_in(line.as_bytes()).is_empty(), "{line}");
         }
+    }
+
+    #[test]
+    fn a_name_is_found_in_a_binary_and_in_utf_16() {
+        let wide: Vec<u8> = "\u{FEFF}echo loop".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(Vec::from_iter(secrets().names_in(&wide)), ["loop"]);
+        assert_eq!(Vec::from_iter(secrets().names_in(b"\0loop\0heatLevel")), ["heatLevel"]);
     }
 
     #[test]

@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::first_round::Group;
+use super::cause::Cause;
+use super::first_round::{FolderModule, Group};
 use super::folder::TriageFolder;
 use super::one_module::{FirstResult, ModuleRunner, read_case};
 use super::summary::FailureGroup;
@@ -57,6 +58,34 @@ impl EarlierResults {
         if found.len() < failures.len() { Err(Cancelled.into()) } else { Ok(Self(found)) }
     }
 
+    /// A result may fail only on the data of its input: `--set` finds no names in it, and it has no AmberScript around it.
+    pub fn retry_with_data_of_inputs(
+        &mut self,
+        groups: &[Group],
+        failures: &[FailureGroup],
+        session: &Session,
+        folder: &TriageFolder,
+    ) -> Result<()> {
+        for failure in failures.iter().filter(|_| session.experiment.depends_on_data()) {
+            let signature = failure.cause.as_ref().map_or(failure.signature.as_str(), Cause::symptoms);
+            let bytes = failure.reduced_from.as_ref().map(|input| input.bytes);
+            let may_be_its_input = |module: &&FolderModule| Some(module.bytes) == bytes;
+            // An unfinished wrong result has no signature that a group could have.
+            let group = (groups.iter().find(|group| group.signature == signature))
+                .or_else(|| groups.iter().find(|group| group.modules.iter().any(|it| may_be_its_input(&it))));
+            let (Today::DoesNotFail, Some(group)) = (self.of(failure), group) else { continue };
+            let input = group.modules.iter().find(may_be_its_input).unwrap_or(&group.modules[0]);
+            if shows_failure_of(input, &source_of_result(session, folder, failure.number), session)? {
+                let Group { signature, description, .. } = group;
+                self.0.insert(
+                    failure.number,
+                    Today::Fails { signature: signature.clone(), description: description.clone() },
+                );
+            }
+        }
+        Ok(())
+    }
+
     pub fn of(&self, failure: &FailureGroup) -> &Today {
         &self.0[&failure.number]
     }
@@ -86,9 +115,11 @@ impl EarlierResults {
                     Today::NoResult => true,
                     _ if failure.has_short_command && session.config.shortens_command => true,
                     Today::DoesNotFail => false,
-                    Today::Fails { .. } => {
-                        shows_failure_of(group, &source_of_result(session, folder, failure.number), session)?
-                    }
+                    Today::Fails { .. } => shows_failure_of(
+                        &group.modules[0],
+                        &source_of_result(session, folder, failure.number),
+                        session,
+                    )?,
                 };
                 numbers[index] = still_stands.then_some(failure.number);
             }
@@ -97,12 +128,13 @@ impl EarlierResults {
     }
 }
 
-/// A result may print more than its input did, and so have another signature though it shows the same failure.
-fn shows_failure_of(group: &Group, result: &Source, session: &Session) -> Result<bool> {
-    let baseline = match Baseline::learn(session, &group.modules[0].source(&session.config.source)) {
+/// Asks as a reduction of `input` would. A result may print more than its input did, and so have another signature.
+fn shows_failure_of(input: &FolderModule, result: &Source, session: &Session) -> Result<bool> {
+    let baseline = match Baseline::learn(session, &input.source(&session.config.source)) {
         Err(error) if is_fault_of_module(&error) => return Ok(false),
         baseline => baseline?,
     };
     let tester = baseline.tester(session, baseline.experiment.clone());
-    Ok(tester.verdict(&read_case(session, result)?, &baseline.wrap_up.running)?.is_interesting())
+    let Ok(case) = read_case(session, result) else { return Ok(false) };
+    Ok(tester.verdict(&case, &baseline.wrap_up.running)?.is_interesting())
 }

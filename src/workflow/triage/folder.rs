@@ -82,10 +82,10 @@ impl TriageFolder {
         Ok(())
     }
 
-    /// The summary that release 0.2.0 wrote, if we have kept one. It names the inputs even under `--anonymize`.
-    pub fn summary_of_0_2(&self) -> Option<PathBuf> {
+    /// The summaries that release 0.2.0 wrote, if we have kept them. They name the inputs even under `--anonymize`.
+    pub fn summaries_of_0_2(&self) -> Vec<PathBuf> {
         let path = |extension| self.folder.path().join(format!("{UNLISTED_SUMMARY}.{extension}"));
-        ["md", "json"].map(path).into_iter().find(|path| path.exists())
+        ["md", "json"].map(path).into_iter().filter(|path| path.exists()).collect()
     }
 
     pub(super) fn result(&self, number: usize) -> ResultFolder {

@@ -17,11 +17,13 @@ pub struct Naming<'a> {
     session: &'a Session<'a>,
     /// Those that the user has been told.
     hashes: BTreeMap<PathBuf, String>,
+    /// How many files have each hash.
+    copies: BTreeMap<String, usize>,
 }
 
 impl<'a> Naming<'a> {
     pub fn new(session: &'a Session<'a>) -> Self {
-        Self { session, hashes: BTreeMap::new() }
+        Self { session, hashes: BTreeMap::new(), copies: BTreeMap::new() }
     }
 
     /// Under `--anonymize`, the start of the SHA-256 of the file's content, since a name could be guessed from its hash.
@@ -36,9 +38,9 @@ impl<'a> Naming<'a> {
         let mut hash = file_digest(&config.source.path.join(path)).unwrap_or_else(|_| digest(b""));
         hash.truncate(HASH_DIGITS);
         // Equal files are still two inputs.
-        let copies = self.hashes.values().filter(|other| other.starts_with(&hash)).count();
-        if copies > 0 {
-            hash += &format!("-{}", copies + 1);
+        let copies = *self.copies.entry(hash.clone()).and_modify(|copies| *copies += 1).or_insert(1);
+        if copies > 1 {
+            hash += &format!("-{copies}");
         }
         self.session.observer.tell(&format!("{hash} is {path:?}"));
         self.hashes.insert(path.to_owned(), hash.clone());

@@ -102,7 +102,7 @@ impl<'a> Reductions<'a> {
         failure.output_bytes = self.folder.result(failure.number).result_bytes();
         failure.output = failure.output_bytes.map(|_| format!("{}/{RESULT}", failure.number));
         if failure.output.is_none() {
-            (failure.is_finished, failure.has_text_left) = (false, false);
+            (failure.is_finished, failure.has_text_left, failure.has_text_in_result) = (false, false, false);
             failure.reductions.clear();
         }
     }
@@ -223,11 +223,13 @@ impl<'a> Reductions<'a> {
         let (old, failure) = (std::fs::read(folder.result()).ok(), self.failure(number));
         let is_better = old.as_ref().is_none_or(|old| match (failure.is_finished, is_finished) {
             (true, false) => false,
-            _ if has_text_left != failure.has_text_left => failure.has_text_left,
+            _ if has_text_left != failure.has_text_in_result => failure.has_text_in_result,
             (true, true) => module.len() < old.len(),
             (false, _) => module.len() <= old.len(),
         });
-        let gains_bundle = old.as_ref() == Some(&module) && self.receiver.wants_bundles() && !folder.has_bundle();
+        // The same module may come with another command or other files.
+        let gains_bundle =
+            old.as_ref() == Some(&module) && self.receiver.wants_bundles() && (is_finished || !folder.has_bundle());
 
         if !is_better && !gains_bundle {
             let (ours, theirs) = (module.len(), old.map_or(0, |old| old.len()));
@@ -241,6 +243,7 @@ impl<'a> Reductions<'a> {
                 let failure = self.failure(number);
                 failure.is_finished = is_finished || (failure.is_finished && !is_better);
                 failure.has_text_left = has_text_left || stored.as_ref().is_ok_and(|is_left| *is_left);
+                failure.has_text_in_result = has_text_left;
                 failure.has_short_command = findings.config.shortens_command;
                 failure.reduced_from = input.map(|input| input.origin.clone()).or(failure.reduced_from.take());
                 findings.output.destinations[0].name = folder.result();
@@ -248,7 +251,10 @@ impl<'a> Reductions<'a> {
             }
             stored?;
         }
-        self.failure(number).reductions.extend(input.filter(|_| is_finished).map(|input| input.reduction.clone()));
+        // The user may mend the script that made text stay, and then run the same line.
+        let failure = self.failure(number);
+        let is_done = is_finished && !failure.has_text_left;
+        failure.reductions.extend(input.filter(|_| is_done).map(|input| input.reduction.clone()));
         Ok(())
     }
 

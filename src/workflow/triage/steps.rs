@@ -24,8 +24,9 @@ pub fn triage<'a>(
     receiver: &'a mut dyn TriageReceiver,
 ) -> Result<TriageSummary> {
     let runner = ModuleRunner::new(session);
-    let today = EarlierResults::run(session, &runner, folder, &earlier.failures)?;
+    let mut today = EarlierResults::run(session, &runner, folder, &earlier.failures)?;
     let round = first_round::run(session, &runner)?;
+    today.retry_with_data_of_inputs(&round.groups, &earlier.failures, session, folder)?;
     let is_about_wrong_results = session.config.checks.wants_wrong_result();
     let numbers = match is_about_wrong_results {
         true => vec![None; round.groups.len()],

@@ -66,6 +66,9 @@ pub struct FailureGroup {
     /// `--anonymize` had to leave text of the input in its folder.
     #[serde(rename = "text_left")]
     pub has_text_left: bool,
+    /// That text is in the result itself, and not only in its bundle.
+    #[serde(rename = "text_left_in_result")]
+    pub has_text_in_result: bool,
     /// The result needs only the passes that `--find-pass` has singled out, and may not fail under the whole command.
     #[serde(rename = "found_pass")]
     pub has_short_command: bool,

@@ -135,3 +135,14 @@ fn another_failure_that_still_holds_names_is_not_kept() {
     studio.shrink(line).exits(3).says("is not kept");
     assert_eq!(studio.leaks(), [""; 0]);
 }
+
+#[test]
+fn the_names_of_ids_in_a_whole_file_and_a_state_in_the_folder_give_exit_3() {
+    let studio = Studio::new();
+    let module = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%ZqType = OpTypeVoid\n";
+    studio.workspace.write(studio.folder.join("ids.test"), format!("; RUN: it\n{module}"));
+    studio.shrink("ids.test --whole-file -o out.test --anonymize --step-limit 0 true").exits(3).says("ZqType");
+    studio.shrink("ids.test --whole-file -o out.test --anonymize --step-limit 4 true").exits(0);
+    let line = "ZqDump -o shared --state shared/state --anonymize --step-limit 2 true";
+    studio.shrink(line).exits(3).says("shared/state is not anonymous");
+}

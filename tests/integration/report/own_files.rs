@@ -51,6 +51,21 @@ fn an_edit_is_seen_whatever_its_date_and_a_new_date_is_no_edit() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_interrupt_does_not_cost_a_finished_bundle() {
+    use crate::common::processes::{start, stop};
+
+    let workspace = Workspace::new();
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0);
+    let before = workspace.read("bundle/reduced.spv");
+    workspace.script("check.sh", r#"mkdir "$OUTSIDE/seen" || { echo >"$OUTSIDE/stalled"; sleep 3000; }"#);
+    let child = start(&mut workspace.shrink_command(&format!("{QUICK} ./check.sh")));
+    crate::common::wait_until("the search starts", || !workspace.log("stalled").is_empty());
+    stop(child, rustix::process::Signal::INT).exits(130).says("stays as it is");
+    assert_eq!(workspace.read("bundle/reduced.spv"), before);
+}
+
+#[test]
 fn a_bundle_may_be_the_current_folder_or_a_mount_point() {
     let workspace = Workspace::new();
     fs::create_dir_all(workspace.path("bundle/lost+found")).unwrap();

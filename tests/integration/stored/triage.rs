@@ -102,5 +102,5 @@ fn an_interrupt_keeps_what_is_finished_and_a_resume_repeats_little() {
     workspace.shrink(&line).exits(0);
     let before = workspace.log("runs").len();
     workspace.shrink(&line).exits(0);
-    assert_eq!(workspace.log("runs").len() - before, 2, "one run of each result");
+    assert_eq!(workspace.log("runs").len() - before, 3, "one run of each result, and a twin");
 }
