@@ -9,7 +9,7 @@ use super::options::DataOptions;
 use super::place::{Block, Place};
 use super::run_data::RunData;
 use crate::analysis::Names;
-use crate::analysis::interface::{Interface, ScalarType, SlotPlace, StageVariable};
+use crate::analysis::interface::{Interface, ScalarType, Shape, SlotPlace, StageVariable, TypeLayout};
 use crate::module::{Id, Module};
 
 /// The elements of an array that lie past this many bytes have no names, which bounds the memory that names take.
@@ -72,6 +72,14 @@ impl Members {
             self.add_block(block, &name, &content, names, data);
         }
         self.given.extend(stage_members(&interface.inputs, names, "input"));
+        for uniform in &interface.uniforms {
+            // A uniform has no offsets, so its places count its scalars.
+            let (block, mut types) = (Block::Input(uniform.location), Vec::new());
+            add_scalar_types(&uniform.layout, &mut types);
+            let scalars = Vec::from_iter((0..).map(|offset| Place { block, offset }).zip(types));
+            let name = names.get(uniform.variable).map_or(block.to_string(), str::to_owned);
+            self.given.extend((!scalars.is_empty()).then_some(Member { name, scalars }));
+        }
     }
 
     fn name_block(&mut self, block: Block, variable: Id, content: &Content, names: &Names) -> String {
@@ -106,6 +114,21 @@ impl Members {
                 self.add_block(Block::Buffer(pointer.target), &name, &pointer.content, names, data);
             }
         });
+    }
+}
+
+/// Adds none for a type with too many scalars to name.
+fn add_scalar_types(layout: &TypeLayout, types: &mut Vec<ScalarType>) {
+    match layout.shape {
+        _ if layout.scalars == 0 || layout.packed_size > NAMED_BYTES as u64 => {}
+        Shape::Scalar(scalar) | Shape::Vector { scalar, .. } | Shape::Matrix { scalar, .. } => {
+            types.extend(std::iter::repeat_n(scalar, layout.scalars));
+        }
+        Shape::Array { ref element, length, .. } if layout.is_data => {
+            (0..length.unwrap_or(0)).for_each(|_| add_scalar_types(element, types));
+        }
+        _ if layout.is_data => layout.members().iter().for_each(|member| add_scalar_types(&member.layout, types)),
+        _ => {}
     }
 }
 

@@ -126,3 +126,37 @@ fn value(words: &[Option<u32>], offset: usize, scalar: ScalarType) -> String {
     let bits = (offset..offset + scalar.bytes()).rev().try_fold(0, |high, at| Some(high << 8 | u64::from(byte(at)?)));
     bits.map_or("?".to_owned(), |bits| Setting { scalar, bits }.value().to_string())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::listing;
+    use crate::cancel::Cancel;
+    use crate::data::{DataOptions, Members};
+    use crate::module::Module;
+
+    #[test]
+    fn values_have_their_names_and_types() {
+        let module = crate::tests::compile(
+            "frag",
+            "layout(binding = 0) buffer Results { float height; int steps[9]; uint clock; } results;
+            layout(binding = 1, r32f) uniform image2D picture; layout(location = 1) out vec2 pair;
+            void main() { results.height = 0.1; results.steps[8] = -3; imageStore(picture, ivec2(1, 2), vec4(4)); pair = vec2(1, 2); }",
+        );
+        let options = DataOptions { seed: 0, ..DataOptions::default() };
+        let mut outputs = crate::evaluate::run(&module, &options, &Cancel::new()).unwrap().outputs();
+        outputs.buffers.values_mut().for_each(|words| words[10] = None);
+        let members = Members::of(&[&Module::parse(&module).unwrap()], &options).unwrap();
+        let expected = "device: here
+buffer 0.0
+  results.height         f32  0.1
+  results.steps[0 to 7]  i32  0 0 0 0 0 0 0 0
+  results.steps[8]       i32  -3
+  results.clock          u32  ?
+outputs
+  pair  f32x2  1.0 2.0
+image 0.1, the texels that have changed
+  (1, 2, 0)  f32  4.0
+";
+        assert_eq!(listing("here", &outputs, &members), expected);
+    }
+}

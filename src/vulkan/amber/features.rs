@@ -1,6 +1,7 @@
 //! The features and extensions that a script asks for.
 
 use ash::vk::{DescriptorType, ShaderStageFlags};
+use rustc_hash::FxHashSet;
 use spirv::{Op, StorageClass};
 
 use super::layouts::is_tight;
@@ -57,6 +58,12 @@ fn request_undeclared(script: &mut ScriptSections, stage: &ShaderStage, demanded
     let has_tight_push =
         interface.push_constants.as_ref().is_some_and(|block| block.used && is_tight(&block.layout, false));
     let mut needed = Vec::from_iter(has_tight_push.then_some("scalarBlockLayout"));
+    // Some devices lack dynamic indexing, so it is asked for only where an index is no constant.
+    let chains = module.instructions.iter().filter(|each| matches!(each.op, Op::AccessChain | Op::InBoundsAccessChain));
+    let indexed: FxHashSet<Id> = chains
+        .filter_map(|chain| chain.leading())
+        .filter_map(|[base, index]| interface.declarations.constant(index).is_none().then_some(base))
+        .collect();
     for descriptor in interface.used_descriptors() {
         let indexing = match &descriptor.resource {
             Resource::UniformBuffer(_) => "shaderUniformBufferArrayDynamicIndexing",
@@ -64,7 +71,7 @@ fn request_undeclared(script: &mut ScriptSections, stage: &ShaderStage, demanded
             Resource::Image(image) if image.storage => "shaderStorageImageArrayDynamicIndexing",
             _ => "shaderSampledImageArrayDynamicIndexing",
         };
-        needed.extend((descriptor.count > 1).then_some(indexing));
+        needed.extend((descriptor.count > 1 && indexed.contains(&descriptor.variable)).then_some(indexing));
         needed.extend(match &descriptor.resource {
             Resource::UniformBuffer(block) | Resource::StorageBuffer(block) if is_tight(block, false) => {
                 Some("scalarBlockLayout")

@@ -131,7 +131,7 @@ fn a_feature_with_no_capability_is_asked_for_or_else_named() {
         let source = format!(
             "#extension GL_EXT_scalar_block_layout : require
             layout(binding = 0, {layout}) uniform U {{ float first; {members} }} u[2];
-            layout(binding = 1) buffer B {{ float kept; }}; void main() {{ kept = u[1].first; }}"
+            layout(binding = 1) buffer B {{ float kept; }}; void main() {{ kept = u[int(kept)].first; }}"
         );
         let script = script_of(&compile("comp", &source), &DataOptions::default(), &Expected::default());
         assert_has_lines(&script, &["DEVICE_FEATURE shaderUniformBufferArrayDynamicIndexing"]);

@@ -1,7 +1,7 @@
 //! What cannot be run gets an error that names the cause.
 
 use super::rig::{Rig, lavapipe};
-use crate::common::{Outcome, assemble};
+use crate::common::{Outcome, assemble, succeed, tool};
 
 const SUM: &str = "layout(constant_id = 2) const int step = 1; layout(binding = 1) buffer Sum { int sum[2]; };
     void main() { sum[1] += step; }";
@@ -119,4 +119,15 @@ fn a_huge_buffer_is_refused() {
         "layout(binding = 0) buffer Huge { vec4 cells[100000000]; }; void main() { cells[0].x = 1.0; }",
     );
     Outcome::of(&mut rig.on_lavapipe("--run a.comp.spv --vulkan")).exits(5).says("256 MiB");
+}
+
+#[test]
+fn a_uniform_of_opengl_is_for_the_evaluator_alone() {
+    let rig = Rig::new();
+    let source = "#version 430
+        layout(location = 3) uniform uvec2 sizes[2]; layout(binding = 0) buffer B { uint kept; };
+        void main() { kept = sizes[1].x; }";
+    succeed(tool("glslangValidator").args(["-G", "-o"]).arg(rig.path("a.spv")).arg(rig.write("a.comp", source)));
+    assert!(rig.shrink("--run a.spv --set sizes=1,2,77").exits(0).stdout.contains("[77]"));
+    Outcome::of(&mut rig.on_lavapipe("--run a.spv --vulkan")).exits(5).says("only OpenGL");
 }
