@@ -7,12 +7,14 @@ use super::fields::{Content, put};
 use super::generate::{Generator, Stream, mix};
 use super::options::DataOptions;
 use super::place::Block;
-use crate::analysis::interface::{Binding, Descriptor, Interface, Resource, Shape};
+use crate::analysis::interface::{Binding, Descriptor, Interface, Resource, ScalarKind, ScalarType, Shape};
 
 /// For all buffers together.
 pub const BUFFER_LIMIT_MIB: u64 = 256;
 /// An address that only more addresses than this lead to is null, which ends a list or a tree.
 const ADDRESS_DEPTH: usize = 3;
+/// A buffer of no known type has room for an array of the largest vector of floats.
+const UNTYPED_ELEMENT_BYTES: u64 = 16;
 const MOST_ADDRESSED_BUFFERS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +39,8 @@ pub struct Pointer {
     pub element: usize,
     pub offset: u32,
     pub target: Binding,
-    pub(super) content: Content,
+    /// `None` if the data declares only an integer.
+    pub(super) content: Option<Content>,
 }
 
 /// A made-up address. A run on a driver puts the real one in its place.
@@ -92,13 +95,14 @@ impl<'a> BufferMaker<'a> {
 
     /// Puts a buffer behind each address in the data of a stage, the nearest first.
     pub fn add_addressed_buffers(&mut self, interface: &Interface) -> Result<(), DataError> {
-        let mut holders = Vec::from_iter(pushed_content(interface).map(|content| (Block::PushConstants, content)));
+        let mut holders =
+            Vec::from_iter(pushed_content(interface).map(|content| (Block::PushConstants, Some(content))));
         for descriptor in interface.used_descriptors() {
-            holders.extend(content_of(descriptor).map(|content| (Block::Buffer(descriptor.binding), content)));
+            holders.extend(content_of(descriptor).map(|content| (Block::Buffer(descriptor.binding), Some(content))));
         }
         for depth in 0..=ADDRESS_DEPTH {
             for (holder, content) in std::mem::take(&mut holders) {
-                for pointer in self.find_pointers(interface, holder, &content) {
+                for pointer in self.find_pointers(interface, holder, content.as_ref()) {
                     let mut address = 0;
                     if self.buffers.contains_key(&pointer.target) {
                         // Another stage or variable has the same address.
@@ -116,9 +120,20 @@ impl<'a> BufferMaker<'a> {
         Ok(())
     }
 
-    fn find_pointers(&mut self, interface: &Interface, holder: Block, content: &Content) -> Vec<Pointer> {
-        let mut pointers = Vec::new();
+    fn find_pointers(&mut self, interface: &Interface, holder: Block, content: Option<&Content>) -> Vec<Pointer> {
+        let (mut pointers, addresses) = (Vec::new(), &self.options.addresses);
         for (element, bytes) in self.elements(holder).iter().enumerate() {
+            let given = addresses.iter().filter(|place| place.block == holder).map(|place| place.offset);
+            for offset in given.filter(|offset| u64::from(*offset) + 8 <= bytes.len() as u64) {
+                pointers.push(Pointer {
+                    holder,
+                    element,
+                    offset,
+                    target: target_of(holder, element, offset),
+                    content: None,
+                });
+            }
+            let Some(content) = content else { continue };
             content.for_each_field(bytes.len(), |field| {
                 if let Shape::Pointer { stride, .. } = field.layout.shape
                     && let Some(layout) = interface.pointee(field.layout)
@@ -126,7 +141,13 @@ impl<'a> BufferMaker<'a> {
                     && field.offset + 8 <= bytes.len() as u64
                 {
                     let target = target_of(holder, element, offset);
-                    pointers.push(Pointer { holder, element, offset, target, content: Content { layout, stride } });
+                    pointers.push(Pointer {
+                        holder,
+                        element,
+                        offset,
+                        target,
+                        content: Some(Content { layout, stride }),
+                    });
                 }
             });
         }
@@ -134,9 +155,13 @@ impl<'a> BufferMaker<'a> {
     }
 
     fn add_target(&mut self, pointer: &Pointer) -> Result<(), DataError> {
-        let (binding, contents) = (pointer.target, std::slice::from_ref(&pointer.content));
+        let (binding, contents) = (pointer.target, pointer.content.as_slice());
         let given = self.options.buffers.get(&binding);
-        let length = given.map_or(self.generated_size(contents), |bytes| size(contents, 0).max(bytes.len() as u64));
+        let length = match given {
+            Some(bytes) => size(contents, 0).max(bytes.len() as u64),
+            None if contents.is_empty() => UNTYPED_ELEMENT_BYTES * self.array_length,
+            None => self.generated_size(contents),
+        };
         self.reserve(length)?;
         let bytes = self.bytes(given, length, contents, Stream::Descriptor { binding, element: 0 });
         self.buffers.insert(binding, BufferData { storage: true, elements: vec![bytes] });
@@ -155,9 +180,12 @@ impl<'a> BufferMaker<'a> {
         let mut bytes = given.cloned().unwrap_or_default();
         bytes.resize(length.max(1) as usize, 0);
         if given.is_none() {
+            let generator = Generator::new(self.options.seed, stream);
             // Where variables overlap, the first one's types decide.
-            for content in contents.iter().rev() {
-                Generator::new(self.options.seed, stream).fill(&mut bytes, content);
+            contents.iter().rev().for_each(|content| generator.fill(&mut bytes, content));
+            if contents.is_empty() {
+                let float = ScalarType { kind: ScalarKind::Float, bits: 32 };
+                (0..length).step_by(4).for_each(|offset| put(&mut bytes, offset, 4, generator.scalar(offset, float)));
             }
         }
         let block = match stream {

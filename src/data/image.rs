@@ -33,8 +33,9 @@ pub struct ImageData {
 impl ImageData {
     /// `invocations` are those of the whole dispatch along each axis.
     pub(super) fn new(descriptor: &Descriptor, image: ImageType, invocations: [u64; 3], options: &DataOptions) -> Self {
+        let least = options.image_side.map_or(LEAST_SIDE, u64::from);
         // Each invocation has a texel of its own, and a filter finds its neighbours.
-        let side = |invocations: u64, most| invocations.saturating_add(2).clamp(LEAST_SIDE, most) as u32;
+        let side = |invocations: u64, most| invocations.saturating_add(2).max(least).min(most) as u32;
         let [x, y, z] = invocations;
         let extent = match image.dim {
             Dim::DimSubpassData => [1; 3],

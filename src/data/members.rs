@@ -110,8 +110,10 @@ impl Members {
                 return self.given.push(Member { name, scalars });
             }
             let lies_here = |holder, offset: u32| holder == block && u64::from(offset) == field.offset;
-            if let Some(pointer) = data.pointers.iter().find(|pointer| lies_here(pointer.holder, pointer.offset)) {
-                self.add_block(Block::Buffer(pointer.target), &name, &pointer.content, names, data);
+            if let Some(pointer) = data.pointers.iter().find(|pointer| lies_here(pointer.holder, pointer.offset))
+                && let Some(content) = &pointer.content
+            {
+                self.add_block(Block::Buffer(pointer.target), &name, content, names, data);
             }
         });
     }

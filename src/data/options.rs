@@ -18,6 +18,10 @@ pub struct DataOptions {
     pub values: BTreeMap<Place, Setting>,
     /// The elements of each generated runtime array. By default they follow from the size of the dispatch.
     pub array_length: Option<u32>,
+    /// The places whose integer is an address, which the code turns into a pointer. Each gets a buffer of floats.
+    pub addresses: BTreeSet<Place>,
+    /// The least side of each image.
+    pub image_side: Option<u32>,
     /// Whether the texels of a sampled image differ from each other.
     pub distinct_texels: bool,
     pub groups: [u32; 3],
@@ -34,6 +38,8 @@ impl Default for DataOptions {
             specializations: BTreeMap::new(),
             values: BTreeMap::new(),
             array_length: None,
+            addresses: BTreeSet::new(),
+            image_side: None,
             distinct_texels: false,
             groups: [1; 3],
             entry: None,
@@ -55,7 +61,11 @@ impl DataOptions {
     /// Whether any option is about a part of a module, which that then has to have.
     pub fn names_a_target(&self) -> bool {
         let has_bytes = !self.buffers.is_empty() || self.push_constants.is_some();
-        has_bytes || !self.values.is_empty() || !self.specializations.is_empty() || self.entry.is_some()
+        has_bytes
+            || !self.values.is_empty()
+            || !self.addresses.is_empty()
+            || !self.specializations.is_empty()
+            || self.entry.is_some()
     }
 
     /// Whether each option has a target in the user's input. A candidate needs no such check: what it lacks is ignored.
@@ -103,7 +113,12 @@ impl DataOptions {
             Block::Buffer(binding) => interface.descriptors.iter().any(|descriptor| descriptor.binding == binding),
             Block::Input(_) => !interface.inputs.is_empty() || !interface.uniforms.is_empty(),
         };
-        match self.values.keys().find(|place| !interfaces.iter().any(|interface| has(interface, place.block))) {
+        match self
+            .values
+            .keys()
+            .chain(&self.addresses)
+            .find(|place| !interfaces.iter().any(|interface| has(interface, place.block)))
+        {
             Some(place) => {
                 let reason = "the module has nothing there; give a member's name, or add --allow-unused-data".into();
                 Err(DataError::Setting { text: place.to_string(), reason })

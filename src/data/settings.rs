@@ -9,6 +9,9 @@ use super::place::{Place, Setting, type_name, type_named};
 use crate::analysis::interface::{ScalarKind, ScalarType, SpecValue};
 
 const ARRAY_LENGTH: &str = "@array-length";
+const IMAGE_SIZE: &str = "@image-size";
+/// The value that asks for a buffer behind an integer.
+const ADDRESS: &str = "address";
 const TEXELS: &str = "@texels";
 /// How many names an error lists.
 const LISTED_NAMES: usize = 40;
@@ -17,16 +20,20 @@ impl DataOptions {
     /// Takes a `NAME=VALUE` that needs no module, as [`Self::settings`] writes them. Tells whether it was one.
     pub fn set_by_place(&mut self, text: &str) -> Result<bool, DataError> {
         let (name, value) = split(text)?;
+        let count =
+            || value.parse().ok().filter(|count| *count > 0).ok_or_else(|| refusal(text, "give a number above 0"));
         match name {
-            ARRAY_LENGTH => {
-                let length = value.parse().ok().filter(|length| *length > 0);
-                self.array_length = Some(length.ok_or_else(|| refusal(text, "give a number of elements above 0"))?);
-            }
+            ARRAY_LENGTH => self.array_length = Some(count()?),
+            IMAGE_SIZE => self.image_side = Some(count()?),
             TEXELS if value == "distinct" || value == "equal" => self.distinct_texels = value == "distinct",
             TEXELS => return Err(refusal(text, "give `distinct` or `equal`")),
             _ => {
                 let (place, scalar) = name.split_once(':').unwrap_or((name, ""));
                 let Ok(place) = place.parse() else { return Ok(false) };
+                if value == ADDRESS {
+                    self.addresses.insert(place);
+                    return Ok(true);
+                }
                 let advice = || refusal(text, format!("give the type after the place, as in {place}:u32 or :f16"));
                 self.values.insert(place, setting(text, value, type_named(scalar).ok_or_else(advice)?)?);
             }
@@ -47,6 +54,10 @@ impl DataOptions {
             return Ok(());
         }
         let scalars = members.find(name)?;
+        if values == ADDRESS {
+            self.addresses.insert(scalars[0].0);
+            return Ok(());
+        }
         let values: Vec<&str> = values.split(',').collect();
         if values.len() > scalars.len() {
             return Err(refusal(text, format!("there are {} values, and room for {}", values.len(), scalars.len())));
@@ -94,6 +105,8 @@ impl Members {
                 None => format!("{place}:{}={}", type_name(shown.scalar), shown.value()),
             });
         }
+        texts.extend(options.addresses.iter().map(|place| format!("{place}={ADDRESS}")));
+        texts.extend(options.image_side.map(|side| format!("{IMAGE_SIZE}={side}")));
         texts.extend(options.array_length.map(|length| format!("{ARRAY_LENGTH}={length}")));
         texts.extend(options.distinct_texels.then(|| format!("{TEXELS}=distinct")));
         texts

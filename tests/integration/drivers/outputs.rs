@@ -102,3 +102,20 @@ fn each_address_leads_to_a_buffer_of_its_own() {
     assert_eq!(buffers["address.0"], json!([null, null, 1.5f32.to_bits()]));
     assert_eq!(buffers["address.8"], floats([3.0]));
 }
+
+#[test]
+fn an_integer_can_be_made_an_address_and_an_image_larger() {
+    let rig = Rig::new();
+    rig.compile(
+        "a.comp",
+        "#extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        layout(buffer_reference) buffer Floats { float values[]; };
+        layout(push_constant) uniform Job { uvec2 target; }; layout(binding = 0, r32f) uniform image2D picture;
+        void main() { Floats(target).values[1] = imageSize(picture).y; }",
+    );
+    let run = rig.run("a.comp.spv --set target=address --set @image-size=20");
+    let stored = words(&run["buffers"]["address.0"]);
+    assert_eq!((stored.len(), stored[1]), (256, 20f32.to_bits().into()));
+    assert!((0.0625..1.0).contains(&f32::from_bits(stored[0] as u32)));
+}
