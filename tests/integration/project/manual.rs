@@ -63,7 +63,7 @@ fn the_commands_of_the_readme_work_on_the_examples() {
 #[test]
 fn the_demo_is_the_first_example_of_the_readme() {
     let readme = read("README.md");
-    assert!(read("scripts/demo").replace('\'', "").contains(&calls(&readme)[0]));
+    assert!(read("scripts/demo").replace('\'', "\"").contains(&calls(&readme)[0]));
     for script in ["scripts/demo", "scripts/test"] {
         assert!(code_blocks(&readme, "sh").concat().contains(script));
         assert!(which::which(project_file(script)).is_ok(), "{script} is not executable");
