@@ -1,9 +1,13 @@
+use std::cell::Cell;
 use std::collections::BTreeMap;
+
+use proptest::sample::select;
+use proptest::test_runner::TestRunner;
 
 use super::{Binding, DataOptions, Members, RunData, SpecValue, padded_words};
 use crate::analysis::interface::{Interface, ScalarKind, ScalarType, SlotPlace};
 use crate::module::Module;
-use crate::tests::compile;
+use crate::tests::{compile, seeded};
 
 const FIRST: Binding = Binding { set: 0, binding: 0 };
 
@@ -159,4 +163,28 @@ fn a_sampled_image_has_one_colour_until_distinct_texels_are_asked_for() {
         assert_eq!(Vec::from_iter(varies), [distinct_texels, true]);
         assert_eq!(data.images[&FIRST].extent, [18, 8, 1]);
     }
+}
+
+#[test]
+fn odd_settings_never_panic_and_those_taken_read_back() {
+    let (_, members) = set(&[]).unwrap();
+    let names =
+        ["BLOCK", "job", "lights", "colour", "range", "push@4", "0.0@4294967295", "input.1@0", "@array-length", "ü"];
+    let tails =
+        ["", "", "", "[0]", "[1]", "[99999999999999999999]", ".x", ".colour", ".", ":u8", ":f16", ":i64", ":bool"];
+    let values = ["0", "1", "-1", "1,2", "1e999", "NaN", "0xffffffffffffffff", "true", "address", "", "=", "0.1"];
+    let texts = (select(names.to_vec()), select(tails.to_vec()), select(tails.to_vec()), select(values.to_vec()));
+    let taken = Cell::new(0);
+    let outcome = TestRunner::new(seeded(1024)).run(&texts, |(name, first, second, value)| {
+        let (text, mut options) = (format!("{name}{first}{second}={value}"), DataOptions::default());
+        if options.set_by_place(&text) == Ok(true) || options.set_by_name(&text, &members).is_ok() {
+            let mut read_back = DataOptions::default();
+            assert!(options.settings().iter().all(|text| read_back.set_by_place(text) == Ok(true)), "{text}");
+            assert_eq!(read_back.settings(), options.settings(), "{text}");
+            taken.set(taken.get() + 1);
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(taken.get() > 20, "only {} were taken", taken.get());
 }

@@ -32,6 +32,9 @@ impl Element {
         let count = |group| parts.get(group).and_then(|digits| digits.as_str().parse::<usize>().ok());
         let kind = if parts[4].ends_with("int") { ScalarKind::Unsigned } else { ScalarKind::Float };
         let bits = count(5).unwrap_or(if &parts[4] == "double" { 64 } else { 32 }) as u32;
+        if (kind, bits) == (ScalarKind::Float, 8) {
+            return None;
+        }
         let (columns, rows) = (count(2).unwrap_or(1), count(1).or(count(3)).unwrap_or(1));
         let is_padded = rows == 3 || (is_std140 && (columns > 1 || parts.get(6).is_some()));
         Some(Self { scalar: ScalarType { kind, bits }, columns, rows, is_padded })

@@ -1,5 +1,12 @@
+use std::cell::Cell;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
+
 use super::StatedData;
 use crate::data::{Binding, padded_words};
+use crate::tests::seeded;
 
 const SCRIPT: &str = "#!amber
 SHADER compute first GLSL
@@ -51,9 +58,37 @@ fn a_margin_and_other_line_ends_change_nothing() {
 }
 
 #[test]
-fn a_script_that_is_cut_off_or_asks_for_too_much_does_no_harm() {
-    let read = (0..SCRIPT.len()).filter(|end| StatedData::of(&SCRIPT[..*end], 6).is_some());
-    assert!(read.count() > 100);
+fn a_buffer_past_the_limit_is_not_taken() {
     let huge = StatedData::of(&SCRIPT.replace("SIZE 3", "SIZE 4000000000"), 6).unwrap();
     assert!(huge.not_taken.contains(&"what it binds at 0.1".to_owned()));
+}
+
+#[test]
+fn damaged_scripts_never_panic() {
+    let words: Vec<&str> = SCRIPT.split_inclusive([' ', '\n']).collect();
+    let odd = [
+        "",
+        "\n",
+        "ü ",
+        "-1 ",
+        "0 ",
+        "1e999 ",
+        "18446744073709551615 ",
+        "float8 ",
+        "mat4x3<double>[] ",
+        "R8G8B8_UINT ",
+    ];
+    let damages = prop::collection::vec((any::<Index>(), select([&words[..], &odd].concat())), 1..6);
+    let (config, read) = (seeded(256), Cell::new(0));
+    let cases = config.cases;
+    let outcome = TestRunner::new(config).run(&damages, |damages| {
+        let mut words = words.clone();
+        for (place, word) in damages {
+            *place.get_mut(&mut words) = word;
+        }
+        read.set(read.get() + u32::from(StatedData::of(&words.concat(), 6).is_some()));
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!((cases / 2..cases).contains(&read.get()), "{} of {cases} gave data", read.get());
 }

@@ -12,11 +12,14 @@ use crate::tests::compile;
 
 /// Each has the kinds of variable that its neighbours can have.
 fn stages() -> Vec<Vec<u8>> {
-    let resources = "layout(constant_id = 0) const int count = 2;
+    let resources = "#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Node; layout(buffer_reference) buffer Node { Node next[2]; float value; };
+        layout(binding = 2) uniform Root { Node root; }; layout(binding = 3, r32f) uniform imageCube cubes[2];
+        layout(constant_id = 0) const int count = 2;
         layout(binding = 0) buffer B { mat3 matrices[count + 1]; float rest[]; } buffers[2];
         layout(binding = 1) uniform sampler2DShadow shadow; layout(push_constant) uniform P { float pushed; };
         struct Pair { mat2 matrix; int numbers[2]; dvec3 wide; };
-        void work() { buffers[1].rest[0] = textureLod(shadow, vec3(pushed), 0); }";
+        void work() { buffers[1].rest[0] = textureLod(shadow, vec3(pushed), 0); imageStore(cubes[1], ivec3(0), vec4(root.value)); }";
     let sources = [
         (
             "vert",
