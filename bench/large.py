@@ -164,13 +164,15 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="the case folder to write")
     parser.add_argument("--shape", choices=SHAPES, default="calls", help="many functions, a huge one, or deep nests")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--debug-records", action="store_true", help="with the source and its lines, as by -gVS")
     options = parser.parse_args()
     out: Path = options.out
     out.mkdir(parents=True, exist_ok=True)
 
     def compile_shader(count: int) -> int:
         source = shader(SHAPES[options.shape](count, random.Random(options.seed)))
-        run_tool(["glslang", "-V", "--stdin", "-S", "frag", "-o", out / "input.spv"], source)
+        flags = ["-gVS"] if options.debug_records else []
+        run_tool(["glslang", "-V", *flags, "--stdin", "-S", "frag", "-o", out / "input.spv"], source)
         return (out / "input.spv").stat().st_size
 
     bytes_per_statement = compile_shader(SAMPLE_STATEMENTS) / SAMPLE_STATEMENTS
