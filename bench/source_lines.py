@@ -117,6 +117,7 @@ def emptied_forms(line: str, before: list[str]) -> Iterator[str]:
     if re.match(r"\s*return\b", line):
         yield [match[1] for each in before if (match := re.match(rf"({TYPE}) \w+\(", each))][-1] + " unset; return unset;"
     if loop := re.match(r"\s*(?:\[\[\w+\]\] )?for ?\(([^;]*);", line):
+        yield f"{loop[1]};" + "{" * opened
         yield f"for ({loop[1]}; false;)" + "{" * opened
     if re.match(r"\s*if\b", line):
         yield "if (false)" + "{" * opened

@@ -22,7 +22,11 @@ pub fn driver_variables(content: &BundleContent) -> Vec<DriverVariable> {
     for (name, value) in env::vars_os() {
         let Some(name) = name.to_str().filter(|name| steers_vulkan(name)) else { continue };
         let value = value.to_string_lossy();
-        let shared = content.shareable(&value);
+        // As a word of a command: in a tool's output, the value of any variable would be hidden.
+        let shared = match &content.secrets {
+            Some(secrets) => String::from_utf8_lossy(&secrets.hide_in_word(value.as_bytes())).into_owned(),
+            None => value.to_string(),
+        };
         let is_portable = !is_path(name, &value) && shared == value;
         variables.push(DriverVariable { name: name.to_owned(), value: shared, is_portable });
     }
