@@ -92,10 +92,13 @@ class Build:
         result = self.folder / "result.spv"
         command = [*spirv_shrink(1), self.module, "-o", result, "--", self.case / "test.sh"]
         said = subprocess.run(command, cwd=self.folder, capture_output=True, check=True, text=True).stderr
-        named = re.findall(r"^    (\S+):(\d+)", said.partition("came from:")[2], flags=re.MULTILINE)
+        named = re.findall(r"^    (?:(\S+):|line )(\d+)", said.partition("came from:")[2], flags=re.MULTILINE)
         code = output_of("spirv-dis", result).partition("= OpFunction ")[2].splitlines()[1:]
         frame = r"Op(Function|Label|Return|Branch |Variable|Unreachable)|OpExtInst %\w+ %\w+ (Debug|\d)"
-        return [(Path(file), int(line)) for file, line in named], any(not re.search(frame, line) for line in code)
+        # A line without a file is emptied in each source.
+        sources = sorted(self.folder.glob("source.*"))
+        places = [(source, int(line)) for file, line in named for source in ([Path(file)] if file else sources)]
+        return places, any(not re.search(frame, line) for line in code)
 
     def empty(self, source: Path, number: int) -> None:
         """Gives a line the first of its emptied forms with which the source still compiles."""
@@ -147,7 +150,7 @@ def measure(case: Path, flag: str) -> Trial:
             named, needs_code = build.reduce()
             if not needs_code and not trial.rounds:
                 return Trial("needs no code")
-            numbers = [number for _, number in named]
+            numbers = list(dict.fromkeys(number for _, number in named))
             is_stuck = not numbers or numbers in trial.rounds
             trial.rounds.append(numbers)
             if is_stuck:

@@ -6,9 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
 
 use super::definitions::words_of;
-use crate::module::{Id, InstructionIndex, Module, indexed};
+use crate::module::{Id, Instruction, InstructionIndex, Module, indexed};
 
 const DEBUG_SET: &str = "NonSemantic.Shader.DebugInfo.";
+/// The number of `spirv-link` among the generators.
+const LINKER: u32 = 17;
 const DEBUG_SOURCE: u32 = 35;
 const DEBUG_LINE: u32 = 103;
 const DEBUG_NO_LINE: u32 = 104;
@@ -16,7 +18,7 @@ const DEBUG_NO_LINE: u32 = 104;
 /// Written as `FILE:LINE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceLine<'a> {
-    /// Empty where the compiler had no name for it.
+    /// Empty where the compiler had no name for it, or the name cannot be trusted.
     pub file: &'a str,
     pub line: u32,
 }
@@ -83,6 +85,14 @@ impl SourceLines {
         let mut files = FxHashMap::default();
         for Position { file, .. } in changes.iter().filter_map(|(_, position)| *position) {
             files.entry(file).or_insert_with(|| strings.get(&file).map(|name| name.first_text()).unwrap_or_default());
+        }
+        // spirv-link does not renumber the lines of any module but the first, so they all name that one's files.
+        let mut source_files =
+            module.instructions.iter().filter(|each| each.op == Op::Source).filter_map(Instruction::leading);
+        if module.header.generator >> 16 == LINKER
+            && source_files.any(|[_language, _version, file]| !files.contains_key(&file))
+        {
+            files.values_mut().for_each(String::clear);
         }
         Self { changes, files }
     }

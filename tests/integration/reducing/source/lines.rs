@@ -80,6 +80,22 @@ fn each_module_leads_to_its_own_source_after_a_link_is_cut() {
 }
 
 #[test]
+fn a_linked_module_never_leads_to_the_wrong_file() {
+    let workspace = mirror("-g");
+    compile(&workspace, "first.vert", "#version 450\nvoid main() {\n  gl_PointSize = 1.0;\n}", "-g -o first.spv");
+    compile(
+        &workspace,
+        "second.comp",
+        "#version 450\nint a; void main() {\n  a = bitfieldReverse(a);\n}",
+        "-g -o second.spv",
+    );
+    succeed(tool("spirv-link").current_dir(workspace.folder()).args(["first.spv", "second.spv", "-o", "in.spv"]));
+    let outcome = workspace.shrink("in.spv -o out.spv -j1 ./check.sh").exits(0);
+    // The second is for a linker that renumbers its lines.
+    assert!(matches!(named(&outcome)[..], ["line 3" | "second.comp:3  a = bitfieldReverse(a);"]), "{}", outcome.stderr);
+}
+
+#[test]
 fn operations_come_before_loads_and_stores_and_five_lines_are_named() {
     let workspace = Workspace::new();
     let source = "#version 450\nlayout(binding = 0) buffer Cells { int a, b; };\nvoid main() {\n\

@@ -7,7 +7,8 @@ use crate::drivers::rig::Rig;
 fn the_report_states_them_and_the_script_sets_those_that_are_no_path() {
     let rig = Rig::new();
     rig.compile("a.comp", "layout(binding = 0) buffer Numbers { float a; }; void main() { a /= 4.0; }");
-    let mut command = rig.on_lavapipe("a.comp.spv -o out.spv --step-limit 1 --vulkan --grep . --anonymize --report bundle");
+    let mut command =
+        rig.on_lavapipe("a.comp.spv -o out.spv --step-limit 1 --vulkan --grep . --anonymize --report bundle");
     command.env("LP_NUM_THREADS", "1").env("RADV_DEBUG", "it's $odd").env("VK_API_TOKEN", "hunter2");
     Outcome::of(&mut command).exits(0);
     let (report, script) = (rig.text("bundle/report.md"), rig.text("bundle/repro.sh"));
