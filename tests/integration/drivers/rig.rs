@@ -94,7 +94,9 @@ impl Rig {
         let outcome = Outcome::of(&mut command);
         let findings = fs::read_to_string(log)
             .unwrap_or_else(|_| panic!("the validation layer was not loaded; {INSTALL}\n{}", outcome.stderr));
-        assert!(!findings.contains("Validation Error"), "{findings}");
+        // A layer that is older than the driver does not know the structures of its newest features.
+        let is_error = |line: &str| line.contains("Validation Error") && !line.contains("unknown VkStructureType");
+        assert!(!findings.lines().any(is_error), "{findings}");
         // Some versions of the layer greet on standard output.
         let printed = outcome.exits(0).stdout;
         serde_json::from_str(&printed[printed.find('{').unwrap()..]).unwrap()
