@@ -43,7 +43,10 @@ impl FolderLock {
 
 impl Drop for FolderLock {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
+        // We never write to it, so any content is someone else's.
+        if self.path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+            let _ = fs::remove_file(&self.path);
+        }
         for folder in &self.made_folders {
             let _ = fs::remove_dir(folder);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use spirv::Op;
 
-use crate::module::Module;
+use crate::module::{Instruction, Module};
 use crate::process::digest;
 
 /// These only carry values to and from the code that goes wrong, and differ with the shader's buffers.
@@ -33,6 +33,9 @@ const PLUMBING: &[Op] = &[
     Op::Line,
     Op::NoLine,
 ];
+
+const TELLING_TYPES: &[Op] =
+    &[Op::TypeBool, Op::TypeFloat, Op::TypeVector, Op::TypeMatrix, Op::TypeArray, Op::TypeRuntimeArray, Op::TypeImage];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cause {
@@ -79,15 +82,26 @@ impl Cause {
     }
 }
 
+/// Code that only moves values goes wrong for what it moves, so its types then stand in.
 fn operations(module: &[u8]) -> BTreeSet<String> {
     let instructions = Module::parse(module).map(|module| module.instructions).unwrap_or_default();
-    let code = instructions.iter().skip_while(|instruction| instruction.op != Op::Function);
-    code.filter(|instruction| !PLUMBING.contains(&instruction.op))
-        .map(|instruction| match (instruction.op, instruction.operands.get(1)) {
-            (Op::ExtInst, Some(number)) => format!("OpExtInst {}", number.word),
-            (op, _) => format!("Op{op:?}"),
-        })
-        .collect()
+    let (globals, code) = instructions.split_at(instructions.iter().take_while(|it| it.op != Op::Function).count());
+    let computed = globals.iter().filter(|instruction| instruction.op == Op::SpecConstantOp);
+    let operations: BTreeSet<String> =
+        computed.chain(code).filter(|instruction| !PLUMBING.contains(&instruction.op)).map(name).collect();
+    if !operations.is_empty() {
+        return operations;
+    }
+    globals.iter().filter(|instruction| TELLING_TYPES.contains(&instruction.op)).map(name).collect()
+}
+
+fn name(instruction: &Instruction) -> String {
+    match (instruction.op, &instruction.operands[..]) {
+        (Op::ExtInst, [_, number, ..]) | (Op::SpecConstantOp, [number, ..]) => {
+            format!("Op{:?} {}", instruction.op, number.word)
+        }
+        (op, _) => format!("Op{op:?}"),
+    }
 }
 
 #[cfg(test)]
@@ -97,6 +111,16 @@ mod tests {
     fn cause(passes: Option<&str>, operations: &[&str]) -> Cause {
         let operations = operations.iter().map(|&name| name.to_owned()).collect();
         Cause { symptoms: String::new(), passes: passes.map(str::to_owned), operations }
+    }
+
+    #[test]
+    fn computed_constants_count_as_code_and_types_only_where_there_is_none() {
+        let header = [spirv::MAGIC_NUMBER, 0x1_0000, 0, 9, 0];
+        let of = |body: &[u32]| Vec::from_iter(operations(&crate::module::words::to_bytes([&header, body].concat())));
+        let float = [3 << 16 | Op::TypeFloat as u32, 1, 32];
+        let negated = [5 << 16 | Op::SpecConstantOp as u32, 1, 2, Op::SNegate as u32, 3];
+        assert_eq!(of(&float), ["OpTypeFloat"]);
+        assert_eq!(of(&[&float[..], &negated].concat()), ["OpSpecConstantOp 126"]);
     }
 
     #[test]

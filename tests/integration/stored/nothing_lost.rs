@@ -155,6 +155,7 @@ impl Story {
     }
 }
 
+/// `SHRINK_STORIES` sets how many seeds are tried.
 #[test]
 fn no_file_of_the_users_and_no_finished_result_is_ever_gone() {
     let seeds = std::env::var("SHRINK_STORIES").map_or(3, |count| count.parse().unwrap());
