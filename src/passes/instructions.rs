@@ -15,6 +15,13 @@ pub fn delete(module: &Analysis) -> Vec<Edit> {
     decoded.map(|(at, _)| DELETE_INSTRUCTION.at(at).removing()).collect()
 }
 
+/// The operands that can go once they are unused. A parameter cannot.
+fn computed_operands(module: &Analysis, user: &Instruction) -> impl Iterator<Item = Id> {
+    let is_computed = |id: &Id| module.is_local(*id) && module.type_of(*id).is_some();
+    let is_parameter = |id: &Id| module.op_of(module.origin(*id)) == Op::FunctionParameter;
+    user.used_ids().filter(move |id| is_computed(id) && !is_parameter(id))
+}
+
 pub fn bypass(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (at, instruction) in module.body_instructions() {
@@ -93,7 +100,7 @@ static DELETE_INSTRUCTION: Move = Move::new("delete", 0.5, Risk::Safe, |draft, s
         && draft.base.length(result.ty).is_none()
         && let Some(constant) = draft.traced_constant(result)
     {
-        instruction.used_ids().for_each(|used| draft.release(used));
+        computed_operands(draft.base, instruction).for_each(|used| draft.release(used));
         return draft.bypass(site.at, constant);
     }
     DELETE(draft, site)

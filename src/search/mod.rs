@@ -16,9 +16,6 @@ pub use tuning::TUNING;
 
 /// The chance that a pass gives an edit, corrected by how its kind has done on the cases that were used for tuning.
 pub fn corrected(kind: &str, chance: f64) -> f64 {
-    if let Some(power) = TUNING.powers.split(',').find_map(|each| each.strip_prefix(kind)?.strip_prefix(':')) {
-        return chance.powf(power.parse().unwrap());
-    }
     let correction = CORRECTIONS.iter().find(|(name, _)| *name == kind);
     correction.map_or(chance, |(_, exponent)| chance.powf(exponent.powf(TUNING.corrections)))
 }

@@ -55,8 +55,6 @@ tuning! {
     /// Among this many likely edits of one kind, about as many fail as among any larger number, since a failure needs
     /// few things however many there are.
     long_list: f64 = 4.0,
-    /// Powers in place of the fitted ones, as `inline:0.5,bypass:2`.
-    powers: String = String::new(),
     /// The prior of an edit counts for this many verdicts on its move.
     kind_weight: f64 = 1.0,
     /// That of its move counts for this many verdicts at like sites.
@@ -108,7 +106,7 @@ tuning! {
     /// The most finds that are expected of all links together, since few of them lead anywhere.
     linked_finds: f64 = 0.7,
     /// The finds that are expected shortly before the latest one, where code that belongs with it usually is.
-    near_finds: f64 = 0.1,
+    near_finds: f64 = 0.04,
     /// The finds that are expected with nothing to point to them.
     unrelated_finds: f64 = 0.06,
     /// So many finds without a link are put down to chance, and are no sign of more.
@@ -153,7 +151,7 @@ tuning! {
     renumbering_trust: u32 = 7,
 
     /// A probe of at least this chance is taken to be interesting without a run, until that is in doubt.
-    presumed_chance: f64 = 0.8,
+    presumed_chance: f64 = 0.69,
     /// It is in doubt once the noes since have brought its odds below this.
     doubtful_odds: f64 = 1.0,
     /// It gets its run before any probe that is less likely than this, which would hardly make it needless.

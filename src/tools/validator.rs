@@ -155,11 +155,30 @@ impl Validator {
         let files: Vec<(String, &[u8])> =
             (0..).zip(all).map(|(number, file)| (format!("candidate-{number}.spv"), file)).collect();
         let output = self.run_on_folder(&files, cancel)?;
-        let Ending::Exited(1..=100) = output.ending else { return Ok(None) };
+        match output.ending {
+            Ending::Exited(1..=100) => {}
+            Ending::Exited(0) | Ending::TimedOut => return Ok(None),
+            _ => return self.ask_in_halves(modules, cancel),
+        }
         Ok(complaints_by_file(&output.stderr, files.len()).and_then(|mut answers| {
             let about_modules = answers.split_off(2);
             (!answers.contains(&Answer::Valid)).then_some(about_modules)
         }))
+    }
+
+    /// Finds the module that has made the validator crash.
+    fn ask_in_halves(&self, modules: &[&[u8]], cancel: &Cancel) -> Result<Option<Vec<Answer>>> {
+        let mut answers = Vec::new();
+        for half in modules.chunks(modules.len().div_ceil(2).max(1)) {
+            match half {
+                [only] => answers.push(self.ask(only, cancel)?),
+                _ => match self.ask_together(half, cancel)? {
+                    Some(more) => answers.extend(more),
+                    None => return Ok(None),
+                },
+            }
+        }
+        Ok(Some(answers))
     }
 
     fn run_on_folder(&self, files: &[(String, &[u8])], cancel: &Cancel) -> Result<ToolOutput> {

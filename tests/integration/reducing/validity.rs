@@ -163,6 +163,18 @@ fn a_validator_that_judges_folders_is_started_less_for_the_same_result() {
 }
 
 #[test]
+fn a_module_that_crashes_the_validator_does_not_take_its_folder_along() {
+    let workspace = Workspace::new();
+    let crashes = r#"for file in "$module" "$module"/*.spv; do
+  [ -f "$file" ] && spirv-dis "$file" 2>&1 | grep -q 'OpEntryPoint Vertex' && echo >>"$OUTSIDE/crashes" && kill -SEGV $$
+done"#;
+    let singly =
+        reduce_with_validator(&workspace, &format!("[ -f \"$module\" ] || exit 1; {crashes}; exec spirv-val \"$@\""));
+    assert_eq!(reduce_with_validator(&workspace, &format!("{crashes}; {JUDGES_FOLDERS}")).0, singly.0);
+    assert!(workspace.log("crashes").len() > 2);
+}
+
+#[test]
 fn a_validator_that_passes_any_folder_is_asked_about_each_module() {
     let workspace = Workspace::new();
     reduce_with_validator(&workspace, r#"[ -d "$module" ] || exec spirv-val "$@""#);
