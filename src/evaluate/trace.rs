@@ -23,7 +23,6 @@ pub struct Trace {
 
 impl Trace {
     /// Whether a module that was made from the traced one is defined on the same data too.
-    #[allow(dead_code)]
     pub fn stays_defined(&self, candidate: &Module, options: &DataOptions, cancel: &Cancel) -> bool {
         let images = if self.leaves_images { Images::Any } else { Images::Ours };
         let shader = Shader::new(candidate, options, Watch::Nothing, cancel);

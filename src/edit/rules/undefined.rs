@@ -25,7 +25,6 @@ pub fn is_added(old: &Analysis, new: &Analysis) -> bool {
 }
 
 /// Whether a pointer or an image has lost `NonUniform`. The evaluator cannot see that where it runs one vertex or pixel.
-#[allow(dead_code)]
 pub fn drops_non_uniform(old: &Analysis, new: &Module) -> bool {
     let is_picked_at_run_time = |chain: &Instruction| {
         let Some(OpAccessChain { base, indices: [index, ..] }) = OpAccessChain::of(chain) else { return false };
