@@ -20,6 +20,7 @@ const MOST_CONSTANTS: usize = 6;
 /// The instructions that are taken to be in the way.
 const MOST_OBSTACLES: usize = 12;
 const ARRAY_LENGTHS: [u32; 2] = [1 << 12, 1 << 16];
+const IMAGE_SIDES: [u32; 3] = [32, 128, 512];
 
 /// Something in the data that the search can set.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +34,9 @@ pub enum Input {
 pub enum Change {
     Set(Vec<(Input, Setting)>),
     ArrayLength(u32),
+    ImageSide(u32),
+    /// The integer there gets a buffer to point to.
+    Address(Place),
 }
 
 impl Change {
@@ -40,6 +44,8 @@ impl Change {
         let mut options = options.clone();
         match self {
             Self::ArrayLength(length) => options.array_length = Some(*length),
+            Self::ImageSide(side) => options.image_side = Some(*side),
+            Self::Address(place) => drop(options.addresses.insert(*place)),
             Self::Set(settings) => {
                 for &(input, setting) in settings {
                     match input {
@@ -111,6 +117,8 @@ impl Attempt {
     pub fn events(&self) -> Vec<Event> {
         let diagnostics = &self.execution.diagnostics;
         let mut events = Vec::from_iter(diagnostics.first_guess.map(Event::Guessed));
+        events.extend(diagnostics.first_unmodelled.map(Event::Guessed));
+        events.extend(diagnostics.outside_image.map(|it| Event::Violated(it.origin.kind, it.origin.at)));
         events.extend(diagnostics.violations.iter().map(|each| Event::Violated(each.origin.kind, each.origin.at)));
         for (watched, observed) in &self.execution.observed {
             match (*watched, observed) {
@@ -166,15 +174,68 @@ impl Attempt {
         inputs
     }
 
+    /// Larger images, if the run went outside one.
+    pub fn image_changes(&self, given: &DataOptions) -> impl Iterator<Item = Change> {
+        let is_wanted = self.execution.diagnostics.outside_image.is_some() && given.image_side.is_none();
+        IMAGE_SIDES
+            .into_iter()
+            .filter(move |side| is_wanted && Some(*side) > self.options.image_side)
+            .map(Change::ImageSide)
+    }
+
+    /// The changes that are about more than one value: larger arrays and images, addresses, and a smaller workgroup.
+    fn changes_of_shape(&self, module: &Module, dependencies: &Dependencies, given: &DataOptions) -> Vec<Change> {
+        let diagnostics = &self.execution.diagnostics;
+        let inputs_behind = |at| {
+            let inputs = dependencies
+                .sources(at)
+                .into_iter()
+                .flat_map(|at| self.inputs_of(&module.instructions[at as usize], at));
+            inputs.filter(|(input, _)| is_free(*input, given))
+        };
+        let mut changes = Vec::new();
+        let makes_pointer = |at: &InstructionNumber| {
+            let ty = module.instructions.get(*at as usize).and_then(|each| self.interface.declarations.ty(each.ty?));
+            ty.is_some_and(|ty| ty.is_address())
+        };
+        for (input, scalar) in
+            diagnostics.first_unmodelled.filter(makes_pointer).into_iter().flat_map(inputs_behind).take(MOST_INPUTS)
+        {
+            if let Input::Scalar(place @ Place { block: Block::PushConstants | Block::Buffer(_), offset }) = input
+                && !scalar.is_float()
+                && offset.is_multiple_of(8)
+            {
+                changes.push(Change::Address(place));
+            }
+        }
+        changes.extend(self.image_changes(given));
+        match diagnostics.first_violation().map(|violation| violation.origin.kind) {
+            Some(UndefinedKind::OutOfBounds) if given.array_length.is_none() => {
+                let longer = ARRAY_LENGTHS.into_iter().filter(|length| Some(*length) > self.options.array_length);
+                changes.extend(longer.map(Change::ArrayLength));
+            }
+            Some(UndefinedKind::Race) => {
+                let gives_size = |each: &Instruction| {
+                    each.op == Op::ExecutionModeId
+                        || (each.is_constant()
+                            && each
+                                .id
+                                .is_some_and(|id| self.interface.declarations.decorations.has(id, Decoration::BuiltIn)))
+                };
+                let sizes = (0..)
+                    .zip(&module.instructions)
+                    .filter(|(_, each)| gives_size(each))
+                    .flat_map(|(at, _)| inputs_behind(at));
+                changes.push(Change::Set(sizes.map(|(input, scalar)| (input, Setting { scalar, bits: 1 })).collect()));
+            }
+            _ => {}
+        }
+        changes
+    }
+
     /// The changes to try, the likeliest first. None touches what `given` sets.
     pub fn changes(&self, module: &Module, dependencies: &Dependencies, given: &DataOptions) -> Vec<Change> {
-        let mut changes = Vec::new();
-        let is_out_of_bounds =
-            self.execution.diagnostics.first_violation().is_some_and(|it| it.origin.kind == UndefinedKind::OutOfBounds);
-        if is_out_of_bounds && given.array_length.is_none() {
-            let longer = ARRAY_LENGTHS.into_iter().filter(|length| Some(*length) > self.options.array_length);
-            changes.extend(longer.map(Change::ArrayLength));
-        }
+        let mut changes = self.changes_of_shape(module, dependencies, given);
         let declarations = &self.interface.declarations;
         let invocations = self.interface.workgroup_size.map(|size| size.into_iter().map(f64::from).product());
         let mut lists = Vec::new();
@@ -216,7 +277,7 @@ impl Attempt {
 fn is_free(input: Input, given: &DataOptions) -> bool {
     match input {
         Input::SpecConstant(id) => !given.specializations.contains_key(&id),
-        Input::Scalar(place) if given.values.contains_key(&place) => false,
+        Input::Scalar(place) if given.values.contains_key(&place) || given.addresses.contains(&place) => false,
         Input::Scalar(Place { block: Block::PushConstants, .. }) => given.push_constants.is_none(),
         Input::Scalar(Place { block: Block::Buffer(binding), .. }) => !given.buffers.contains_key(&binding),
         Input::Scalar(_) => true,

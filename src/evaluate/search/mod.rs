@@ -46,8 +46,13 @@ pub fn further_data(
     // Zeros come last, since little depends on a value that is multiplied by them.
     for &seed in seeds.iter().filter(|seed| **seed != 0).chain(seeds.iter().filter(|seed| **seed == 0)) {
         starts.extend(search.attempt(DataOptions { seed, ..given.clone() }));
-        if starts.last().is_some_and(|start| start.score(&module).result == Stored::Value) {
-            return starts.pop().and_then(|start| with_distinct_texels(&start)).into_iter().collect();
+        if let Some(start) = starts.pop_if(|start| start.score(&module).result == Stored::Value) {
+            // What it does outside our images is not compared, so larger ones may show more.
+            let larger: Vec<_> = start.image_changes(given).map(|change| change.applied_to(&start.options)).collect();
+            let mut attempts = larger.into_iter().filter_map(|options| search.attempt(options));
+            let inside = attempts.find(|attempt| attempt.execution.diagnostics.outside_image.is_none());
+            let distinct = with_distinct_texels(inside.as_ref().unwrap_or(&start));
+            return inside.map(|inside| inside.options).into_iter().chain(distinct).collect();
         }
     }
     let Some(found) = search.improve(starts) else { return Vec::new() };
@@ -157,6 +162,7 @@ impl Search<'_> {
             }
         };
         try_without(&mut found, &|options| options.array_length = given.array_length);
+        try_without(&mut found, &|options| options.image_side = given.image_side);
         for id in all.specializations.keys().filter(|id| !given.specializations.contains_key(id)) {
             try_without(&mut found, &|options| options.specializations.retain(|other, _| other != id));
         }

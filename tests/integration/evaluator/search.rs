@@ -47,3 +47,20 @@ fn texels_are_told_apart_once_the_seeds_show_nothing() {
         "layout(binding = 2) uniform sampler1D row; void main() { f[0] = textureLod(row, f[1] * 0.0 + 0.3, 0.0).x; }";
     miscompiled(1, source, "--step-limit 0").1.exits(0).says("@texels=distinct");
 }
+
+#[test]
+fn an_image_is_made_large_enough() {
+    let source = "layout(binding = 2, r32f) uniform image2D picture;
+        void main() { imageStore(picture, ivec2(100, 7), vec4(f[0] + 1.0)); v[0] = 1u; }";
+    miscompiled(1, source, "--step-limit 0").1.exits(0).says("@image-size=128");
+}
+
+#[test]
+fn an_integer_that_becomes_a_pointer_gets_a_buffer() {
+    let source = "#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+        layout(buffer_reference, std430) buffer Cell { float value; };
+        layout(push_constant) uniform Job { uvec2 source, target; };
+        void main() { Cell(target).value = Cell(source).value + 1.0; }";
+    miscompiled(1, source, "--step-limit 0").1.exits(0).says("push@0=address").says("push@8=address");
+}
