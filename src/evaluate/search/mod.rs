@@ -29,6 +29,9 @@ const RUN_LIMITS: Limits = Limits { step_limit: 5_000_000, is_tolerant: true };
 const RUN_COST: u64 = 20_000;
 const INSTRUCTION_COST: u64 = 40;
 
+/// Other draws of the small numbers of seeds 1 and 2. They also change the texels, which the search cannot set.
+const FURTHER_SEEDS: [u64; 4] = [5, 6, 9, 13];
+
 /// Data to try after `given` on each of `seeds`: values that reach a store if no seed does, and images whose texels differ.
 ///
 /// With `is_for_device`, the shader has to stay within our images.
@@ -55,7 +58,10 @@ pub fn further_data(
             return inside.map(|inside| inside.options).into_iter().chain(distinct).collect();
         }
     }
-    let Some(found) = search.improve(starts) else { return Vec::new() };
+    let mut further =
+        FURTHER_SEEDS.into_iter().filter_map(|seed| search.attempt(DataOptions { seed, ..given.clone() }));
+    let by_seed = further.find(|attempt| attempt.score(&module).result == Stored::Value);
+    let Some(found) = by_seed.or_else(|| search.improve(starts)) else { return Vec::new() };
     let found = search.without_needless_changes(found);
     let distinct = with_distinct_texels(&found);
     [found.options].into_iter().chain(distinct).collect()
