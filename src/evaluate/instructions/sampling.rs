@@ -105,7 +105,7 @@ impl Lookup {
         let sampler = processor.memory.region(Address::from_bits(registers[self.handles.end - 1].bits))?;
         let is_depth = image.format.encoding == TexelEncoding::Depth;
         let is_fitting = sampler.kind == RegionKind::Handle { compares: form.compares } && (is_depth || !form.compares);
-        // At the corner of a cube, a gather has only three texels, and the fourth is left to the device.
+        // A gather from a cube may reach into other faces, which is not modelled.
         if !is_fitting || (form.gathers && self.shape.dim == Dim::DimCube) {
             return None;
         }
