@@ -1,6 +1,6 @@
 //! Gives each variable its memory, and fills that with the data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -26,6 +26,7 @@ pub struct Variables<'a> {
     descriptors: FxHashMap<Id, &'a Descriptor>,
     /// The variables that the code uses, but for samplers.
     at_binding: BTreeMap<Binding, Vec<&'a Descriptor>>,
+    compared_bindings: BTreeSet<Binding>,
     /// The regions of each buffer and storage image, which several variables may share.
     regions: BTreeMap<Binding, Range<usize>>,
     push_constants: usize,
@@ -98,6 +99,11 @@ impl<'a> Variables<'a> {
             data,
             descriptors: interface.used_descriptors().map(|descriptor| (descriptor.variable, descriptor)).collect(),
             at_binding,
+            compared_bindings: interface
+                .used_descriptors()
+                .filter(|each| each.compared)
+                .map(|each| each.binding)
+                .collect(),
             regions,
             push_constants,
             workgroup_blocks: None,
@@ -198,7 +204,9 @@ impl<'a> Variables<'a> {
                 let is_like =
                     |other: &&Descriptor| other.resource.image() == ty && other.compared == descriptor.compared;
                 let is_sure = self.at_binding.get(&binding).is_some_and(|variables| variables.iter().all(is_like));
-                let mut region = Region::new(RegionKind::Handle { compares: descriptor.compared }, Vec::new(), WORD);
+                // An image and a sampler at one binding are one descriptor, whose sampler compares if either has a use for that.
+                let compares = self.compared_bindings.contains(&binding);
+                let mut region = Region::new(RegionKind::Handle { compares }, Vec::new(), WORD);
                 region.image = self.data.images.get(&binding).copied().filter(|_| is_sure);
                 add_region(builder, region)
             });

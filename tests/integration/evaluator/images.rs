@@ -81,6 +81,15 @@ fn a_plain_lookup_through_a_comparing_sampler_is_unknown() {
     assert_eq!(buffer_after(&compute(1, source), &[0, 0]), json!([1, null]));
 }
 
+#[test]
+fn a_sampler_compares_if_the_image_at_its_binding_is_compared() {
+    let source = "layout(binding = 1) uniform texture2D depths; layout(binding = 1) uniform sampler plain;
+        layout(binding = 2) uniform samplerShadow shadow;
+        void main() { v[0] = uint(textureLod(sampler2DShadow(depths, shadow), vec3(0.5, 0.5, -1.0), 0.0));
+            v[1] = uint(textureLod(sampler2D(depths, plain), vec2(0.5), 0.0).x); }";
+    assert_eq!(buffer_after(&compute(1, source), &[0, 0]), json!([1, null]));
+}
+
 const WORDS: &str = "#extension GL_EXT_buffer_reference : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
     layout(buffer_reference, std430, buffer_reference_align = 8) buffer Pair { uint first, second, third, fourth; };
