@@ -1,6 +1,7 @@
 //! With no option, the result shows the input's bug and can be loaded where the input can.
 
-use crate::common::{HAS_FDIV, SHADER, Workspace, assemble};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in};
+use crate::drivers::rig::Rig;
 
 /// `--first` miscompiles a sum in a module with a division, and `--second` drops the stores of any other.
 const TWO_MISCOMPILES: &str = r#"
@@ -88,4 +89,16 @@ fn the_time_of_the_first_run_is_for_all_seeds_and_tries_together() {
     let line = "in.spv -o out.spv --time-limit 1 --retries 2 --wrong-result -- ./tool {} {out}";
     workspace.shrink(line).exits(1);
     assert_eq!(workspace.log("runs").len(), 1);
+}
+
+#[test]
+fn on_a_driver_a_result_breaks_no_rule_of_vulkan_that_the_input_keeps() {
+    let rig = Rig::new();
+    rig.write("in.spv", assemble(&SHADER.replace("OriginUpperLeft", "OriginLowerLeft"), "spv1.0"));
+    rig.on_faulty_driver("crash", "in.spv -o out.spv --vulkan --temp-file-prefix tried-").exits(0);
+    for name in names_in(&rig.folder()).iter().filter(|name| name.starts_with("tried-")) {
+        let said = Outcome::of(rig.command("spirv-val").args(["--target-env", "vulkan1.0", name])).stderr;
+        assert!(said.is_empty() || said.contains("OriginLowerLeft"), "{said}");
+    }
+    rig.assert_reduced();
 }

@@ -113,6 +113,21 @@ fn the_second_format_keeps_its_names_for_each_check() {
     }
 }
 
+/// `tests/released/state-2` holds the first round that version 0.2.0 stored for this line.
+#[test]
+fn a_stored_first_round_keeps_its_noes_and_has_its_failures_run_again() {
+    let workspace = Workspace::new();
+    workspace.write("in/a.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
+    workspace.write("in/b.spv", include_bytes!("../../released/state-1/out.spv"));
+    let sample = "v2-cc7b0bef8b2b7064952b7d38c5c4b74a.triage";
+    workspace
+        .write(format!("state/{sample}"), std::fs::read(project_file("tests/released/state-2").join(sample)).unwrap());
+    let fails_if_long = r#"echo >>"$OUTSIDE/runs"; read -r l <{}; [ ${#l} -gt 0 ] || exit 0; n=0; while read -r l; do n=$((n + 1)); done <{}; [ $n -lt 9 ] || { echo error: too long; exit 3; }"#;
+    let mut command = workspace.shrink_command("in -o out --no-validate --step-limit 0 --state state --same-error");
+    Outcome::of(command.arg(fails_if_long).env("PATH", "/nowhere")).exits(0).says("Modules run: 2");
+    assert_eq!(workspace.log("runs").len(), 3, "the failing module, and the first and the last run of its reduction");
+}
+
 /// Every field of `released` is in `today`, with a value of the same kind.
 #[track_caller]
 fn assert_has_fields(today: &Value, released: &Value, path: &str) {

@@ -2,7 +2,8 @@
 
 use std::process::Stdio;
 
-use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, names_in, wait_until};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, wait_until};
+use crate::drivers::rig::{Rig, lavapipe};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
 const KILLS: usize = 20;
@@ -174,4 +175,17 @@ fn a_first_round_in_which_nothing_fails_is_not_stored() {
     let line = "in -o out --state state --step-limit 1 ./tool";
     workspace.shrink(line).exits(1);
     Outcome::of(workspace.shrink_command(line).env("LICENCE", "yes")).exits(0);
+}
+
+#[test]
+fn a_state_of_a_driver_is_used_after_the_program_has_moved() {
+    let rig = Rig::new();
+    let moved = rig.outside("spirv-shrink");
+    assert!(rig.command("cp").arg(PROGRAM).arg(&moved).status().unwrap().success());
+    let reduce = |program: &std::path::Path| {
+        let line = "in.spv -o out.spv --vulkan --build-only --grep version --step-limit 2 --state state --device";
+        Outcome::of(rig.command(program).args(line.split(' ')).arg(lavapipe())).exits(0)
+    };
+    reduce(PROGRAM.as_ref()).never_says("Resuming");
+    reduce(&moved).says("Resuming");
 }
