@@ -45,7 +45,7 @@ fn the_commands_of_the_readme_work_on_the_examples() {
     for call in calls(&readme) {
         let rig = Rig::new();
         rig.plant_optimizer_bugs();
-        succeed(rig.command("cp").arg("-R").arg(project_file("examples/.")).arg("."));
+        succeed(rig.command("cp").arg("-R").arg(project_file("examples").join(".")).arg("."));
         let line = format!("--step-limit 12 {call}");
         let outcome = if call.contains("--vulkan") {
             // The planted bug of the driver is in a division, so a shader with one takes the example's place.

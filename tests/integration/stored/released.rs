@@ -47,12 +47,13 @@ fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
     assert_eq!(workspace.text(format!("state/{name}")), verdicts);
 }
 
-/// `tests/released/state-2` holds the state that version 0.2.0 wrote for these two lines.
-#[test]
-fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
+/// The samples hold the states that versions 0.2.0 and 0.3.0 wrote for these two lines.
+#[track_caller]
+fn assert_gives_back_verdicts_and_best_module(sample: &str) {
     let workspace = Workspace::new();
     workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
-    Outcome::of(workspace.command("cp").arg("-R").arg(project_file("tests/released/state-2")).arg("state")).exits(0);
+    Outcome::of(workspace.command("cp").arg("-R").arg(project_file("tests/released").join(sample)).arg("state"))
+        .exits(0);
     let with_error = format!("({WANTS_IMPORT}) || exit 0; echo error: bad id 7; exit 3");
     for (check, line) in [("", WANTS_IMPORT), ("--same-error", &with_error)] {
         let options = format!("in.spv -o out.spv --no-validate --step-limit 0 --state state {check}");
@@ -62,6 +63,16 @@ fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
         assert!(workspace.read("out.spv").len() < 100);
         std::fs::remove_file(workspace.path("out.spv")).unwrap();
     }
+}
+
+#[test]
+fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
+    assert_gives_back_verdicts_and_best_module("state-2");
+}
+
+#[test]
+fn a_state_of_the_third_format_gives_back_its_verdicts_and_its_best_module() {
+    assert_gives_back_verdicts_and_best_module("state-3");
 }
 
 /// The names are those that releases 0.1 and 0.2 gave. The records are those of today's search, so each one is of use.

@@ -101,7 +101,9 @@ fn what_the_command_itself_writes_is_no_change() {
 #[test]
 fn a_resume_with_a_lower_limit_keeps_the_better_result_and_validates_no_candidate_again() {
     let workspace = Workspace::new();
-    workspace.script("validator", r#"echo >>"$OUTSIDE/validations"; exec spirv-val "$@""#);
+    // It takes no folder, so that each line of the log is one module.
+    let count = r#"for last; do :; done; [ -d "$last" ] && exit 1; echo >>"$OUTSIDE/validations""#;
+    workspace.script("validator", &format!("{count}; exec spirv-val \"$@\""));
     let line = "in.spv -o out.spvasm -j1 --validator ./validator --state state ./check.sh";
     workspace.shrink(line).exits(0);
     let (result, validations) = (workspace.text("out.spvasm"), workspace.log("validations").len());
