@@ -1,6 +1,9 @@
 //! `repro.sh`: the command and its checks in plain POSIX shell.
 
 use std::ffi::OsStr;
+use std::path::MAIN_SEPARATOR_STR;
+
+use bstr::ByteSlice;
 
 use super::audience::BundleReaders;
 use super::command_words::is_bare;
@@ -146,7 +149,7 @@ fn run_command(script: &mut ShellScript, content: &BundleContent, command: &User
         UserCommand::Words(words) => words.clone(),
         UserCommand::ShellLine(line) => vec!["sh".into(), "-c".into(), line.clone()],
     };
-    script.push(quote(words[0].as_encoded_bytes()));
+    script.push(quote(words[0].as_encoded_bytes().replace(MAIN_SEPARATOR_STR, "/")));
     for word in &words[1..] {
         script.push(" ");
         script.push(with_paths(word, content.tested.len()));

@@ -5,7 +5,7 @@
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -121,7 +121,7 @@ impl BatchFile<'_> {
         let BundleReaders { content, packing } = self.readers;
         let findings = content.findings;
         for (name, tool) in &packing.tools {
-            let folder = tool.parent().filter(|_| tool.file_name() == Some(name));
+            let folder = tool.parent().filter(|_| is_found_as(tool, name));
             self.tests
                 .extend(folder.map(|it| format!(r#"if "%n%"=="1" set "PATH={};%PATH%""#, literal(it.as_os_str()))));
         }
@@ -219,7 +219,19 @@ impl BatchFile<'_> {
     }
 
     fn line(&self, command: &UserCommand) -> String {
-        command_line(command, &Vec::from_iter(self.readers.content.tested.iter().map(|file| file.name.as_str())))
+        let BundleReaders { content, packing } = self.readers;
+        let mut command = command.clone();
+        if let UserCommand::Words(words) = &mut command {
+            let program = Path::new(&words[0]);
+            let source = packing.files.get(program.strip_prefix(".").unwrap_or(program));
+            let interpreter = platform::interpreter_of(source.map_or(program, PathBuf::as_path));
+            // `repro.sh` can link a tool under a new name, as for two releases of it. Here it goes by its path.
+            if let Some(tool) = packing.tools.get(&words[0]).filter(|tool| !is_found_as(tool, &words[0])) {
+                words[0] = tool.into();
+            }
+            words.splice(..0, interpreter);
+        }
+        command_line(&command, &Vec::from_iter(content.tested.iter().map(|file| file.name.as_str())))
     }
 
     fn expect_status(&mut self, status: i32) {
@@ -270,6 +282,11 @@ fn fixed_words(pattern: &str) -> Vec<String> {
     words
 }
 
+/// Whether `name` starts `tool` once its folder is on PATH.
+fn is_found_as(tool: &Path, name: &OsStr) -> bool {
+    [tool.file_name(), tool.file_stem()].contains(&Some(name))
+}
+
 /// Text that stays as it is between double quotes in a batch file.
 fn literal(text: &OsStr) -> String {
     text.to_string_lossy().replace('%', "%%")
@@ -296,7 +313,6 @@ fn command_line(command: &UserCommand, files: &[&str]) -> String {
         UserCommand::ShellLine(line) => fill(line, &typed, &in_double_quotes),
         UserCommand::Words(words) => {
             pattern!(PLAIN, r"^(-[\w./\\:+=-]*|[\w./\\:+-]+)$");
-            let words = [platform::interpreter_of(Path::new(&words[0])), words.clone()].concat();
             let filled = words.iter().map(|word| fill(word, &|text| literal(text.as_ref()), &str::to_owned));
             filled
                 .map(|word| if PLAIN.is_match(&word) { word } else { in_double_quotes(&word) })

@@ -25,3 +25,31 @@ mod running;
 mod stored;
 #[cfg(windows)]
 mod windows;
+
+// Of the other topics, these files run on Windows too. Some of their helpers serve only the tests that need Unix.
+#[cfg(windows)]
+#[allow(dead_code, unused_imports)]
+mod input {
+    mod damage;
+    mod forms;
+    mod several;
+}
+#[cfg(windows)]
+#[allow(dead_code, unused_imports)]
+mod reducing {
+    mod reduction;
+}
+#[cfg(windows)]
+#[allow(dead_code)]
+mod report {
+    mod markers;
+    mod own_files;
+    mod receiving;
+}
+#[cfg(windows)]
+#[allow(dead_code, unused_imports)]
+mod stored {
+    mod adding;
+    mod resume;
+    mod wrong_results;
+}

@@ -12,7 +12,7 @@ pub struct FolderLock {
     path: PathBuf,
     /// The innermost first.
     made_folders: Vec<PathBuf>,
-    _held: Handle,
+    held: Option<Handle>,
 }
 
 impl FolderLock {
@@ -33,7 +33,7 @@ impl FolderLock {
             // The last holder may have removed the file since we opened it.
             let held = Handle::from_file(file)?;
             match Handle::from_path(&path) {
-                Ok(present) if present == held => return Ok(Some(Self { path, made_folders, _held: held })),
+                Ok(present) if present == held => return Ok(Some(Self { path, made_folders, held: Some(held) })),
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                 _ => {}
             }
@@ -47,6 +47,8 @@ impl Drop for FolderLock {
         if self.path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
             let _ = fs::remove_file(&self.path);
         }
+        // On Windows a removed file may stay in its folder until it is closed.
+        self.held.take();
         for folder in &self.made_folders {
             let _ = fs::remove_dir(folder);
         }

@@ -8,6 +8,7 @@ use std::process::Stdio;
 
 use crate::common::{Outcome, SHADER, Workspace, assemble, project_file, succeed, wait_until};
 use regex::RegexBuilder;
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 
 fn sample(name: &str) -> PathBuf {
@@ -115,6 +116,7 @@ fn what_was_chosen_is_said() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn input_over_the_limit_is_refused_unread() {
     let workspace = Workspace::new();
     File::create(workspace.path("huge.spv")).unwrap().set_len((256 << 20) + 1).unwrap();
@@ -131,6 +133,7 @@ fn assembly_without_the_assembler_names_the_package() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn an_assembler_that_cannot_start_is_named_and_the_module_is_not_blamed() {
     let workspace = Workspace::new();
     workspace.write("in.spvasm", SHADER.repeat(2));
@@ -143,6 +146,7 @@ fn an_assembler_that_cannot_start_is_named_and_the_module_is_not_blamed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn ctrl_c_ends_the_wait_for_a_pipe_or_for_the_assembler() {
     let workspace = Workspace::new();
     workspace.write("in.spvasm", SHADER);

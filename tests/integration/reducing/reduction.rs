@@ -79,6 +79,7 @@ fn quiet_prints_nothing_and_a_log_gets_plain_lines() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn a_terminal_gets_a_live_line() {
     let workspace = Workspace::new();
     let mut command = workspace.command("python3");
@@ -88,6 +89,7 @@ fn a_terminal_gets_a_live_line() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_output_path_is_checked_before_any_run_and_is_never_the_input() {
     let workspace = Workspace::new();
     let input = workspace.read("in.spv");
@@ -113,6 +115,7 @@ fn the_output_path_is_checked_before_any_run_and_is_never_the_input() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn from_the_first_run_on_the_output_is_whole_and_interesting() {
     let workspace = Workspace::new();
     let output = workspace.path("out.spv").display().to_string();
@@ -127,6 +130,7 @@ fn from_the_first_run_on_the_output_is_whole_and_interesting() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn an_output_that_can_no_longer_be_written_is_an_error_that_keeps_the_best_so_far() {
     let workspace = Workspace::new();
     let folder = workspace.write("results/other", "").with_file_name("").display().to_string();
@@ -137,6 +141,7 @@ fn an_output_that_can_no_longer_be_written_is_an_error_that_keeps_the_best_so_fa
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn a_write_that_finds_no_room_is_an_error_that_leaves_the_old_output_whole() {
     let workspace = Workspace::new();
     let old = workspace.write("out.spv", "old");
@@ -196,6 +201,7 @@ fn retries_see_through_a_script_that_works_one_time_in_three() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn source_text_in_the_result_gets_a_warning_and_anonymize_lists_what_it_must_leave() {
     let workspace = Workspace::new();
     let source =

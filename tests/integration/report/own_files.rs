@@ -38,6 +38,7 @@ fn a_dotfile_or_an_input_goes_in_only_by_copy() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn an_edit_is_seen_whatever_its_date_and_a_new_date_is_no_edit() {
     let workspace = Workspace::new();
     let line = format!("{QUICK} ./check.sh");

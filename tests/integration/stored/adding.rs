@@ -2,9 +2,11 @@
 
 use std::fs;
 
+#[cfg(unix)]
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+#[cfg(unix)]
 use crate::common::processes::{start, stop};
 use crate::common::{Outcome, SHADER, Workspace, assemble, names_in, project_file, wait_until};
 
@@ -56,6 +58,7 @@ fn a_known_failure_keeps_its_number_a_new_one_gets_the_next_and_a_mended_one_sta
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn the_result_of_another_script_is_never_named_as_this_ones() {
     let workspace = workspace();
     workspace.shrink("monday -o out --step-limit 1 'spirv-dis {} | grep -q OpFRem'").exits(0);
@@ -78,6 +81,7 @@ fn a_result_that_prints_more_than_its_input_is_still_that_failures() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn an_unfinished_result_is_finished_and_gets_its_bundle_though_its_input_is_gone() {
     let workspace = workspace();
     triage(&workspace, "monday --step-limit 1").exits(0);
@@ -88,6 +92,7 @@ fn an_unfinished_result_is_finished_and_gets_its_bundle_though_its_input_is_gone
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn what_the_user_adds_or_edits_stays() {
     let workspace = workspace();
     triage(&workspace, "monday --report out --step-limit 1").exits(0);
@@ -124,6 +129,7 @@ fn results_are_found_again_without_the_summary() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_second_triage_at_the_same_time_is_refused_and_an_interrupt_changes_nothing() {
     let workspace = workspace();
     triage(&workspace, "monday --step-limit 1").exits(0);
@@ -171,6 +177,7 @@ fn anonymous_and_named_results_are_never_mixed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn modules_that_time_out_are_named() {
     let workspace = workspace();
     let line = "tuesday -o out --timeout 1 --step-limit 0 'grep -q slow {} && sleep 3000; true'";
@@ -182,6 +189,7 @@ fn modules_that_time_out_are_named() {
 
 /// `tests/released/triage-1` is what version 0.2.0 wrote, for a script and with a step limit.
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn a_triage_of_release_0_2_is_taken_up_and_nothing_of_it_is_lost() {
     let workspace = Workspace::new();
     let released = |name: &str| fs::read(project_file("tests/released/triage-1").join(name)).unwrap();

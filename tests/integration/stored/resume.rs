@@ -65,6 +65,7 @@ fn a_torn_last_record_costs_one_verdict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn a_changed_input_command_script_helper_or_config_is_noticed() {
     let workspace = Workspace::new();
     workspace.write("config", "first");
@@ -99,6 +100,7 @@ fn what_the_command_itself_writes_is_no_change() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn a_resume_with_a_lower_limit_keeps_the_better_result_and_validates_no_candidate_again() {
     let workspace = Workspace::new();
     // It takes no folder, so that each line of the log is one module.
@@ -115,6 +117,7 @@ fn a_resume_with_a_lower_limit_keeps_the_better_result_and_validates_no_candidat
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn the_helpers_of_a_script_that_is_not_utf8_count_too() {
     let workspace = Workspace::new();
     workspace.executable("latin1.sh", b"#!/bin/sh\n# caf\xe9\n./check.sh \"$1\"\n");
@@ -148,6 +151,7 @@ fn a_stored_best_module_that_does_not_show_the_failure_is_not_handed_over() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "under Wine a script gets no variables")]
 fn verdicts_of_other_rules_for_the_same_first_run_keep_their_noes() {
     let workspace = Workspace::new();
     workspace.script("tool", &format!("{HAS_FDIV} || exit 0; echo \"error: no ${{WHAT:-division}}\"; exit 1"));
@@ -170,6 +174,7 @@ fn verdicts_of_other_rules_for_the_same_first_run_keep_their_noes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "under Wine a script gets no variables")]
 fn a_first_round_in_which_nothing_fails_is_not_stored() {
     let workspace = Workspace::new();
     workspace.write("in/a.spv", workspace.read("in.spv"));

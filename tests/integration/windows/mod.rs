@@ -38,7 +38,7 @@ fn batch_file(workspace: &Workspace, name: &str, body: &str) {
 #[track_caller]
 fn reduces_with(workspace: &Workspace, rest: &str) -> Outcome {
     let _ = fs::remove_file(workspace.path("out.spv"));
-    let outcome = workspace.shrink(&format!("in.spv -o out.spv -j1 --step-limit 4 {rest}")).exits(0);
+    let outcome = workspace.shrink(&format!("in.spv -o out.spv -j1 --step-limit 4 --timeout 120 {rest}")).exits(0);
     workspace.assert_reduced();
     outcome
 }

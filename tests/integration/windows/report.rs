@@ -75,7 +75,7 @@ fn it_checks_a_wrong_result_on_the_users_data_and_an_invalid_output() {
         [("--wrong-result --allow-unused-data --buffer 3.1=data.bin", "wrong"), ("--bad-output", "invalid")]
     {
         let line = format!(
-            "in.spv -o out.spv --step-limit 0 --report {written} {check} -- optimize.cmd {written}.spv {{}} {{out}}"
+            "in.spv -o out.spv --step-limit 0 --timeout 120 --report {written} {check} -- optimize.cmd {written}.spv {{}} {{out}}"
         );
         workspace.shrink(&line).exits(0).never_says("does not show");
         repro(&workspace, written).exits(0);

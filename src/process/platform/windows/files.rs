@@ -13,6 +13,8 @@ use windows_sys::Win32::Storage::FileSystem::*;
 use windows_sys::Win32::System::IO::DeviceIoControl;
 use windows_sys::Win32::System::Ioctl::{FSCTL_SET_SPARSE, FSCTL_SET_ZERO_DATA};
 
+use crate::process::text::text_head;
+
 /// The extensions of the files that can be a command, in the order in which a name without one is completed.
 pub(super) const PROGRAM_EXTENSIONS: [&str; 6] = ["com", "exe", "bat", "cmd", "ps1", "py"];
 
@@ -51,7 +53,8 @@ pub fn with_run_bit(permissions: Permissions) -> Permissions {
 
 /// Whether `path` is a file that is meant to be run.
 pub fn is_program(path: &Path) -> bool {
-    PROGRAM_EXTENSIONS.contains(&extension(path).as_str()) && path.is_file()
+    let names_its_interpreter = || text_head(path).is_some_and(|head| head.starts_with(b"#!"));
+    path.is_file() && (PROGRAM_EXTENSIONS.contains(&extension(path).as_str()) || names_its_interpreter())
 }
 
 /// In lower case.
