@@ -49,15 +49,19 @@ struct Comparison<'a> {
     before: &'a Analysis,
     after: FxHashMap<Serial, &'a Instruction>,
     definitions_after: FxHashMap<Id, &'a Instruction>,
+    /// For each id that a user no longer has, what the first such user has in its place.
+    substitutes: FxHashMap<Id, Id>,
 }
 
 impl Loss {
     pub fn between(before: &Analysis, after: &Module) -> Self {
-        let comparison = Comparison {
+        let mut comparison = Comparison {
             before,
             after: after.instructions.iter().map(|each| (each.serial, each)).collect(),
             definitions_after: after.instructions.iter().filter_map(|each| Some((each.id?, each))).collect(),
+            substitutes: FxHashMap::default(),
         };
+        comparison.find_substitutes();
         let altered = before.instructions().filter_map(|(_, old)| Some((old.serial, comparison.alteration(old)?)));
         let is_gain = |new: &Instruction| new.is_new() && !new.is_constant_or_undef() && !new.is_terminator();
         let has_gain =
@@ -111,22 +115,24 @@ impl Comparison<'_> {
         Some(if is_mended { Alteration::Mended(hash) } else { Alteration::Rewritten(hash) })
     }
 
-    /// What the first user that is left has in place of `lost`.
-    fn substitute(&self, lost: Id) -> Substitute {
-        for (_, user) in self.before.users(lost) {
+    /// One walk finds them all, since a phi may be the user of thousands.
+    fn find_substitutes(&mut self) {
+        for (_, user) in self.before.instructions() {
             let Some(survivor) = self.after.get(&user.serial) else { continue };
-            if survivor.op != user.op || survivor.word_count() != user.word_count() {
-                continue;
+            if survivor.op == user.op && survivor.word_count() == user.word_count() {
+                for (old, new) in user.needs().zip(survivor.needs()).filter(|(old, new)| old != new) {
+                    self.substitutes.entry(old).or_insert(new);
+                }
             }
-            let Some((_, substitute)) = user.mentions().zip(survivor.mentions()).find(|(old, _)| *old == lost) else {
-                continue;
-            };
-            return match self.definitions_after.get(&substitute) {
-                Some(definition) if definition.op == Op::Undef => Substitute::Undefined,
-                Some(definition) if definition.op == Op::ConstantNull && self.before.is_local(lost) => Substitute::Zero,
-                _ => Substitute::Other,
-            };
         }
-        Substitute::Nobody
+    }
+
+    fn substitute(&self, lost: Id) -> Substitute {
+        let Some(substitute) = self.substitutes.get(&lost) else { return Substitute::Nobody };
+        match self.definitions_after.get(substitute) {
+            Some(definition) if definition.op == Op::Undef => Substitute::Undefined,
+            Some(definition) if definition.op == Op::ConstantNull && self.before.is_local(lost) => Substitute::Zero,
+            _ => Substitute::Other,
+        }
     }
 }
