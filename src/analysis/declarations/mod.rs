@@ -8,7 +8,7 @@ mod types;
 pub use constants::{Constant, SpecConstant};
 pub use decorations::Decorations;
 pub use scalar::{ScalarKind, ScalarType, SpecValue};
-pub use types::{ImageShape, MatrixLayout, Shape, TypeLayout};
+pub use types::{ImageType, MatrixLayout, Shape, TypeLayout};
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

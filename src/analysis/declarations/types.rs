@@ -59,15 +59,15 @@ pub enum Shape {
         pointee: Option<Id>,
         stride: u32,
     },
-    Image(ImageShape),
-    SampledImage(ImageShape),
+    Image(ImageType),
+    SampledImage(ImageType),
     Sampler,
     AccelerationStructure,
     Other,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct ImageShape {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageType {
     pub scalar: ScalarType,
     pub dim: Dim,
     pub layered: bool,
@@ -75,6 +75,8 @@ pub struct ImageShape {
     /// Read and written without a sampler.
     pub storage: bool,
     pub format: ImageFormat,
+    /// The attachment that a subpass input reads. Only a descriptor has it, since it decorates the variable.
+    pub attachment_index: Option<u32>,
 }
 
 #[derive(Debug)]
@@ -227,13 +229,14 @@ pub(super) fn shape(
             Shape::Pointer { class: StorageClass::from_u32(class)?, pointee: pointee.first().copied(), stride }
         }
         (Op::TypeImage, &[scalar, dim, _depth, arrayed, multisampled, sampled, format, ..]) => {
-            Shape::Image(ImageShape {
+            Shape::Image(ImageType {
                 scalar: part(scalar)?.scalar()?,
                 dim: Dim::from_u32(dim)?,
                 layered: arrayed != 0,
                 multisampled: multisampled != 0,
                 storage: sampled == 2 && dim != Dim::DimSubpassData as u32,
                 format: ImageFormat::from_u32(format)?,
+                attachment_index: None,
             })
         }
         (Op::TypeSampledImage, &[image]) => {

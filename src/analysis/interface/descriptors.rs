@@ -4,12 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+use spirv::{Decoration, StorageClass};
 
 use super::error::InterfaceError;
 use super::globals::{GlobalVariable, Globals};
 use super::static_use::StaticUse;
-use crate::analysis::declarations::{ImageShape, ScalarType, Shape, TypeLayout};
+use crate::analysis::declarations::{ImageType, Shape, TypeLayout};
 use crate::module::Id;
 
 /// The descriptors in an array that the module gives no length.
@@ -85,19 +85,6 @@ impl Resource {
             _ => None,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ImageType {
-    pub scalar: ScalarType,
-    pub dim: Dim,
-    pub layered: bool,
-    pub multisampled: bool,
-    /// Read and written without a sampler.
-    pub storage: bool,
-    pub format: ImageFormat,
-    /// The attachment that a subpass input reads.
-    pub attachment_index: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -181,15 +168,7 @@ fn describe(globals: &Globals, static_use: &StaticUse, variable: GlobalVariable)
 
 fn opaque_resource(globals: &Globals, variable: Id, ty: &TypeLayout) -> Option<Resource> {
     let attachment_index = globals.decoration(variable, Decoration::InputAttachmentIndex);
-    let image_type = |ImageShape { scalar, dim, layered, multisampled, storage, format }| ImageType {
-        scalar,
-        dim,
-        layered,
-        multisampled,
-        storage,
-        format,
-        attachment_index,
-    };
+    let image_type = |image| ImageType { attachment_index, ..image };
     Some(match ty.shape {
         Shape::Sampler => Resource::Sampler,
         Shape::AccelerationStructure => Resource::AccelerationStructure,

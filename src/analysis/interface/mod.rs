@@ -7,8 +7,10 @@ mod globals;
 mod stage_variables;
 mod static_use;
 
-pub use super::declarations::{MatrixLayout, ScalarKind, ScalarType, Shape, SpecConstant, SpecValue, TypeLayout};
-pub use descriptors::{Binding, Descriptor, ImageType, PushConstants, Resource, Uniform};
+pub use super::declarations::{
+    ImageType, MatrixLayout, ScalarKind, ScalarType, Shape, SpecConstant, SpecValue, TypeLayout,
+};
+pub use descriptors::{Binding, Descriptor, PushConstants, Resource, Uniform};
 pub use entry_points::EntryPoint;
 pub use error::InterfaceError;
 pub use stage_variables::{Slot, SlotPlace, StageVariable};

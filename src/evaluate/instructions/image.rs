@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use spirv::{Decoration, Dim, ImageOperands, Op};
 
-use crate::analysis::declarations::{ImageShape, ScalarKind, Shape};
+use crate::analysis::declarations::{ImageType, ScalarKind, Shape};
 use crate::data::{ImageData, TexelEncoding};
 use crate::evaluate::lower::builder::{
     AccessKind, AccessRules, LowerError, Lowered, OrInvalid, Pointer, Register, require,
@@ -78,7 +78,7 @@ impl FurtherOperands {
 }
 
 /// The coordinates within a layer or a face.
-pub fn dimensions(shape: ImageShape) -> usize {
+pub fn dimensions(shape: ImageType) -> usize {
     match shape.dim {
         Dim::Dim1D | Dim::DimBuffer => 1,
         Dim::Dim3D => 3,
@@ -86,13 +86,13 @@ pub fn dimensions(shape: ImageShape) -> usize {
     }
 }
 
-fn shape_of(image: &Register) -> Lowered<ImageShape> {
+fn shape_of(image: &Register) -> Lowered<ImageType> {
     let (Shape::Image(shape) | Shape::SampledImage(shape)) = image.ty.shape else { return Err(LowerError::Invalid) };
     Ok(shape)
 }
 
 /// The image that an instruction uses, after emitting what notices a use that its decorations forbid.
-pub fn image_operand(it: &mut Operation, id: Id, kind: AccessKind) -> Lowered<(Register, ImageShape)> {
+pub fn image_operand(it: &mut Operation, id: Id, kind: AccessKind) -> Lowered<(Register, ImageType)> {
     let (image, at) = (it.value(id)?, it.at);
     let rules = it.builder.handle_rules.get(&id).copied().unwrap_or_default();
     if rules.forbids(kind) {
@@ -107,7 +107,7 @@ pub fn image_operand(it: &mut Operation, id: Id, kind: AccessKind) -> Lowered<(R
 }
 
 /// The data behind a handle, if it is of the kind that the instruction takes it for.
-pub fn image_data(processor: &Processor, handle: Value, shape: ImageShape) -> Option<ImageData> {
+pub fn image_data(processor: &Processor, handle: Value, shape: ImageType) -> Option<ImageData> {
     let image = processor.memory.region(Address::from_bits(handle.bits))?.image?;
     (handle.doubt.is_none() && image.scalar == shape.scalar).then_some(image)
 }
@@ -157,7 +157,7 @@ fn query_size(it: &mut Operation) -> Lowered {
 /// The operands that name one texel by integers.
 struct TexelOperands {
     handle: usize,
-    shape: ImageShape,
+    shape: ImageType,
     /// Those that the image has a use for. Compilers leave the others undefined.
     coordinates: Range<usize>,
     width: u32,
@@ -180,7 +180,7 @@ impl TexelOperands {
     fn new(
         it: &mut Operation,
         handle: usize,
-        shape: ImageShape,
+        shape: ImageType,
         coordinate: Id,
         further: FurtherOperands,
     ) -> Lowered<Self> {

@@ -8,7 +8,7 @@ use spirv::{Dim, Op};
 
 use super::float::compared;
 use super::image::{FurtherOperands, dimensions, image_data, image_operand};
-use crate::analysis::declarations::ImageShape;
+use crate::analysis::declarations::ImageType;
 use crate::data::{ImageData, TexelEncoding};
 use crate::evaluate::lower::builder::{AccessKind, Lowered, OrInvalid, require};
 use crate::evaluate::lower::operation::Operation;
@@ -53,7 +53,7 @@ struct Lookup {
     form: Form,
     /// The registers of the image's handle and the sampler's.
     handles: Range<usize>,
-    shape: ImageShape,
+    shape: ImageType,
     /// Those that the image has a use for. The last may be a layer or a divisor.
     coordinates: Range<usize>,
     format: FloatFormat,
