@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, wait_until};
+#[cfg(unix)]
 use crate::drivers::rig::{Rig, lavapipe};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
@@ -185,6 +186,7 @@ fn a_first_round_in_which_nothing_fails_is_not_stored() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_state_of_a_driver_is_used_after_the_program_has_moved() {
     let rig = Rig::new();
     let moved = rig.outside("spirv-shrink");
