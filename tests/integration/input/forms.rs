@@ -39,6 +39,7 @@ fn swap(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its many reductions take minutes under Wine, where it has failed once")]
 fn every_form_of_a_module_gives_the_same_result() {
     let workspace = Workspace::new();
     workspace.script("word.sh", r#"od -An -v -tx4 "$1" | grep -Eq '00050088|88000500'"#);
