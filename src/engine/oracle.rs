@@ -59,6 +59,8 @@ pub trait Gate<E>: Sync {
 
     /// What `admit` would say of each module, from a validator that is quicker on many at once. After `None` the
     /// engine asks about one at a time.
+    ///
+    /// It may answer only for the first modules, but for one at least.
     fn admit_together(&self, _modules: &[&[u8]], _: &Cancel) -> Result<Option<Vec<Admission>>, Halt<E>> {
         Ok(None)
     }

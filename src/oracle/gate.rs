@@ -1,6 +1,6 @@
 //! The validator's gate: no candidate may be more invalid than the input.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -10,7 +10,7 @@ use super::case_oracle::into_halt;
 use crate::cancel::Cancel;
 use crate::engine::{Admission, Gate, Halt};
 use crate::failure::message::{self, Line};
-use crate::process::digest;
+use crate::process::{digest, text_head};
 use crate::store::Journal;
 use crate::tools::validator::{Answer, Validator};
 
@@ -25,6 +25,9 @@ pub struct ValidatorGate {
     admissions: Mutex<HashMap<String, Admission>>,
     journal: Option<Journal>,
     takes_folders: OnceLock<bool>,
+    /// A script may add rules of its own that it applies only to a single file. So what it passes in a folder is only
+    /// noted here, by its digest, and is shown to it alone once it is needed.
+    passed_in_folder: Option<Mutex<HashSet<String>>>,
 }
 
 pub enum Opening {
@@ -69,6 +72,7 @@ impl ValidatorGate {
         let admission = if input_error.is_some() { Admission::SameError } else { Admission::Valid };
         let admissions = Mutex::new(HashMap::from([(digest(input), admission)]));
         Opening::Ready(Box::new(Self {
+            passed_in_folder: text_head(&validator.program).map(|_| Mutex::default()),
             validator,
             input_error,
             against_vulkan,
@@ -110,7 +114,17 @@ impl ValidatorGate {
     }
 
     fn admissions_together(&self, modules: &[&[u8]], cancel: &Cancel) -> Result<Option<Vec<Admission>>> {
-        let is_new = |module: &&[u8]| !self.admissions().contains_key(&digest(module));
+        let passed_in_folder =
+            || self.passed_in_folder.as_ref().map(|set| set.lock().unwrap_or_else(PoisonError::into_inner));
+        let is_unconfirmed = |key: &String| {
+            let is_known = self.admissions().contains_key(key);
+            !is_known && passed_in_folder().is_some_and(|set| set.contains(key))
+        };
+        let is_new = |module: &&[u8]| {
+            let key = digest(module);
+            let is_known = self.admissions().contains_key(&key);
+            !is_known && !is_unconfirmed(&key)
+        };
         let new: Vec<&[u8]> = modules.iter().copied().filter(is_new).collect();
         if new.len() > 1 {
             if self.takes_folders.get().is_none() {
@@ -121,10 +135,18 @@ impl ValidatorGate {
             }
             let Some(answers) = self.validator.ask_together(&new, cancel)? else { return Ok(None) };
             for (module, answer) in new.into_iter().zip(answers) {
-                self.record(digest(module), answer)?;
+                let is_refusal = matches!(&answer, Answer::Invalid(said) if !self.is_input_error(said));
+                if let Some(mut set) = passed_in_folder().filter(|_| !is_refusal) {
+                    set.insert(digest(module));
+                } else {
+                    self.record(digest(module), answer)?;
+                }
             }
         }
-        modules.iter().map(|module| self.admission(module, cancel).map(Some)).collect()
+        // The answer to the first of those may make the later ones needless.
+        let first_unconfirmed = modules.iter().position(|module| is_unconfirmed(&digest(module)));
+        let needed = &modules[..first_unconfirmed.map_or(modules.len(), |place| place + 1)];
+        needed.iter().map(|module| self.admission(module, cancel).map(Some)).collect()
     }
 
     fn record(&self, key: String, answer: Answer) -> Result<Admission> {

@@ -42,7 +42,10 @@ impl Reasons<'_> {
                     None => {
                         quotes += 1;
                         let quote = if quotes <= MAX_QUOTES { self.complaint_without(at)? } else { None };
-                        quote.map_or_else(|| "the validator requires it".to_owned(), |it| format!("without it: {it}"))
+                        quote.map_or_else(
+                            || "the validator requires it".to_owned(),
+                            |it| format!("invalid without it: {it}"),
+                        )
                     }
                 },
             };

@@ -155,11 +155,27 @@ done
 exit $status"#;
 
 #[test]
-fn a_validator_that_judges_folders_is_started_less_for_the_same_result() {
+fn a_validator_that_judges_folders_sees_fewer_single_modules_for_the_same_result() {
     let workspace = Workspace::new();
     let (expected, singly) = reduce_with_validator(&workspace, r#"[ -f "$module" ] && exec spirv-val "$@""#);
-    let (result, together) = reduce_with_validator(&workspace, JUDGES_FOLDERS);
-    assert!(result == expected && together < singly, "{together} and {singly} starts");
+    let counts_folders = format!(r#"[ -d "$module" ] && echo >>"$OUTSIDE/folders"; {JUDGES_FOLDERS}"#);
+    let (result, starts) = reduce_with_validator(&workspace, &counts_folders);
+    let alone = starts - workspace.log("folders").len();
+    assert!(result == expected && alone < singly, "{alone} and {singly} single modules");
+}
+
+#[test]
+fn a_rule_that_a_script_applies_only_to_a_single_file_holds_for_every_candidate() {
+    let workspace = Workspace::new();
+    let rule =
+        r#"[ -f "$module" ] && ! spirv-dis "$module" 2>&1 | grep -q OpFMul && echo 'error: no product' && exit 1"#;
+    workspace.script(
+        "check.sh",
+        r#"spirv-dis "$1" | grep -q OpFMul || echo >>"$OUTSIDE/unwanted"; spirv-dis "$1" | grep -q OpFDiv"#,
+    );
+    reduce_with_validator(&workspace, &format!("{rule}; {JUDGES_FOLDERS}"));
+    workspace.assert_reduced();
+    assert!(workspace.log("unwanted").is_empty());
 }
 
 #[test]

@@ -165,5 +165,5 @@ fn explain_says_what_requires_an_instruction() {
     let listing = workspace.text("out.spvasm");
     assert!(!listing.contains("an invalid module"), "{listing}");
     let mode = listing.lines().find(|line| line.contains("OpExecutionMode")).unwrap();
-    assert!(mode.contains("; without it: \"") && mode.contains("OriginLowerLeft"), "{listing}");
+    assert!(mode.contains("; invalid without it: \"") && mode.contains("OriginLowerLeft"), "{listing}");
 }
