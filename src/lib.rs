@@ -24,6 +24,7 @@
 mod cancel;
 mod error;
 mod pattern;
+mod threads;
 
 mod module;
 
@@ -42,9 +43,6 @@ mod search;
 mod engine;
 
 mod reducer;
-
-#[cfg(feature = "cli")]
-mod threads;
 
 #[cfg(feature = "cli")]
 mod observer;

@@ -6,7 +6,7 @@
 //! change the number of starts and never the result.
 
 use std::cell::{Cell, RefCell};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,7 @@ use super::oracle::{Admission, Gates, Halt};
 use crate::cancel::{Cancel, Cancelled};
 use crate::error::Error;
 use crate::search::{EditPrior, TUNING};
+use crate::threads::lock;
 
 /// The result of a step of the machine, or of a part of one.
 pub type Stepped<T> = Result<T, Halt<Error>>;
@@ -123,7 +124,7 @@ impl GateMemory {
 
 impl<E> GuessingGates<'_, E> {
     fn memory(&self) -> MutexGuard<'_, GateMemory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(self.memory)
     }
 
     fn keep_error<T>(&self, result: Result<T, Halt<E>>) -> Result<T, Cancelled> {

@@ -1,7 +1,7 @@
 //! The module that edits are made to, and the edits that the passes propose for it.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -14,6 +14,7 @@ use crate::module::{Module, Serial};
 use crate::passes::as_assembled;
 use crate::passes::cut::operation_of;
 use crate::search::{EditPrior, corrected};
+use crate::threads::lock;
 
 pub struct Base {
     pub admitted: Admitted,
@@ -91,14 +92,13 @@ impl Base {
 
     /// What an edit takes from this module, if it applies. All futures and rounds of the module share the answer.
     pub fn loss_of(&self, proposal: &Proposal, tidying: Tidying, rules: &Rules) -> Option<Arc<Loss>> {
-        let losses = || self.losses.lock().unwrap_or_else(PoisonError::into_inner);
         let version = (proposal.prior.key, tidying);
-        if let Some(known) = losses().get(&version) {
+        if let Some(known) = lock(&self.losses).get(&version) {
             return known.clone();
         }
         let mut draft = Draft::new(&self.analysis, rules);
         let loss = draft.apply(&proposal.edit).then(|| Arc::new(Loss::between(&self.analysis, &draft.finish(tidying))));
-        losses().insert(version, loss.clone());
+        lock(&self.losses).insert(version, loss.clone());
         loss
     }
 
