@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::error::ErrorKind;
-use clap::{ArgGroup, CommandFactory, Parser, ValueHint};
+use clap::{Arg, ArgGroup, CommandFactory, Parser, ValueHint};
 use regex::Regex;
 
 use super::console::Verbosity;
@@ -54,10 +54,10 @@ pub struct Args {
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {
-    /// The tool dies as it does on the input: by the same signal or panic, at the same site, with the same message
+    /// The tool dies as it does on the input: by the same signal or panic, in the same place, with the same message
     #[arg(long, group = "check")]
     pub crash: bool,
-    /// How many functions of the crash's site must match; 0 leaves the signal and the message [default: 3]
+    /// How many functions of the crash's stack must match; with 0, only the signal and the message count [default: 3]
     #[arg(long, value_name = "N")]
     pub crash_frames: Option<usize>,
     /// The tool prints a match on standard output or error; repeatable
@@ -69,10 +69,10 @@ pub struct CheckArgs {
     /// The tool is still running after this long
     #[arg(long, group = "check", value_name = "SECONDS", value_parser = values::positive_seconds)]
     pub hang: Option<Duration>,
-    /// The tool's processes use this much processor time together; waiting does not count
+    /// The tool and its children use this much processor time; waiting does not count
     #[arg(long, group = "check", value_name = "SECONDS", value_parser = values::positive_seconds)]
     pub slow: Option<Duration>,
-    /// The tool succeeds, but the validator rejects its {out} as it does for the input
+    /// The tool succeeds, but writes an invalid module to {out}, with the same error as for the input
     #[arg(long, group = "check")]
     pub bad_output: bool,
     /// The driver, or the module written to {out}, computes what the specification does not allow
@@ -81,26 +81,26 @@ pub struct CheckArgs {
     /// An option for the validator when it judges {out}; repeatable
     #[arg(long, value_name = "ARG", allow_hyphen_values = true, requires = "bad_output")]
     pub output_validator_arg: Vec<OsString>,
-    /// A second command, as one line, that must succeed on each result, such as an earlier release
+    /// A second command, as one line, that must succeed on the result, such as an earlier release
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["vulkan", "run"])]
     pub good: Option<OsString>,
-    /// First find the fewest spirv-opt passes that fail, and reduce the module that they get
+    /// First find the spirv-opt passes that the failure needs, and reduce for those alone
     #[arg(long, requires = "check")]
     pub find_pass: bool,
-    /// Keep the smallest module of each different failure that is met on the way
+    /// Keep the smallest module of each other failure that turns up during the reduction
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub other_failures: Option<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct DriverArgs {
-    /// Run each candidate on a Vulkan driver; alone, it keeps whatever goes wrong there
+    /// Run the module on a Vulkan driver; with no check, keep whatever goes wrong there
     #[arg(long)]
     pub vulkan: bool,
     /// The device whose name holds this text, or a driver's manifest (*.json) [default: the first GPU, else the first device]
     #[arg(long, value_name = "TEXT", requires = "vulkan")]
     pub device: Vec<String>,
-    /// A second device, which must run each result rightly
+    /// A second device, which must compute the right values for the result
     #[arg(long, value_name = "TEXT", requires = "vulkan", conflicts_with = "run")]
     pub good_device: Option<String>,
     /// Build the pipeline, and run nothing
@@ -134,7 +134,7 @@ pub struct DataArgs {
     /// The entry point to run, which then keeps its name [default: the first; on a driver, the first that fails]
     #[arg(long, value_name = "NAME[:STAGE]")]
     pub entry: Option<String>,
-    /// Ignore data that the module has no use for, as a reduced one may not
+    /// Ignore given data that the module does not use, as after a reduction
     #[arg(long)]
     pub allow_unused_data: bool,
 }
@@ -150,7 +150,7 @@ pub struct InputArgs {
     /// Which of the file's modules to take, counting from 1 [default: the last interesting one]
     #[arg(long, value_name = "N")]
     pub module: Option<NonZeroUsize>,
-    /// The SPIR-V version of assembly, whatever its comment says
+    /// The SPIR-V version to assemble the input for [default: from its header comment]
     #[arg(long, value_name = "1.N", value_parser = values::version)]
     pub spirv_version: Option<Version>,
 }
@@ -163,10 +163,10 @@ pub struct RunningArgs {
     /// A longer run is killed, and counted as a timeout [default: ten times the first run, at least 5]
     #[arg(long, value_name = "SECONDS", value_parser = values::positive_seconds)]
     pub timeout: Option<Duration>,
-    /// The address space of each process of a run, such as 512M or 4G
+    /// Limit the address space of each process of a run, such as 512M or 4G
     #[arg(long, value_name = "SIZE", value_parser = values::size)]
     pub memory_limit: Option<u64>,
-    /// A module is interesting if any of N+1 runs says so [default: as many as the command needs]
+    /// Try a module N more times if it does not fail [default: 0, or more if the command proves flaky]
     #[arg(long, value_name = "N")]
     pub retries: Option<u32>,
     /// Put a file or folder from elsewhere into each sandbox; repeatable
@@ -181,7 +181,7 @@ pub struct RunningArgs {
     /// Start each run through these words, such as 'srun -n1 --exact'
     #[arg(long, value_name = "CMD", value_parser = values::words())]
     pub launcher: Option<Words>,
-    /// Store verdicts here, so that the same command resumes where it was stopped
+    /// Store progress here, so that the same command line resumes where it was stopped
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub state: Option<PathBuf>,
 }
@@ -191,7 +191,7 @@ pub struct SteeringArgs {
     /// End with the best module so far after this long
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
     pub time_limit: Option<Duration>,
-    /// End with the best module so far after N verdicts
+    /// End with the best module so far after testing N candidates
     #[arg(long, value_name = "N")]
     pub step_limit: Option<u64>,
     /// Change only the function with this id; 0 means all
@@ -230,7 +230,7 @@ pub struct ValidityArgs {
     /// Let the command see invalid candidates too
     #[arg(long)]
     pub no_validate: bool,
-    /// Stop with an error when a move that should keep the module valid does not
+    /// Stop with an error if a change that should keep the module valid makes it invalid
     #[arg(long)]
     pub fail_on_validation_error: bool,
     // spirv-reduce has these six, so scripts that call it keep working. Each is passed on to the validator.
@@ -256,7 +256,7 @@ pub struct SharingArgs {
     /// Write a bundle for a bug tracker: the module, a repro.sh and a report.md
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub report: Option<PathBuf>,
-    /// Comment each instruction of the assembly with what happened without it
+    /// In assembly, comment each instruction with its source line and why it is still there
     #[arg(long)]
     pub explain: bool,
 }
@@ -266,10 +266,10 @@ pub struct WatchingArgs {
     /// Print only warnings and errors
     #[arg(short, long, overrides_with = "verbose")]
     quiet: bool,
-    /// Print every verdict
+    /// Print each candidate's changes and outcome
     #[arg(short, long)]
     verbose: bool,
-    /// Write sizes, runs and the yield of each pass as JSON
+    /// Write sizes, runs and each pass's savings as JSON
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub stats: Option<PathBuf>,
     /// Keep each tested candidate as PREFIX0001.spv and so on
@@ -280,7 +280,7 @@ pub struct WatchingArgs {
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
 pub struct ReferenceArgs {
-    /// Name the passes
+    /// List the reduction passes
     #[arg(long)]
     pub list_passes: bool,
     /// Print a completion script for a shell
@@ -289,6 +289,22 @@ pub struct ReferenceArgs {
     /// Print the man page
     #[arg(long)]
     pub man_page: bool,
+}
+
+impl Args {
+    /// Whether `word` is the option of a built-in check, such as `--crash`.
+    pub fn is_check_option(word: &str) -> bool {
+        let mut command = Self::command();
+        command.build();
+        let is_check = |option: &Arg| {
+            command
+                .get_groups()
+                .any(|group| group.get_id() == "check" && group.get_args().any(|id| id == option.get_id()))
+        };
+        word.strip_prefix("--").is_some_and(|name| {
+            command.get_arguments().any(|option| option.get_long() == Some(name) && is_check(option))
+        })
+    }
 }
 
 impl CheckArgs {
@@ -305,8 +321,14 @@ impl DataArgs {
     }
 }
 
+impl RunningArgs {
+    pub fn work_dir(&self) -> PathBuf {
+        self.work_dir.clone().unwrap_or_else(std::env::temp_dir)
+    }
+}
+
 impl ValidityArgs {
-    /// The validator's options for the input and the candidates, but for the environment.
+    /// The validator's options for the input and the candidates, without the environment.
     pub fn validator_args(&self) -> Vec<OsString> {
         let relaxations = [
             ("--before-hlsl-legalization", self.before_hlsl_legalization),
@@ -333,7 +355,7 @@ impl WatchingArgs {
 
 /// Wrong usage that clap cannot see by itself.
 pub fn usage_error(message: &str) -> anyhow::Error {
-    Args::command().error(ErrorKind::ArgumentConflict, message).into()
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).into()
 }
 
 #[cfg(test)]

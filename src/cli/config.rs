@@ -1,6 +1,5 @@
 //! Turns the flags into a checked configuration.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
@@ -9,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::args::{Args, InterfacePart, usage_error};
+use super::command;
 use super::contradictions::refuse_contradictions;
 use crate::data::{BUFFER_LIMIT_MIB, DataOptions};
 use crate::engine::Settings;
@@ -16,7 +16,6 @@ use crate::failure::checks::{
     AnyFailure, BadOutputCheck, CrashCheck, Grep, Hang, SameErrorCheck, Script, Slow, WrongResultCheck,
 };
 use crate::failure::{Check, Checks};
-use crate::input;
 use crate::observer::Observer;
 use crate::process::{UserCommand, UserFolder};
 use crate::store::Limits;
@@ -31,7 +30,7 @@ pub fn config(args: &Args, observer: &dyn Observer) -> Result<Config> {
     let (subject, optimizer) = match device(args)? {
         Some(device) => (SubjectChoice::Driver(device), None),
         None => {
-            let command = command(&args.command, args, &running.folder, observer)?;
+            let command = command::resolve(&args.command, "the command", args, &running.folder, observer)?;
             let optimizer = optimizer(&command, args, &running.folder)?;
             (SubjectChoice::Tool(Arc::new(command)), optimizer)
         }
@@ -93,7 +92,7 @@ fn source(args: &Args) -> Source {
     }
 }
 
-/// In the order of a failure's symptoms.
+/// A failure is described in this order.
 fn checks(args: &Args) -> Checks {
     fn boxed(check: impl Check) -> Box<dyn Check> {
         Box::new(check)
@@ -116,39 +115,16 @@ fn checks(args: &Args) -> Checks {
     Checks::new(checks)
 }
 
-fn command(words: &[OsString], args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<UserCommand> {
-    let Some((program, arguments)) = words.split_first().filter(|(program, _)| !program.is_empty()) else {
-        return Err(usage_error("the command is empty"));
-    };
-    let (local, name) = (folder.locate(Path::new(program)), program.display());
-    if input::looks_like_module(&local) {
-        return Err(usage_error(&format!(
-            "{name} is a module, not a command. If the failure needs both, give it as --with {name}; to reduce many \
-             modules one by one, give their folder as the input"
-        )));
-    }
-    if local.is_file()
-        && which::which(program).is_ok_and(|found| !same_file::is_same_file(found, &local).unwrap_or(true))
-    {
-        observer.warn(&format!("running {name} from PATH; for the file in this folder, write ./{name}"));
-    }
-    let command = UserCommand::resolve(program, arguments, folder).with_further_files(args.inputs.with.len());
-    if (args.checks.bad_output || args.checks.wrong_result) && !command.writes_output() {
-        let check = if args.checks.bad_output { "--bad-output" } else { "--wrong-result" };
-        return Err(usage_error(&format!("{check} needs {{out}} in the command, as in: spirv-opt -O {{}} -o {{out}}")));
-    }
-    Ok(command)
-}
-
 fn good(args: &Args, folder: &UserFolder, observer: &dyn Observer) -> Result<Option<SubjectChoice>> {
     if let Some(line) = &args.checks.good {
-        return Ok(Some(SubjectChoice::Tool(Arc::new(command(std::slice::from_ref(line), args, folder, observer)?))));
+        let command = command::resolve(std::slice::from_ref(line), "the command of --good", args, folder, observer)?;
+        return Ok(Some(SubjectChoice::Tool(Arc::new(command))));
     }
     let device = |name: &String| DeviceChoice::new(Some(name.clone()), args.driver.build_only);
     Ok(args.driver.good_device.as_ref().map(device).transpose()?.map(SubjectChoice::Driver))
 }
 
-/// One miscompile looks like another, so a wrong result is held to its guilty passes without being asked.
+/// One miscompile looks like another, so --wrong-result finds the guilty passes even without --find-pass.
 fn optimizer(command: &UserCommand, args: &Args, folder: &UserFolder) -> Result<Option<Optimizer>> {
     let optimizer = Optimizer::parse(command, folder).filter(|_| args.checks.find_pass || args.checks.wrong_result);
     if args.checks.find_pass && optimizer.is_none() {
@@ -164,7 +140,7 @@ fn running(args: &Args) -> Result<Running> {
         folder: UserFolder::new(here, &given.copy)?,
         copied: given.copy.clone(),
         has_sandbox: !given.no_sandbox,
-        work_dir: given.work_dir.clone().unwrap_or_else(std::env::temp_dir),
+        work_dir: given.work_dir(),
         launcher: given.launcher.clone().map_or_else(Vec::new, |words| words.0),
         jobs: given.jobs,
         limits: Limits { timeout: given.timeout, memory: given.memory_limit, retries: given.retries },
@@ -218,7 +194,7 @@ fn data(args: &Args) -> Result<DataChoice> {
         options,
         named,
         has_groups: given.groups.is_some(),
-        work_dir: args.running.work_dir.clone().unwrap_or_else(std::env::temp_dir),
+        work_dir: args.running.work_dir(),
         stated_files: None,
         seed: given.seed,
         buffer_files: given.buffer.iter().map(|buffer| (buffer.binding, buffer.file.clone())).collect(),

@@ -1,13 +1,14 @@
 //! Standard error: messages, and on a terminal a live line under them.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::observer::{Observer, Status};
+use crate::threads::lock;
 
 /// In a log, a line for each of a burst of small steps would be noise.
 const LOG_INTERVAL: Duration = Duration::from_secs(1);
@@ -37,7 +38,7 @@ struct Screen {
     step: String,
     has_printed: bool,
     has_improved: bool,
-    told_once: Vec<String>,
+    has_advised_on_lines: bool,
     /// When the log last got a line of progress, counted from the start.
     last_logged: Duration,
 }
@@ -47,7 +48,7 @@ impl Console {
         Self { verbosity, started: Instant::now(), screen: Arc::default() }
     }
 
-    /// Sees to it that a slow start is not a silent one.
+    /// If nothing has been printed after a second, prints the step that is under way.
     pub fn show_life_soon(&self) {
         let console = self.clone();
         thread::spawn(move || {
@@ -64,11 +65,10 @@ impl Console {
         self.print(Verbosity::Quiet, &format!("error: {text}"));
     }
 
-    /// For advice that each failure of a triage would repeat.
-    pub fn tell_once(&self, text: &str) {
-        if !self.screen().told_once.iter().any(|told| told == text) {
-            self.screen().told_once.push(text.to_owned());
-            self.tell(text);
+    /// Says how to get source lines into a module, but only once: each failure of a triage would repeat it.
+    pub fn advise_on_lines(&self, how_to_get_them: &str) {
+        if !std::mem::replace(&mut self.screen().has_advised_on_lines, true) {
+            self.tell(&format!("note: to be told the source lines of the result, {how_to_get_them}"));
         }
     }
 
@@ -105,7 +105,7 @@ impl Console {
     }
 
     fn screen(&self) -> MutexGuard<'_, Screen> {
-        self.screen.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.screen)
     }
 }
 

@@ -1,15 +1,17 @@
-//! Options that make no sense together, each with the reason.
+//! Command lines that make no sense, each with the reason.
 
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::args::{Args, usage_error};
+use crate::process::OUTPUT_MARK;
 
 /// More threads than this would be refused by most systems, and gain nothing.
 const MAX_JOBS: usize = 4096;
 
 pub fn refuse_contradictions(args: &Args) -> Result<()> {
+    refuse_misplaced_words(args)?;
     refuse_among_inputs(args)?;
     refuse_beside_driver(args)?;
     if args.driver.run { refuse_beside_run(args) } else { refuse_in_reduction(args) }
@@ -21,6 +23,19 @@ fn refuse(is_given: bool, reason: &str) -> Result<()> {
 
 fn is_folder(args: &Args) -> bool {
     args.input.as_deref().is_some_and(Path::is_dir)
+}
+
+fn refuse_misplaced_words(args: &Args) -> Result<()> {
+    refuse(
+        args.output.as_deref() == Some(Path::new(OUTPUT_MARK)),
+        "-o {out} belongs to your command, so put -- before that command",
+    )?;
+    // Without an input, the first word of the command is taken for it.
+    let Some(input) = args.input.as_deref().filter(|input| !input.exists()) else { return Ok(()) };
+    refuse(
+        which::which(input).is_ok(),
+        &format!("the input is missing: give the module before {}, and {{}} for it in the command", input.display()),
+    )
 }
 
 fn refuse_among_inputs(args: &Args) -> Result<()> {
@@ -82,7 +97,7 @@ fn refuse_beside_run(args: &Args) -> Result<()> {
     let has_limit = running.timeout.is_some() || running.memory_limit.is_some() || steering.time_limit.is_some();
     refuse(
         has_limit || running.launcher.is_some(),
-        "--run works in this very process, so it takes no limit and no launcher; put `timeout` or the launcher before it",
+        "--run works in this process, so it takes no limit and no launcher; put `timeout` or the launcher before it",
     )?;
     let has_rule = steering.no_undefined || steering.keep_interface.is_some() || args.sharing.anonymize;
     refuse(

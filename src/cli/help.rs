@@ -63,11 +63,11 @@ const EVERYDAY: [(&str, &str); 19] = [
     ("wrong_result", "The driver, or {out}, computes a wrong result"),
     ("good", "A second command that must still succeed"),
     ("find_pass", "First find the guilty pass of spirv-opt"),
-    ("vulkan", "Keep whatever goes wrong on a Vulkan driver"),
+    ("vulkan", "Reduce whatever goes wrong on a Vulkan driver"),
     ("run", "Run the module once, and print what it computes"),
     ("jobs", "Runs at once [default: the cores]"),
     ("timeout", "Kill a longer run [default: from the first run]"),
-    ("state", "Store verdicts here, to resume from"),
+    ("state", "Store progress here, to resume from"),
     ("anonymize", "Leave no name or text of the input in the result"),
     ("report", "Write a bundle for a bug tracker"),
 ];

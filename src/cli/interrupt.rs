@@ -1,6 +1,5 @@
 //! Ctrl-C and the other signals that ask for an orderly end.
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -18,13 +17,16 @@ const TIME_TO_WRITE: Duration = Duration::from_millis(1300);
 
 #[derive(Clone)]
 pub struct Interrupt {
+    /// Set by the signal.
     at_once: Cancel,
+    /// Set `TIME_TO_WRITE` after it.
     a_moment_later: Cancel,
     first: Arc<OnceLock<(i32, Instant)>>,
 }
 
 /// The reduction was stopped by this signal.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("Stopped by {}.", platform::signal_name(*.0))]
 pub struct Interrupted(i32);
 
 impl Interrupt {
@@ -62,11 +64,3 @@ impl Interrupted {
         128 + self.0 as u8
     }
 }
-
-impl fmt::Display for Interrupted {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Stopped by {}.", platform::signal_name(self.0))
-    }
-}
-
-impl std::error::Error for Interrupted {}

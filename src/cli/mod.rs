@@ -1,6 +1,7 @@
 //! Flags, progress, signals and exit statuses: it parses and prints, and leaves the work to `workflow`.
 
 mod args;
+mod command;
 mod config;
 mod console;
 mod contradictions;
@@ -44,7 +45,7 @@ pub fn main() -> ExitCode {
         leave_at_once(exit_code(printed.map(|()| exit::SUCCESS), &Console::new(Verbosity::Normal)));
     }
     platform::prepare_to_spawn();
-    let args = usage::parse(words).unwrap_or_else(|error| error.exit());
+    let args = usage::parse(&words).unwrap_or_else(|error| error.exit());
     let console = Console::new(args.watching.verbosity());
     let result = match reference_text(&args) {
         Some(text) => print(&text).map(|()| exit::SUCCESS),

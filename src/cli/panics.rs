@@ -1,9 +1,11 @@
 //! Keeps a bug of ours from ending in a bare backtrace.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
+
+use crate::threads::lock;
 
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
@@ -13,13 +15,13 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let usual = panic::take_hook();
     let wants_backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
     panic::set_hook(Box::new(move |panic| {
-        *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string();
+        *lock(&LAST_PANIC) = panic.to_string();
         if wants_backtrace {
             usual(panic);
         }
     }));
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        let panic = LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner);
+        let panic = lock(&LAST_PANIC);
         Err(anyhow!("spirv-shrink {panic}\nThis is a bug; please report it. An output that was written is whole."))
     })
 }

@@ -20,7 +20,7 @@ pub fn reduce(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
     let findings = workflow::reduce(&session)?;
     present(&findings, console)?;
     let bundle =
-        bundle.filter(|folder| !clock.interrupt.is_cancelled() || fits_after_signal(folder, &findings, console));
+        bundle.filter(|folder| !clock.interrupt.is_cancelled() || may_write_after_signal(folder, &findings, console));
     let published = bundle.map(|folder| report::publish(&findings, &folder, &session.executor, console)).transpose()?;
     if let Some(file) = stats_file {
         let mut stats = Stats::default();
@@ -36,8 +36,9 @@ pub fn reduce(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
     })
 }
 
-/// A signal must not cost a finished bundle, and leaves no exit status to say that a new one is not anonymous.
-fn fits_after_signal(folder: &BundleFolder, findings: &Findings, console: &Console) -> bool {
+/// After a signal, an earlier bundle is not replaced by an unfinished one. Nor is one written that holds private
+/// text, since the exit status is the signal's and cannot warn of that.
+fn may_write_after_signal(folder: &BundleFolder, findings: &Findings, console: &Console) -> bool {
     let name = folder.path().display();
     if folder.has_bundle() {
         console.tell(&format!("The earlier bundle in {name} stays as it is."));

@@ -61,7 +61,7 @@ fn show_result(findings: &Findings, console: &Console) {
     }
 }
 
-/// The values have changed with the module, unlike a message or a crash's site.
+/// Unlike a message or a crash's site, the wrong values differ from those of the input.
 fn show_wrong_values(findings: &Findings, console: &Console) {
     let Some(evidence) = findings.evidence().filter(|_| findings.failure.is_wrong_result()) else { return };
     for symptom in findings.failure.symptoms() {
@@ -104,9 +104,7 @@ fn tell_source(findings: &Findings, console: &Console) {
             let names = excerpt(&names[..names.len().min(MAX_NAMES)].join(", "));
             console.tell(&format!("Nothing that remains has a line of source. Its declarations were named:\n{names}"));
         }
-        SourceLead::InputHasNoLines { how_to_get_them } => {
-            console.tell_once(&format!("note: to be told the source lines of the result, {how_to_get_them}"));
-        }
+        SourceLead::InputHasNoLines { how_to_get_them } => console.advise_on_lines(how_to_get_them),
     }
 }
 

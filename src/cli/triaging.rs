@@ -28,7 +28,7 @@ pub fn triage(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
     let (folder, earlier) = TriageFolder::open(&session)?;
     args.watching.stats.iter().try_for_each(|file| folder.check_free(file, "--stats"))?;
     let stats_file = reducing::stats_file(args, config, &session.read_files)?;
-    let command_line = bstr::join("\0", std::env::args_os().skip(1).map(|word| word.into_encoded_bytes()));
+    let command_line = command_line_without_input(config);
     let mut presenter = Presenter { args, command_line, console, executor: &session.executor, stats: Stats::default() };
     let summary = workflow::triage(&session, &folder, earlier, &mut presenter)?;
     console.end_live_line();
@@ -50,6 +50,12 @@ pub fn triage(args: &Args, config: &Config, clock: &Clock, console: &Console) ->
     })
 }
 
+/// Each night's findings may come in a folder of their own, and a module in both need not be reduced twice.
+fn command_line_without_input(config: &Config) -> Vec<u8> {
+    let words = std::env::args_os().skip(1).filter(|word| word != config.source.path.as_os_str());
+    bstr::join("\0", words.map(|word| word.into_encoded_bytes()))
+}
+
 /// What lies in the folder of a triage, but has not passed the masking.
 fn unmasked_in(folder: &TriageFolder, config: &Config) -> Vec<PathBuf> {
     let is_within = |path: &PathBuf| {
@@ -63,7 +69,7 @@ fn tell(summary: &TriageSummary, session: &Session, console: &Console) {
     let config = session.config;
     let finished = summary.failures.iter().filter(|group| group.is_finished).count();
     console.tell(&format!(
-        "\nReduced {finished} of {} failures to their end in {} runs and {:.1} s; see {}.",
+        "\nFully reduced {finished} of {} failures in {} runs and {:.1} s; see {}.",
         summary.failures.len(),
         session.executor.starts(),
         session.clock.elapsed().as_secs_f64(),
@@ -71,9 +77,10 @@ fn tell(summary: &TriageSummary, session: &Session, console: &Console) {
     ));
     let list = |numbers: Vec<usize>| numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
     if summary.has_history() {
-        console.tell(&match list(summary.new_numbers()) {
-            none if none.is_empty() => "No failure is new.".to_owned(),
-            new => format!("New failures: {new}."),
+        console.tell(&match summary.new_numbers()[..] {
+            [] => "No failure is new.".to_owned(),
+            [number] => format!("New: failure {number}."),
+            _ => format!("New: failures {}.", list(summary.new_numbers())),
         });
     }
     if summary.has_text_left() {

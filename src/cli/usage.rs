@@ -1,37 +1,44 @@
-//! Parses the command line, with better advice than clap's for an option of the validator.
+//! Parses the command line, with better advice than clap's for an unknown option.
 
 use std::ffi::OsString;
 use std::process::Command;
 use std::time::Duration;
 
-use clap::error::{ContextKind, ErrorKind};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use super::args::Args;
 use crate::cancel::Cancel;
 use crate::process::ToolRunner;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long `spirv-val --help` may take.
+const HELP_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub fn parse(words: Vec<OsString>) -> Result<Args, clap::Error> {
-    Args::try_parse_from(words).map_err(|error| {
-        let option = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-        if error.kind() != ErrorKind::UnknownArgument || !is_option_of_validator(&option) {
-            return error;
+pub fn parse(words: &[OsString]) -> Result<Args, clap::Error> {
+    Args::try_parse_from(words).map_err(|mut error| {
+        if error.kind() == ErrorKind::UnknownArgument {
+            let option = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+            let tips = [tip_for_command(words), tip_for_validator(&option)].into_iter().flatten();
+            // Clap's own tip puts -- before the option, where it is of no use.
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.map(Into::into).collect()));
         }
-        let advice = format!(
-            "{option} is an option of spirv-val. Give it as --validator-arg={option}, and a value for it as a \
-             further --validator-arg. If it is meant for your command, put -- before that command"
-        );
-        Args::command().error(ErrorKind::UnknownArgument, advice)
+        error
     })
 }
 
+/// A tip if a command starts before the unknown option.
+fn tip_for_command(words: &[OsString]) -> Option<String> {
+    let before_error = Args::command().ignore_errors(true).try_get_matches_from(words).ok()?;
+    let program = before_error.get_raw("command")?.next()?.display();
+    Some(format!("if it is an option of {program}, put -- before {program}"))
+}
+
 /// The user's own validator is asked, since each release adds options.
-fn is_option_of_validator(option: &str) -> bool {
+fn tip_for_validator(option: &str) -> Option<String> {
     let runner = ToolRunner::new(&std::env::temp_dir());
-    let Ok(help) = runner.run(Command::new("spirv-val").arg("--help"), None, PATIENCE, &Cancel::new()) else {
-        return false;
-    };
-    option.starts_with("--") && help.printed().split_whitespace().any(|word| word == option)
+    let help = runner.run(Command::new("spirv-val").arg("--help"), None, HELP_TIMEOUT, &Cancel::new()).ok()?;
+    let is_listed = option.starts_with("--") && help.printed().split_whitespace().any(|word| word == option);
+    is_listed.then(|| {
+        format!("to give it to spirv-val, write --validator-arg={option}, and a further --validator-arg for its value")
+    })
 }

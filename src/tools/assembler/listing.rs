@@ -17,7 +17,7 @@ use crate::pattern::pattern;
 const MAX_RAW_INSTRUCTIONS: usize = 16;
 /// The room for a result id, as `spirv-dis` leaves it.
 const RESULT_WIDTH: usize = 12;
-/// Comments line up behind the instructions, but for those that are longer than this.
+/// Comments line up in one column, except behind instructions that are longer than this.
 const MAX_COMMENT_COLUMN: usize = 72;
 
 /// How a listing is written.
@@ -48,7 +48,7 @@ pub fn listing(module: &[u8], style: &ListingStyle, cancel: &Cancel) -> Result<S
     let version = header.version();
     let mut text =
         format!("; SPIR-V\n; Version: {version}\n; Generator: {:#010x}\n; Bound: {}\n", header.generator, header.bound);
-    // Its words may be names in the input.
+    // An anonymous listing has no such line, since a word of it may be a name in the input.
     if !style.anonymous {
         writeln!(text, "; spirv-as --preserve-numeric-ids --target-env spv{version}")?;
     }

@@ -1,4 +1,4 @@
-//! Between text and words, with the promise that both stay the same module.
+//! Assembles and disassembles through SPIRV-Tools, and checks that a listing gives the same module back.
 
 mod listing;
 mod names;

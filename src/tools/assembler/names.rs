@@ -15,7 +15,7 @@ pub type IdNames = FxHashMap<Id, String>;
 /// The names of nested types grow with their depth.
 const MAX_NAME_BYTES: usize = 40;
 
-/// A name of its own for each id that has a role and can bear one. Computed values keep their numbers.
+/// A unique name for each id that has a role, if the assembler would give that name the same number. Computed values keep their numbers.
 pub fn names_by_role(module: &Module) -> IdNames {
     let roles = roles(module);
     let mut names = IdNames::default();
@@ -35,7 +35,7 @@ pub fn names_by_role(module: &Module) -> IdNames {
 }
 
 /// The assembler gives each new name the lowest number that is still free. So the named ids must rise in the order of
-/// their first mention, and no number below them may be unused. This finds the longest such row.
+/// their first mention, and no number below them may be unused. This finds the longest such sequence.
 fn nameable(module: &Module, roles: &IdNames) -> Vec<Id> {
     let mut seen = FxHashSet::default();
     let mut ids = Vec::new();
@@ -50,7 +50,7 @@ fn nameable(module: &Module, roles: &IdNames) -> Vec<Id> {
 
 /// The longest increasing subsequence, by patience sorting.
 fn longest_rising(ids: &[Id]) -> Vec<Id> {
-    // For each length, the lowest id at which a rising row of that length ends.
+    // For each length, the lowest id at which a rising sequence of that length ends.
     let mut ends: Vec<Id> = Vec::new();
     let mut before = FxHashMap::default();
     for &id in ids {
@@ -61,9 +61,9 @@ fn longest_rising(ids: &[Id]) -> Vec<Id> {
             None => ends.push(id),
         }
     }
-    let mut row: Vec<Id> = std::iter::successors(ends.last().copied(), |id| before[id]).collect();
-    row.reverse();
-    row
+    let mut sequence: Vec<Id> = std::iter::successors(ends.last().copied(), |id| before[id]).collect();
+    sequence.reverse();
+    sequence
 }
 
 /// What each id is for. Several may share a role. Each step overrules those before it.

@@ -42,9 +42,13 @@ fn options_that_make_no_sense_together_are_refused_with_the_reason() {
         ("in.spv folder/a.spv -o o ./check.sh", "--with folder/a.spv"),
         ("folder -o o --module 1 ./check.sh", "is run alone"),
         ("folder -o o --report elsewhere ./check.sh", "the same folder as -o"),
+        ("in.spv -o o --bad-output cp {} -o {out}", "put -- before that command"),
+        ("in.spv -o o --crash spirv-opt -O {}", "put -- before spirv-opt"),
+        ("-o o --crash -- spirv-opt -O in.spv", "the input is missing"),
+        ("in.spv -o o --good cp --bad-output -- cp {} {out}", "needs {out} in the command of --good"),
         ("--run in.spv -o o", "writes no file"),
         ("--run in.spv --crash", "reduces nothing"),
-        ("--run in.spv --timeout 1", "this very process"),
+        ("--run in.spv --timeout 1", "works in this process"),
         ("--run in.spv --with in.spv", "one stage"),
         ("--run in.spv --groups 1,0", "above 0"),
         ("--run in.spv --buffer data.bin", "SET.BINDING=FILE"),
@@ -53,4 +57,17 @@ fn options_that_make_no_sense_together_are_refused_with_the_reason() {
         workspace.shrink(line).exits(2).says(reason);
     }
     assert!(!workspace.path("o").exists());
+}
+
+#[test]
+fn a_command_that_is_probably_a_mistake_gets_a_warning() {
+    let workspace = Workspace::new();
+    let shrink = |line: &str| workspace.shrink(&format!("in.spv -o out.spv --step-limit 0 {line}"));
+    shrink("--crash -- spirv-val in.spv").says("warning: the command names the input in.spv");
+    shrink("--crash -- spirv-val @@").says("warning: @@ is no placeholder");
+    shrink("-- spirv-val {} --crash").says("warning: --crash stands after --");
+    // A script may want the original to compare with, and options of its own.
+    for meant in ["-- ./check.sh in.spv --report", "--crash -- spirv-link {} in.spv -o {out} --crash"] {
+        shrink(meant).never_says("warning:");
+    }
 }

@@ -41,7 +41,7 @@ fn a_known_failure_keeps_its_number_a_new_one_gets_the_next_and_a_mended_one_sta
     let workspace = workspace();
     triage(&workspace, "monday").exits(0).never_says("New");
     let first = workspace.read("out/1/reduced.spv");
-    triage(&workspace, "tuesday").exits(0).says("New failures: 2.");
+    triage(&workspace, "tuesday").exits(0).says("New: failure 2.");
     assert_eq!(each(&workspace, "failures", "new"), json!([false, true]));
     assert_eq!(each(&workspace, "failures", "inputs"), json!([[], ["b.spv", "c.spv"]]));
     assert_eq!(each(&workspace, "failures", "earlier_inputs"), json!([["a.spv"], []]));
@@ -112,7 +112,7 @@ fn what_the_user_adds_or_edits_stays() {
     let before = workspace.read("out/1/reduced.spv");
     triage(&workspace, "monday").exits(0).says("out/1/report.md has been edited");
     assert_eq!(workspace.read("out/1/reduced.spv"), before);
-    triage(&workspace, "tuesday --step-limit 0").exits(0).says("New failures: 3.");
+    triage(&workspace, "tuesday --step-limit 0").exits(0).says("New: failure 3.");
     for name in mine.into_iter().chain(["out/summary-1.md", "out/1/report.md"]) {
         assert_eq!(workspace.text(name), "mine", "{name}");
     }
