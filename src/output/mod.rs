@@ -16,7 +16,7 @@ pub use destination::{Destination, print};
 pub use forms::{Comments, Output, OutputForm, OutputVersion, numbered};
 pub use masking::{MASK, Secrets, SecretsBuilder};
 pub use owned::{Content, FolderKind, FolderLock, InTheWay, NewFiles, OwnedFolder, file_digest};
-pub use paths::real_path;
+pub use paths::{files_below, real_path};
 pub use read_files::{ReadFiles, ReadRole};
 pub use saver::Saver;
 pub use whole::replace;

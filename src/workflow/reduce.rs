@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::attempt::{Attempt, Outcome};
 use super::baseline::Baseline;
 use super::clock::unless_cancelled;
-use super::config::Source;
+use super::config::{Config, Source};
 use super::confirm::{Confirmed, LastRun};
 use super::find_pass::{GuiltyPasses, PassSearch};
 use super::findings::{Findings, Validity};
@@ -17,12 +17,15 @@ use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::input::TestCase;
 use crate::oracle::Reliability;
-use crate::output::{Output, OutputVersion};
+use crate::output::{Output, OutputForm, OutputVersion};
 use crate::process::shell_line;
 use crate::subject::Optimizer;
 
 pub fn reduce<'a>(session: &'a Session<'a>) -> Result<Findings<'a>> {
-    reduce_into(session, &session.config.source, session.config.check_output(&session.config.output)?)
+    let Config { source, output: name, steering, .. } = session.config;
+    let form = if source.is_whole_file { OutputForm::AsTested } else { OutputForm::for_name(name) };
+    let output = Output::check(name, form, 1 + source.further.len(), &session.read_files, steering.anonymize)?;
+    reduce_into(session, source, output)
 }
 
 pub(super) fn reduce_into<'a>(session: &'a Session<'a>, source: &Source, mut output: Output) -> Result<Findings<'a>> {

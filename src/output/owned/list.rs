@@ -51,9 +51,14 @@ impl FileList {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
             content => content.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let list: Self = serde_json::from_slice(&content)
-            .with_context(|| format!("the list of files in {} is damaged", path.display()))?;
-        ensure!(list.version == FORMAT_VERSION, "{} was written by a later spirv-shrink", path.display());
+        let list: Self = serde_json::from_slice(&content).with_context(|| {
+            format!("{} is damaged, or from a later spirv-shrink; use another folder", path.display())
+        })?;
+        ensure!(
+            list.version == FORMAT_VERSION,
+            "{} is from a later spirv-shrink; use that, or another folder",
+            path.display()
+        );
         Ok(Some(list))
     }
 

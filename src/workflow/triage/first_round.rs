@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
-use walkdir::WalkDir;
 
 use super::one_module::{FirstResult, ModuleRunner};
 use super::workers::for_each;
 use crate::cancel::Cancel;
 use crate::input::{NoModule, TestCase};
-use crate::output::real_path;
+use crate::output::files_below;
+use crate::process::digest;
 use crate::store::{self, Journal};
+use crate::threads::lock;
 use crate::workflow::config::Source;
 use crate::workflow::reader::{case_of, is_fault_of_module};
 use crate::workflow::session::Session;
@@ -79,8 +80,35 @@ impl FolderModule {
     }
 }
 
-pub fn run(session: &Session, runner: &ModuleRunner) -> Result<Round> {
-    session.observer.step("listing the folder");
+/// The files of the input folder, as paths within it.
+pub struct FolderListing {
+    files: Vec<PathBuf>,
+    /// Each with its error.
+    unreadable: Vec<(PathBuf, String)>,
+}
+
+impl FolderListing {
+    /// This comes before any run, since `--work-dir` may put sandboxes with copies of the modules into the folder.
+    pub fn of(session: &Session) -> Self {
+        session.observer.step("listing the folder");
+        let folder = &session.config.source.path;
+        let within = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        let (mut files, mut unreadable) = (Vec::new(), Vec::new());
+        for file in files_below(folder, &session.config.own_folders()) {
+            match file {
+                Ok(file) => files.push(within(&file)),
+                Err(error) => unreadable.push((within(error.path().unwrap_or(folder)), error.to_string())),
+            }
+        }
+        Self { files, unreadable }
+    }
+}
+
+pub fn run(
+    session: &Session,
+    runner: &ModuleRunner,
+    FolderListing { files, unreadable }: FolderListing,
+) -> Result<Round> {
     let mut stored = HashMap::new();
     let mut journal = None;
     if let Some(state) = &session.state {
@@ -89,7 +117,7 @@ pub fn run(session: &Session, runner: &ModuleRunner) -> Result<Round> {
         journal = Some(Journal::open(path, take)?);
     }
     let round = FirstRound { session, runner, stored, journal, tally: Mutex::default() };
-    let files = round.list_files();
+    round.tally().round.unreadable = unreadable;
 
     for_each(session, &files, |file, stop| {
         round.look_at_file(file, stop)?;
@@ -99,33 +127,11 @@ pub fn run(session: &Session, runner: &ModuleRunner) -> Result<Round> {
         session.observer.first_round(tally.files_done, files.len(), failing);
         Ok(())
     })?;
-    Ok(round.tally.into_inner().unwrap_or_else(PoisonError::into_inner).into_round(files.len()))
+    let tally = std::mem::take(&mut *round.tally());
+    Ok(tally.into_round(files.len()))
 }
 
 impl FirstRound<'_> {
-    /// Paths within the folder, without what we write ourselves.
-    fn list_files(&self) -> Vec<PathBuf> {
-        let config = self.session.config;
-        let written = [&config.output].into_iter().chain(&config.running.state).chain(&config.other_failures);
-        let ours: Vec<PathBuf> = written.filter_map(|path| real_path(path).ok()).collect();
-        let is_ours = |entry: &walkdir::DirEntry| {
-            entry.depth() > 0
-                && entry.file_type().is_dir()
-                && real_path(entry.path()).is_ok_and(|path| ours.contains(&path))
-        };
-        let within = |path: &Path| path.strip_prefix(&config.source.path).unwrap_or(path).to_owned();
-        let mut files = Vec::new();
-        let walk = WalkDir::new(&config.source.path).follow_links(true).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(|entry| !is_ours(entry)) {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() => files.push(within(entry.path())),
-                Ok(_) => {}
-                Err(error) => self.note_unreadable(&within(error.path().unwrap_or(Path::new(""))), error.to_string()),
-            }
-        }
-        files
-    }
-
     fn look_at_file(&self, path: &Path, stop: &Cancel) -> Result<()> {
         let reader = self.session.reader();
         let file = match reader.open(&self.session.config.source.path.join(path)) {
@@ -151,7 +157,14 @@ impl FirstRound<'_> {
     }
 
     fn look_at_module(&self, case: &TestCase) -> Result<FirstResult> {
-        let key = store::file_digests(case)?.concat();
+        let mut key = store::file_digests(case)?.concat();
+        // Two AmberScripts may run one shader on different data.
+        key.extend(
+            case.script
+                .iter()
+                .filter(|_| self.session.experiment.depends_on_data())
+                .map(|it| digest(it.text.as_bytes())),
+        );
         if let Some(result) = self.stored.get(&key) {
             return Ok(result.clone());
         }
@@ -179,16 +192,12 @@ impl FirstRound<'_> {
         if !is_fault_of_module(&error) {
             return Err(error);
         }
-        self.note_unreadable(path, format!("{error:#}"));
+        self.tally().round.unreadable.push((path.to_owned(), format!("{error:#}")));
         Ok(())
     }
 
-    fn note_unreadable(&self, path: &Path, error: String) {
-        self.tally().round.unreadable.push((path.to_owned(), error));
-    }
-
     fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tally)
     }
 }
 

@@ -48,8 +48,7 @@ impl TriageFolder {
         let (survey, summary) = (folder.survey()?, read_summary(&path.join(JSON))?);
         if survey.was_anonymous.is_none() && summary.is_none() {
             // The first round leaves out our folder, so it must hold no inputs.
-            let ours = config.running.state.iter().chain(&config.other_failures).filter_map(|it| real_path(it).ok());
-            let ours: Vec<PathBuf> = ours.collect();
+            let ours = config.own_folders();
             let may_be_input = |place: &Path| output.starts_with(&input) && !ours.contains(&output.join(place));
             let is_in_the_way =
                 |place: &&PathBuf| [JSON, MARKDOWN].map(Path::new).contains(&place.as_path()) || may_be_input(place);

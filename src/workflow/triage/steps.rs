@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::cause::Cause;
 use super::earlier::{EarlierResults, Today, source_of_result};
-use super::first_round::{self, Group, Round};
+use super::first_round::{self, FolderListing, Group, Round};
 use super::folder::TriageFolder;
 use super::one_module::{ModuleRunner, read_case};
 use super::reductions::{Reductions, TriageReceiver};
@@ -23,9 +23,9 @@ pub fn triage<'a>(
     earlier: TriageSummary,
     receiver: &'a mut dyn TriageReceiver,
 ) -> Result<TriageSummary> {
-    let runner = ModuleRunner::new(session);
+    let (runner, listing) = (ModuleRunner::new(session), FolderListing::of(session));
     let mut today = EarlierResults::run(session, &runner, folder, &earlier.failures)?;
-    let round = first_round::run(session, &runner)?;
+    let round = first_round::run(session, &runner, listing)?;
     today.retry_with_data_of_inputs(&round.groups, &earlier.failures, session, folder)?;
     let is_about_wrong_results = session.config.checks.wants_wrong_result();
     let numbers = match is_about_wrong_results {
