@@ -14,7 +14,7 @@ mod whole;
 pub use archive::CandidateArchive;
 pub use destination::{Destination, print};
 pub use forms::{Comments, Output, OutputForm, OutputVersion, numbered};
-pub use masking::{MASK, Secrets, SecretsBuilder};
+pub use masking::{MASK, Secrets, SecretsBuilder, is_credential};
 pub use owned::{Content, FolderKind, FolderLock, InTheWay, NewFiles, OwnedFolder, file_digest};
 pub use paths::{files_below, real_path};
 pub use read_files::{ReadFiles, ReadRole};

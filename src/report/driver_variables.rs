@@ -3,6 +3,7 @@
 use std::env;
 
 use super::content::BundleContent;
+use crate::output::is_credential;
 use crate::pattern::pattern;
 
 pub struct DriverVariable {
@@ -56,8 +57,7 @@ fn steers_vulkan(name: &str) -> bool {
             | __(?: VK_LAYER_NV | NV_PRIME | GL ) _[A-Za-z0-9_]+
         )$"
     );
-    pattern!(CREDENTIAL, r"(?i)TOKEN|SECRET|PASSW|CREDENTIAL|LICEN[CS]E|_KEY");
-    STEERING.is_match(name) && !CREDENTIAL.is_match(name)
+    STEERING.is_match(name) && !is_credential(name)
 }
 
 /// A file in the current folder has no separator, so the name counts too.

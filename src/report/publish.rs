@@ -64,7 +64,7 @@ fn text_left(bundle: &Path, packing: &Packing, secrets: &Secrets) -> Result<Vec<
     for place in packing.files.keys().map(|place| Path::new(FILES).join(place)) {
         let mut found = secrets.names_in(place.file_name().unwrap_or_default().as_encoded_bytes());
         if bundle.join(&place).is_file() {
-            found.extend(secrets.names_and_paths_in(&fs::read(bundle.join(&place))?));
+            found.extend(secrets.private_text_in(&fs::read(bundle.join(&place))?));
         }
         left.extend(found.into_iter().map(|text| format!("{}: {text:?}", place.display())));
     }

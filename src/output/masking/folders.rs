@@ -8,42 +8,18 @@ use crate::pattern::pattern;
 
 /// Stands where a secret was. It is safe in a shell and in a file name.
 pub const MASK: &str = "___";
-/// Every system has these, so a path of only such folders tells nothing, and a command may need it.
-const SYSTEM_FOLDERS: &[&str] = &[
-    "",
-    ".",
-    "..",
-    "~",
-    "bin",
-    "sbin",
-    "usr",
-    "local",
-    "lib",
-    "lib64",
-    "libexec",
-    "share",
-    "include",
-    "dev",
-    "fd",
-    "shm",
-    "etc",
-    "proc",
-    "self",
-    "opt",
-    "tmp",
-    "var",
-    "home",
-    "Users",
-    "Windows",
-    "System32",
-    "Program Files",
-];
 
-// What is shorter is no name of a folder.
+// Anything shorter is not taken for the name of a folder.
 pattern!(NAME, r"[\w.-]{4}");
 
+/// Every system has these, so a path of only such folders tells nothing, and a command may need it.
 pub fn is_system_folder(name: &str) -> bool {
-    SYSTEM_FOLDERS.contains(&name)
+    pattern!(
+        SYSTEM,
+        r"(?x) ^( \.{0,2} | ~ | s?bin | usr | local | lib(64|exec)? | share | include | dev | fd | shm | etc | proc | self
+                | opt | tmp | var | home | Users | Windows | System32 | Program\x20Files )$"
+    );
+    SYSTEM.is_match(name)
 }
 
 /// For what a tool printed: each path, absolute or relative, keeps only its last part.
