@@ -14,7 +14,12 @@ impl Check for Script {
         if run.ending.is_success() {
             return Ok(Ok(Box::new(Self)));
         }
-        Ok(Err(NoMatch(format!("{}, where a script must exit with 0 for a module that shows the failure", run.ending))))
+        let check = if run.ending.signal().is_some() { "--crash" } else { "--same-error" };
+        Ok(Err(NoMatch(format!(
+            "{}, where a script must exit with 0 for a module that shows the failure. If the command is the failing tool \
+             itself, add {check}",
+            run.ending
+        ))))
     }
 
     fn identity(&self, _: &Validation) -> String {

@@ -1,7 +1,9 @@
 //! The lines of a tool's output that tell one failure from another.
 
+mod generalizer;
 mod line;
-pub(super) mod line_kind;
+pub mod line_kind;
+mod line_pattern;
 mod module_names;
 mod numbers;
 mod selection;
@@ -10,7 +12,9 @@ mod twin;
 #[cfg(test)]
 mod tests;
 
-pub use line::{Line, Varying, escape, patterns};
+pub use generalizer::Varying;
+pub use line::{Line, patterns};
+pub use line_pattern::escape;
 pub use module_names::ModuleNames;
 pub use numbers::{KeptNumbers, Roles};
 pub use selection::{Printed, validator_error};

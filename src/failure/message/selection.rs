@@ -6,11 +6,13 @@
 
 use std::borrow::Cow;
 
-use super::line::{self, Line, Varying, is_space};
+use super::generalizer::Varying;
+use super::line::{self, Line};
 use super::line_kind;
+use super::line_pattern::is_space;
 use super::module_names::ModuleNames;
 use crate::pattern::pattern;
-use crate::process::{Run, without_colours};
+use crate::process::{Run, excerpt, without_colours};
 
 /// So many different complaints are kept from the start of a stream. Its last one is kept too.
 const FIRST_COMPLAINTS: usize = 3;
@@ -37,6 +39,14 @@ impl<'a> Printed<'a> {
 
     pub fn streams(&self) -> [&str; 2] {
         [&self.0[0], &self.0[1]]
+    }
+
+    /// For an error of ours: each stream that is not blank, on lines of its own.
+    pub fn excerpts(&self) -> String {
+        let named = [("standard output", &self.0[1]), ("standard error", &self.0[0])].into_iter();
+        let shown = named.filter(|(_, text)| !text.trim().is_empty());
+        let text: String = shown.map(|(name, text)| format!("\n  {name}:\n{}", excerpt(text))).collect();
+        if text.is_empty() { "\n  It printed nothing.".to_owned() } else { text }
     }
 
     pub fn holds_all(&self, lines: &[Line]) -> bool {

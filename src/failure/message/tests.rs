@@ -69,50 +69,10 @@ fn asides_are_no_errors() {
 }
 
 fn any_output() -> impl Strategy<Value = String> {
-    let pieces = [
-        "\n",
-        "\n",
-        "\n  ",
-        "\n\t",
-        "\r",
-        " ",
-        " ",
-        ":",
-        "'",
-        "\"",
-        "`",
-        "\\",
-        "/",
-        "(",
-        "{",
-        "-",
-        ".",
-        "%",
-        "\0",
-        "\u{a0}",
-        "\u{fffd}",
-        "\x1b[1m",
-        "\x1b",
-        "é",
-        "7",
-        "0x",
-        "1e",
-        "t",
-        "_",
-        "main",
-        "error",
-        "fail",
-        "warning:",
-        "OpLoad",
-        "Operation",
-        "x.c",
-        ".spv",
-        "Traceback ",
-        "panicked at",
-        "deadbeef",
-        "٣",
-    ];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..24).prop_map(|pieces| pieces.concat())
+    let pieces = "\n|\n|\n  |\n\t|\r| | |:|'|\"|`|\\|/|(|{|-|.|%|\0|\u{a0}|\u{fffd}|\x1b[1m|\x1b|é|7|0x|1e|t|_|main|error|fail|\
+                  warning:|OpLoad|Operation|x.c|.spv|Traceback |panicked at|deadbeef|٣";
+    prop::collection::vec(prop::sample::select(Vec::from_iter(pieces.split('|'))), 0..24)
+        .prop_map(|pieces| pieces.concat())
 }
 
 proptest! {

@@ -15,7 +15,7 @@ pub struct Twin {
     change: Change,
 }
 
-/// From the one that tells most to the one that most surely keeps the failure.
+/// The first change tells most about a number, and the last most surely keeps the failure.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Change {
     /// Also moves what a tool counts by itself, such as functions and lines of its output.
@@ -28,7 +28,7 @@ enum Change {
 impl Twin {
     /// The twins to try, in order, until the tool prints these lines for one. There are none if no line has a number.
     pub fn all<'a>(case: &'a TestCase, lines: &[Line]) -> impl Iterator<Item = Self> + use<'a> {
-        let numbered = || lines.iter().filter(|line| line.has_numbers());
+        let numbered = || lines.iter().filter(|line| line.pattern.has_numbers());
         let mut changes = Vec::new();
         if numbered().next().is_some() {
             changes.extend([Change::IdsAndCode, Change::Ids]);

@@ -1,24 +1,23 @@
 //! The run on the input, from which the failure is learnt.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
 use super::definedness;
-use crate::cancel::Cancel;
 use crate::experiment::Experiment;
 use crate::failure::message::{Printed, Roles, Twin};
 use crate::failure::{Failure, NoMatch, Signature};
 use crate::input::TestCase;
 use crate::observer::Observer;
 use crate::oracle::{MIN_DEFAULT_TIMEOUT, default_timeout};
-use crate::process::{Executor, excerpt, why_it_cannot_start};
+use crate::process::{Executor, why_it_cannot_start};
 use crate::subject::{Observation, Subject};
+use crate::threads::lock;
 use crate::workflow::clock::Clock;
-use crate::workflow::config::{Running, Source};
+use crate::workflow::config::Running;
 use crate::workflow::session::Session;
 
 pub struct FirstRun {
@@ -39,7 +38,7 @@ pub struct InputRunner<'a> {
     running: &'a Running,
     clock: &'a Clock,
     observer: &'a dyn Observer,
-    /// It holds if the user gave none.
+    /// For a user who gave no `--timeout`.
     default_timeout: Option<Duration>,
     /// Among the modules of a folder, one twin serves for all that print the same lines.
     known_roles: Mutex<HashMap<Signature, Roles>>,
@@ -63,7 +62,7 @@ impl<'a> InputRunner<'a> {
     /// If it never does, this gives the run that tells most.
     pub fn run(&self, case: &TestCase) -> Result<FirstRun> {
         let deadline = self.clock.first_run_time().map(|time| Instant::now() + time);
-        let (mut misses, cancel) = (Vec::new(), self.clock.searching());
+        let (mut best_miss, mut misses, cancel) = (None, 0, self.clock.searching());
         'inputs: for input in self.experiment.data.for_input(case, self.experiment.subject.device().is_some())? {
             let prepared = Experiment { data: input.data, ..self.experiment.clone() };
             for experiment in definedness::on_each_data(&prepared, &input.case, self.observer, &cancel) {
@@ -72,18 +71,19 @@ impl<'a> InputRunner<'a> {
                 if tried.learned.is_ok() {
                     return Ok(tried);
                 }
-                misses.push(tried);
+                best_miss = best_miss.into_iter().chain([tried]).min_by_key(rank_of_miss);
+                misses += 1;
                 if has_passed(deadline) {
                     break 'inputs;
                 }
             }
         }
-        // That the good subject fails too says most, and then results that were compared. Zeros say the least.
-        let rank = |miss: &FirstRun| {
-            let not_judged = miss.learned.as_ref().err().and_then(NoMatch::not_judged);
-            (miss.of_good.is_none(), not_judged.is_some(), miss.experiment.data.options.seed == 0, not_judged)
-        };
-        Ok(misses.into_iter().min_by_key(rank).expect("there is always some data"))
+        let mut miss = best_miss.expect("there is always some data");
+        if misses > 1 {
+            miss.notes
+                .push(format!("{misses} sets of data were tried, and none shows the failure; the error is about one"));
+        }
+        Ok(miss)
     }
 
     fn run_with_retries(
@@ -128,8 +128,7 @@ impl<'a> InputRunner<'a> {
         failure: &Failure,
         deadline: Option<Instant>,
     ) -> Result<Option<Roles>> {
-        let known_roles = || self.known_roles.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(roles) = known_roles().get(&failure.signature()) {
+        if let Some(roles) = lock(&self.known_roles).get(&failure.signature()) {
             return Ok(Some(roles.clone()));
         }
         let (FirstRun { experiment, observation, .. }, lines) = (first, failure.printed_lines());
@@ -140,7 +139,7 @@ impl<'a> InputRunner<'a> {
             let seen = self.observe(experiment, &*experiment.subject, &twin.case, Some(deadline))?;
             if let Some(roles) = Roles::by_twin(&lines, &Printed::by(&observation.run), &twin, &Printed::by(&seen.run))
             {
-                known_roles().insert(failure.signature(), roles.clone());
+                lock(&self.known_roles).insert(failure.signature(), roles.clone());
                 return Ok(Some(roles));
             }
         }
@@ -171,57 +170,13 @@ impl<'a> InputRunner<'a> {
     }
 }
 
+/// The miss that tells most comes first: one in which the good subject fails too, then one whose results were compared.
+/// A run on zeros tells least.
+fn rank_of_miss(miss: &FirstRun) -> impl Ord + use<> {
+    let not_judged = miss.learned.as_ref().err().and_then(NoMatch::not_judged);
+    (miss.of_good.is_none(), not_judged.is_some(), miss.experiment.data.options.seed == 0, not_judged)
+}
+
 fn has_passed(deadline: Option<Instant>) -> bool {
     deadline.is_some_and(|deadline| Instant::now() >= deadline)
-}
-
-impl FirstRun {
-    /// The error for an input that does not show the failure, with all that helps to find out why.
-    pub fn not_interesting(&self, no_match: &NoMatch, source: &Source, running: &Running) -> Result<anyhow::Error> {
-        let (subject, Observation { case, run, .. }) = match self.experiment.good.as_ref().zip(self.of_good.as_ref()) {
-            Some(good) => good,
-            None => (&self.experiment.subject, &self.observation),
-        };
-        let command = subject.command(&self.experiment.data)?;
-        let (paths, proviso) = paths_to_repeat(source, case);
-        let paths: Vec<&Path> = paths.iter().map(PathBuf::as_path).collect();
-        let mut message = format!(
-            "the input is not interesting: the command {}\n  standard output:\n{}\n  standard error:\n{}\n\
-             To repeat the run by hand{proviso}:\n    {}",
-            no_match.0,
-            excerpt(&run.stdout),
-            excerpt(&run.stderr),
-            command.typed_for(&paths, &scratch_name(paths[0])),
-        );
-        if let Some(flaw) = why_it_cannot_start(&command, &running.folder, Some(run.ending)) {
-            message += &format!("\nThe likely cause: {flaw}");
-        } else if running.has_sandbox && self.experiment.subject.device().is_none() {
-            message +=
-                "\nIf it is interesting by hand, try --no-sandbox, or --retries for a failure that comes and goes.";
-        }
-        Ok(anyhow!(message))
-    }
-}
-
-/// The user's own files if the command got them unchanged, and otherwise made-up names with a word on them.
-fn paths_to_repeat(source: &Source, case: &TestCase) -> (Vec<PathBuf>, &'static str) {
-    let files = case.files(&Cancel::new()).unwrap_or_default();
-    let (mut paths, mut proviso) = (Vec::new(), "");
-    for (index, path) in source.paths().enumerate() {
-        let given = files.get(index).map(|file| &*file.content);
-        let is_as_given = path.is_file() && std::fs::read(path).ok().as_deref() == given;
-        match std::path::absolute(path) {
-            Ok(path) if is_as_given => paths.push(path),
-            _ => {
-                paths.push(if index == 0 { "input.spv".into() } else { format!("input.{}.spv", index + 1).into() });
-                proviso = ", with the module as a binary in input.spv";
-            }
-        }
-    }
-    (paths, proviso)
-}
-
-/// What `{out}` becomes in a command that is shown for `module`: never that file itself.
-pub fn scratch_name(module: &Path) -> PathBuf {
-    Path::new(module.file_name().unwrap_or_default()).with_extension("out.spv")
 }

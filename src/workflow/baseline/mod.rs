@@ -4,7 +4,9 @@ mod definedness;
 mod first_run;
 mod gates;
 mod learn;
+mod not_interesting;
 
-pub use first_run::{InputRunner, scratch_name};
+pub use first_run::InputRunner;
 pub use gates::ModuleGates;
 pub use learn::Baseline;
+pub use not_interesting::scratch_name;

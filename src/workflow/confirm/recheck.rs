@@ -1,7 +1,7 @@
 //! Finds out why a test case that was accepted has missed: the command is flaky, a yes was false, the test case is
 //! near an edge such as the depth of a stack, or the failure is gone altogether.
 //!
-//! The engine is stopped meanwhile, so these runs have no company.
+//! The engine is stopped meanwhile, so no other run disturbs these.
 
 use std::collections::HashMap;
 
@@ -11,10 +11,10 @@ use super::best::Best;
 use super::history::{AcceptedHistory, Checkpoint};
 use crate::cancel::Cancel;
 use crate::engine::Verdict;
+use crate::failure::message::Printed;
 use crate::input::TestCase;
 use crate::observer::Observer;
 use crate::oracle::{Reliability, STEADY_STREAK, Sample, Tester};
-use crate::process::excerpt;
 use crate::store::{CaseKey, Ledger};
 use crate::subject::Observation;
 use crate::workflow::case_reducer::CaseReducer;
@@ -151,7 +151,7 @@ impl<'a> Recheck<'a> {
         }
         for key in &disproven {
             self.proofs.remove(key);
-            // A false yes has had enough tries for good. What misses near an edge is asked again if the input misses too.
+            // A false yes is never asked again. A miss near an edge is, if the input turns out to miss too.
             ledger.record(key, Verdict::Passed, if self.reliability.is_near_edge() { 1 } else { u32::MAX })?;
         }
         if !best.is_held() || disproven.contains(&CaseKey::of(best.case())) {
@@ -226,11 +226,10 @@ impl<'a> Recheck<'a> {
         }
         let run = &self.latest_run.as_ref().expect("the command has just been run").run;
         Err(anyhow!(
-            "the command has changed its mind: {how}. In its last run it {}\n  standard output:\n{}\n  standard \
-             error:\n{}\nMend the cause, such as a tool that is gone or a full disk, and start again",
+            "the command has changed its mind: {how}. In its last run it {}{}\nMend the cause, such as a tool that is gone or a \
+             full disk, and start again",
             run.ending,
-            excerpt(&run.stdout),
-            excerpt(&run.stderr)
+            Printed::by(run).excerpts()
         ))
     }
 

@@ -16,7 +16,7 @@ use crate::subject::Observation;
 use crate::workflow::case_reducer::{CaseReducer, PathEvent, ReducedCase};
 use crate::workflow::clock::unless_cancelled;
 
-/// A tool that runs out of stack or time on fewer bytes is in an endless recursion or loop, and that has no edge.
+/// A tool that runs out of stack or time on a smaller module than this never ends on it, so it fails every time.
 const SMALLEST_AT_AN_EDGE: usize = 400;
 
 /// The run on the result, alone.
@@ -126,7 +126,7 @@ impl Supervisor<'_, '_> {
         Err(CaseInDoubt { case: case.clone(), misses: tries, hit: None }.into())
     }
 
-    /// Makes sure of the result, with runs that have no company. It fails with a `CaseInDoubt` if that takes a recheck.
+    /// Makes sure of the result, while nothing else runs. It fails with a `CaseInDoubt` if that takes a recheck.
     fn conclude(&mut self, history: &AcceptedHistory) -> Result<LastRun> {
         let (CaseReducer { start, clock, observer, .. }, overtime) = (self.reducer, self.overtime);
         let result = self.best.case().clone();
@@ -166,7 +166,7 @@ impl Supervisor<'_, '_> {
         }
     }
 
-    /// Those that took a run, as against those from `--state`.
+    /// The verdicts that took a run, as against those from `--state`.
     fn fresh_verdicts(&self) -> usize {
         self.reducer.oracle.ledger.count_since(LedgerMark::default())
     }
