@@ -91,7 +91,7 @@ pub enum Comparison {
 pub struct Exhibit {
     /// Our own words, which end with a colon. Other people's text in it went through [`Audience::quote`].
     pub caption: String,
-    /// Not yet made fit for any audience.
+    /// As it was printed, so it may hold secrets.
     pub text: String,
 }
 
@@ -99,6 +99,11 @@ pub struct Exhibit {
 pub trait Audience {
     /// Other people's text within a sentence.
     fn quote(&self, text: &str) -> String;
+
+    /// Whether a description should fit into a title.
+    fn wants_brevity(&self) -> bool {
+        false
+    }
 
     /// The pattern that finds a learnt line, for `grep -E`.
     fn learnt_pattern(&self, line: &Line) -> String {

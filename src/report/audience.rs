@@ -22,6 +22,10 @@ impl Audience for BundleReaders<'_> {
         span(&self.content.shareable(text), SPAN_CHARS)
     }
 
+    fn wants_brevity(&self) -> bool {
+        true
+    }
+
     /// A pattern that spells out a secret is learnt again from the line without it.
     fn learnt_pattern(&self, line: &Line) -> String {
         let spelt_out = line.pattern.as_str().replace("[[:space:]]", " ").replace('\\', "");

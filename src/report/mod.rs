@@ -2,7 +2,6 @@
 
 mod audience;
 mod bundle;
-mod command_words;
 mod content;
 mod driver_variables;
 mod folder;
@@ -15,7 +14,6 @@ mod repro_cmd;
 mod text;
 mod triage;
 mod trial;
-mod versions;
 
 pub use folder::BundleFolder;
 pub use publish::publish;

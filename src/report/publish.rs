@@ -30,7 +30,7 @@ pub fn publish(
     let content = BundleContent::of(findings)?;
     let Tried { mut packing, is_broken } =
         Trial { content: &content, executor, destination: destination.path() }.run()?;
-    let unlinked = content.secrets.as_ref().map(|secrets| packing.drop_private_tools(secrets)).unwrap_or_default();
+    let unlinked = packing.drop_private_paths(&content);
     let draft = bundle::draft(&content, &packing)?;
     let left = content.secrets.as_ref().map(|secrets| text_left(draft.path(), &packing, secrets)).transpose()?;
     let verb = if destination.has_bundle() { "Replaced" } else { "Wrote" };

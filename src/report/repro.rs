@@ -6,11 +6,10 @@ use std::path::MAIN_SEPARATOR_STR;
 use bstr::ByteSlice;
 
 use super::audience::BundleReaders;
-use super::command_words::is_bare;
 use super::content::BundleContent;
 use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, WRITTEN};
-use super::packing::Packing;
+use super::packing::{Packing, is_bare};
 use crate::failure::shell::word as quote;
 use crate::process::{UserCommand, WordPart, word_parts};
 
@@ -51,16 +50,11 @@ ulimit -c 0"#
         define_good(&mut script, &readers, good);
         on_success = format!("{{ good || exit 1; }} && {on_success}");
     }
-    script.line(format!(
-        r#"
-n=0
-while [ $((n += 1)) -le {} ]; do
-  try && {on_success}
-done
-echo "The bug does not show (exit $rc)."
-exit 1"#,
-        content.findings.tries
-    ));
+    script.line(match content.findings.tries {
+        1 => format!("\ntry && {on_success}"),
+        tries => format!("\nn=0\nwhile [ $((n += 1)) -le {tries} ]; do\n  try && {on_success}\ndone"),
+    });
+    script.line("echo \"The bug does not show (exit $rc).\"\nexit 1");
     script.0
 }
 
@@ -101,7 +95,7 @@ fn define_good(script: &mut ShellScript, readers: &BundleReaders, command: &User
     for symptom in findings.failure.symptoms().iter().filter(|_| !findings.experiment.checks.is_script()) {
         script.push(" &&\n    ! { ");
         script.push(bstr::join(" &&\n      ", symptom.shell_tests(readers)));
-        script.push("; }");
+        script.push("; } >/dev/null 2>&1");
     }
     script.line(" && return");
     script.line(r#"  echo "The good command fails too (exit $rc).""#);

@@ -1,6 +1,7 @@
 //! Finds out what a bundle needs by running it, so that it holds no more of the user's than that.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -26,7 +27,7 @@ pub struct Trial<'a> {
 
 pub struct Tried {
     pub packing: Packing,
-    /// With nothing that we could add did the script show the failure.
+    /// The script did not show the failure, whatever we added.
     pub is_broken: bool,
 }
 
@@ -56,7 +57,7 @@ impl Trial<'_> {
                 is_shown = !self.is_cancelled();
             }
         }
-        // After a signal nothing is run, so nothing is shown to be needed, and nothing is held against the script.
+        // After a signal nothing is run, so no file is shown to be needed, and the script is not called broken.
         Ok(Tried { packing: if is_shown { packing } else { strict }, is_broken: !is_shown && !self.is_cancelled() })
     }
 
@@ -74,7 +75,8 @@ impl Trial<'_> {
         concessions.extend(self.packing(&concessions)?.masked_sources().map(Concession::Unmasked));
         // What makes no difference would only cost time.
         let packed = self.packing(&concessions)?;
-        concessions.retain(|concession| packed.files.values().any(|source| source == concession.source()));
+        let sources: HashSet<&Path> = packed.files.values().map(PathBuf::as_path).collect();
+        concessions.retain(|concession| sources.contains(concession.source()));
         Ok(concessions)
     }
 

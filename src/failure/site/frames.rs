@@ -82,8 +82,8 @@ impl SiteRule {
         (!frames.is_empty()).then_some(CrashSite { frames, later_abort, is_overflow: false })
     }
 
-    /// Where a stack happens to end is chance, and a short recursion may be under way there. So only the outer half of
-    /// what is known of it counts.
+    /// The functions that recur in the outer half of the known frames. Where the stack happens to end, another, short
+    /// recursion may be under way.
     fn recurring_frames(stack: &CallStack) -> Vec<StackFrame> {
         let mut calls: BTreeMap<String, Vec<&StackFrame>> = BTreeMap::new();
         for frame in stack.frames[stack.frames.len() / 2..].iter().filter(|frame| is_tools_own(frame)) {
@@ -127,9 +127,12 @@ impl CrashSite {
 
     /// Completes "the command crashes ...".
     pub fn describe(&self, audience: &dyn Audience) -> String {
-        let names: Vec<String> = self.frames.iter().map(|frame| audience.quote(&frame.to_string())).collect();
+        let frames = self.frames.iter().take(if audience.wants_brevity() { 2 } else { usize::MAX });
+        let names: Vec<String> = frames.map(|frame| audience.quote(&frame.to_string())).collect();
         let place = if self.is_overflow {
             format!("as its stack overflows in {}", names.join(", "))
+        } else if audience.wants_brevity() {
+            format!("in {}", names[self.frames.iter().position(is_tools_own).unwrap_or(0)])
         } else {
             format!("in {}{}", names.join(", called from "), self.describe_instruction())
         };

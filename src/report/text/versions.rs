@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::content::BundleContent;
-use super::driver_variables::{DriverVariable, driver_variables};
-use super::markdown::{SPAN_CHARS, span};
 use crate::pattern::pattern;
 use crate::process::UserCommand;
+use crate::report::content::BundleContent;
+use crate::report::driver_variables::{DriverVariable, driver_variables};
+use crate::report::markdown::{SPAN_CHARS, span};
 use crate::tools::version;
 use crate::vulkan::DeviceDescription;
 

@@ -1,49 +1,29 @@
 //! `report.md`. Its own wording avoids words that shaders like to use as names, such as `input` and `result`.
 
+mod passages;
+mod run_output;
+mod versions;
+
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use regex::Captures;
-
 use super::audience::BundleReaders;
 use super::content::BundleContent;
 use super::layout::{AMBER, FILES, FORMAT_NAME, FORMAT_VERSION, OWN_REPRO, WRITTEN, assembly_name, binary_name};
-use super::markdown::{SPAN_CHARS, block, shorten, span};
+use super::markdown::{SPAN_CHARS, block, span};
 use super::packing::Packing;
-use super::versions;
-use crate::failure::Evidence;
 use crate::module::Version;
-use crate::pattern::pattern;
-use crate::process::{UserCommand, is_text, shell_line, without_colours};
+use crate::process::{UserCommand, is_text, shell_line};
 use crate::tools::validator::Answer;
 use crate::workflow::{NamedLine, SourceLead, Validity};
+use passages::{Passage, QUOTE_CHARS, fitted, quote};
+use run_output::{RunOutput, tool_output};
 
-/// GitHub's limit for an issue is in characters; no text has more of those than of bytes.
-const MAX_BYTES: usize = 65_536;
-/// Of each quoted text.
-const QUOTE_CHARS: usize = 2_400;
 /// The title names at most this many symptoms.
 const MAX_SYMPTOMS: usize = 4;
 /// Trackers take titles of about 250 characters.
 const TITLE_ERROR_CHARS: usize = 140;
-
-/// A stretch of the report.
-struct Passage {
-    text: String,
-    /// What stands in its place if the report would be too long with it. One without is always kept.
-    stand_in: Option<String>,
-}
-
-impl Passage {
-    fn needed(text: String) -> Self {
-        Self { text, stand_in: None }
-    }
-
-    fn optional(text: String) -> Self {
-        Self { text, stand_in: Some(String::new()) }
-    }
-}
 
 /// The user's script among the bundle's files.
 struct PackedScript {
@@ -54,12 +34,12 @@ struct PackedScript {
 pub fn report(content: &BundleContent, packing: &Packing) -> String {
     let readers = BundleReaders { content, packing };
     let script = packed_script(content, packing, &packing.command);
-    let seen = content.findings.evidence().map(|evidence| Seen::of(&readers, evidence));
+    let seen = content.findings.evidence().map(|evidence| RunOutput::of(&readers, evidence));
     let error = seen.as_ref().and_then(|seen| seen.error(content));
     let mut passages = vec![Passage::needed(opening(&readers, script.as_ref(), error.as_deref()))];
     passages.extend(seen.iter().flat_map(|seen| seen.passages(content)).map(Passage::optional));
     passages.extend(good_command(content, packing).map(Passage::needed));
-    // An anonymous bundle holds the user's own text once, where they are told to look.
+    // An anonymous bundle has the user's own text only in `files`, which they are told to read.
     if content.secrets.is_none() {
         passages.extend(source_lines(content).map(Passage::optional));
         passages.extend(own_text(content, script.as_ref()).into_iter().map(Passage::optional));
@@ -75,24 +55,6 @@ pub fn report(content: &BundleContent, packing: &Packing) -> String {
     }
     passages.push(Passage::needed(format!("\n<!-- {FORMAT_NAME} {FORMAT_VERSION} -->\n")));
     fitted(&passages)
-}
-
-/// Joins the passages. Where room is short, the earlier ones get it.
-fn fitted(passages: &[Passage]) -> String {
-    let least = |passage: &Passage| passage.stand_in.as_ref().unwrap_or(&passage.text).len();
-    let mut room = MAX_BYTES.saturating_sub(passages.iter().map(least).sum());
-    let mut report = String::new();
-    for passage in passages {
-        let growth = passage.text.len().saturating_sub(least(passage));
-        match &passage.stand_in {
-            Some(stand_in) if growth >= room => report += stand_in,
-            _ => {
-                report += &passage.text;
-                room -= growth;
-            }
-        }
-    }
-    report
 }
 
 fn packed_script(content: &BundleContent, packing: &Packing, command: &UserCommand) -> Option<PackedScript> {
@@ -155,52 +117,6 @@ fn short_command(words: &[OsString], script: Option<&PackedScript>) -> String {
     [name].into_iter().chain(options).collect::<Vec<_>>().join(" ")
 }
 
-/// What the run on the result printed, and what else the checks saw of it: a stack, a validator's verdict, a wrong value.
-struct Seen {
-    printed: String,
-    /// Each with its caption first.
-    exhibits: Vec<(String, String)>,
-}
-
-impl Seen {
-    fn of(readers: &BundleReaders, evidence: Evidence) -> Self {
-        let (findings, run) = (readers.content.findings, evidence.run);
-        // On a driver, standard output is our own list of all values.
-        let stdout = if findings.device().is_some() { "" } else { run.stdout.trim_end() };
-        let printed = [stdout, run.stderr.trim_end()].join("\n").trim_matches('\n').to_owned();
-        // The report is of use without an exhibit that cannot be had any more, as after a signal.
-        let symptoms = findings.failure.symptoms().iter();
-        let exhibits = symptoms.flat_map(|symptom| symptom.exhibits(evidence, readers).unwrap_or_default());
-        Self { printed, exhibits: exhibits.map(|exhibit| (exhibit.caption, exhibit.text)).collect() }
-    }
-
-    /// The failure's message as it is for the result. The learnt line has the input's ids and names.
-    fn error(&self, content: &BundleContent) -> Option<String> {
-        // What says only where the error is, or that it is one.
-        pattern!(LEAD_IN, r"^(?:\S+: \S+:\d+: .*: (?<rest>Assertion)|(?i:(?:error|line \d+): *)+)");
-        let texts = self.exhibits.iter().map(|(_, text)| text);
-        let all = without_colours(&texts.fold(self.printed.clone(), |all, text| all + "\n" + text)).into_owned();
-        let mut lines =
-            content.findings.failure.lines().filter_map(|learnt| all.lines().find(|line| learnt.is_in(line)));
-        // A line that ends with a colon, as a Rust panic's first does, only announces the message.
-        let first = lines.next()?;
-        let line = if first.trim_end().ends_with(':') { lines.next().unwrap_or(first) } else { first };
-        Some(tool_output(&LEAD_IN.replace(line.trim(), "$rest"), content))
-    }
-
-    fn passages(&self, content: &BundleContent) -> Vec<String> {
-        let quoted = |text: &str| quote("text", &tool_output(text, content));
-        let mut passages = Vec::new();
-        match self.printed.as_str() {
-            "" if content.findings.device().is_some() => {}
-            "" => passages.push("\nIt prints nothing.\n".to_owned()),
-            printed => passages.push(format!("\nIt prints:\n\n{}", quoted(printed))),
-        }
-        passages.extend(self.exhibits.iter().map(|(caption, text)| format!("\n{caption}\n\n{}", quoted(text))));
-        passages
-    }
-}
-
 fn source_lines(content: &BundleContent) -> Option<String> {
     let SourceLead::Lines { named, .. } = &content.findings.source_lead else { return None };
     let row = |NamedLine { short_place, text, .. }: &NamedLine| {
@@ -227,7 +143,8 @@ fn own_text(content: &BundleContent, script: Option<&PackedScript>) -> Vec<Strin
 }
 
 fn guide_to_bundle(content: &BundleContent) -> String {
-    let mut text = format!("\nIn the attached bundle, `{OWN_REPRO}` does that and exits with 0 if the bug shows.\n");
+    let mut text =
+        format!("\n`{OWN_REPRO}` in the attached bundle runs the command, and exits with 0 if the bug shows.\n");
     if let Some(written) = &content.written {
         text += &format!("`{}` is what the command wrote.\n", written.name);
     }
@@ -278,19 +195,4 @@ fn listing(content: &BundleContent, index: usize) -> Passage {
         },
         Err(_) => Passage::needed(format!("\nIt has no assembly; see `{}`.\n", binary_name(index))),
     }
-}
-
-/// With the bundle's file names in place of the sandbox's, and without secrets.
-fn tool_output(text: &str, content: &BundleContent) -> String {
-    pattern!(SANDBOX, r"/sandbox/run/(?:(?<out>out\.spv)|candidate(?:\.(?<number>\d+)\.spv|\.\w+)?)");
-    let text = SANDBOX.replace_all(text, |found: &Captures| match (found.name("out"), found.name("number")) {
-        (Some(_), _) => WRITTEN.to_owned(),
-        (None, Some(number)) => format!("reduced.{}.spv", number.as_str()),
-        (None, None) => content.tested[0].name.clone(),
-    });
-    content.shareable(&text)
-}
-
-fn quote(language: &str, text: &str) -> String {
-    block(language, &shorten(text, QUOTE_CHARS))
 }
