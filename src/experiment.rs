@@ -62,7 +62,7 @@ impl Experiment {
         }
         let evidence = self.evidence(observation, cancel);
         // A script's success is the failure, so it says nothing about another command.
-        let mut checks: Vec<&dyn Check> = self.checks.iter().filter(|_| !self.checks.is_script()).collect();
+        let mut checks = if self.checks.is_script() { Vec::new() } else { Vec::from_iter(self.checks.iter()) };
         if self.subject.executes_shaders() && !self.checks.wants_wrong_result() {
             checks.push(&WrongResultCheck);
         }

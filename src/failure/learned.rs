@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::checks::{Script, WrongResultCheck};
 use super::message::{KeptNumbers, Line, Printed, Roles};
 use super::shell;
 use super::symptom::{Audience, Check, Comparison, Evidence, Learned, NoMatch, Symptom, Terminal};
-use crate::process::{Ending, Watch, digest};
+use crate::process::{Ending, Watch, excerpt, short_digest};
 
 /// In the order of a failure's symptoms. There is at least one.
 #[derive(Clone, Debug)]
@@ -23,12 +23,12 @@ pub struct Checks(Arc<[Box<dyn Check>]>);
 pub struct Failure {
     checks: Checks,
     symptoms: Arc<[Box<dyn Symptom>]>,
-    /// None until a twin has shown which they are.
+    /// Empty until a twin has shown which numbers of the message belong to the failure.
     numbers: KeptNumbers,
 }
 
 /// Equal for two failures that the checks cannot tell apart.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Signature(Vec<Vec<String>>);
 
 /// What one run showed.
@@ -114,7 +114,7 @@ impl Signature {
 
     /// A short hash, for files that are kept.
     pub fn fingerprint(&self) -> String {
-        digest(serde_json::to_string(self).expect("lists of strings").as_bytes())[..32].to_owned()
+        short_digest(&serde_json::to_string(self).expect("lists of strings"))
     }
 }
 
@@ -170,7 +170,7 @@ impl Failure {
     /// Commands for `repro.sh` that all succeed if its run shows the failure.
     pub fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
         let of_symptoms = self.symptoms.iter().flat_map(|symptom| symptom.shell_tests(audience));
-        of_symptoms.chain(shell::prints_lines(&self.numbers.exact_lines(), audience)).collect()
+        of_symptoms.chain(shell::prints_lines(&self.exact_lines(), audience)).collect()
     }
 
     /// Lines that hold the numbers which must stay as they are.
@@ -193,7 +193,7 @@ impl Failure {
         let summaries: Vec<String> = self.symptoms.iter().map(|symptom| symptom.describe(&Terminal)).collect();
         let mut text = summaries.join(" and ");
         for line in self.lines() {
-            text += &format!("\n{}", crate::process::excerpt(&line.text));
+            text += &format!("\n{}", excerpt(&line.text));
         }
         if !self.numbers.is_empty() {
             let facts: BTreeSet<String> = self.numbers.facts().into_iter().collect();

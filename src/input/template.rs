@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
 use super::assembly::WrittenLines;
 use super::lines::line_end;
 use crate::cancel::Cancel;
+use crate::threads::lock;
 use crate::tools::assembler::{self, Assembler};
 
 /// How many texts are remembered beyond one for each hole: enough for the candidates that are under test at once.
@@ -61,13 +62,12 @@ impl TextTemplate {
     }
 
     fn statements(&self, module: &Arc<[u8]>, cancel: &Cancel) -> Result<Arc<[String]>> {
-        let listed = || self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = listed().iter().find(|known| known.module == *module).cloned();
+        let known = lock(&self.listed).iter().find(|known| known.module == *module).cloned();
         let statements = match known {
             Some(known) => known.statements,
             None => assembler::statements(module, &self.assembler, cancel)?.into(),
         };
-        let mut listed = listed();
+        let mut listed = lock(&self.listed);
         listed.retain(|known| known.module != *module);
         listed.push_back(ListedModule { module: Arc::clone(module), statements: Arc::clone(&statements) });
         if listed.len() > self.holes.len() + SPARE_TEXTS {

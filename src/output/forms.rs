@@ -136,7 +136,7 @@ impl Output {
         Ok(())
     }
 
-    /// Makes the last version last, and writes it to a stream, which can be written only once.
+    /// Writes the last version once more, now so that it reaches the disk. A stream gets it only here.
     pub fn finish(&self, observer: &dyn Observer) -> Result<()> {
         self.warn_of_trouble(observer);
         for gap in &self.gaps {

@@ -14,6 +14,11 @@ pub fn digest(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// The first 32 digits of the [`digest`]. Stored files hold it, so it must not change.
+pub fn short_digest(text: &str) -> String {
+    digest(text.as_bytes())[..32].to_owned()
+}
+
 /// A text that changes when the file does. It is part of the names of stored verdicts.
 pub fn file_identity(file: &Path) -> String {
     if let Some(content) = small_file(file) {

@@ -20,7 +20,7 @@ pub use command::shell::{Shell, in_double_quotes, split_line};
 pub use command::{UserCommand, quote, shell_line};
 pub use ending::Ending;
 pub use executor::{Executor, Request, Setup, Watch};
-pub use identity::{digest, file_identity, modified, small_file};
+pub use identity::{digest, file_identity, modified, short_digest, small_file};
 pub use platform::CAN_TRACE;
 pub use run::Run;
 pub use runner::own_program::own_program;

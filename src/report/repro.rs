@@ -92,7 +92,8 @@ fn define_good(script: &mut ShellScript, readers: &BundleReaders, command: &User
     }
     script.push(r#"[ "$rc" -eq 0 ]"#);
     // A script's success is the failure, so it says nothing about another command.
-    for symptom in findings.failure.symptoms().iter().filter(|_| !findings.experiment.checks.is_script()) {
+    let symptoms = if findings.experiment.checks.is_script() { &[] } else { findings.failure.symptoms() };
+    for symptom in symptoms {
         script.push(" &&\n    ! { ");
         script.push(bstr::join(" &&\n      ", symptom.shell_tests(readers)));
         script.push("; } >/dev/null 2>&1");

@@ -132,7 +132,7 @@ impl State {
         Legacy { folder: &self.folder, setup: &self.setup }
     }
 
-    /// One that cannot be read is of no use, and stays as it is.
+    /// A manifest that cannot be read is left out, and stays as it is.
     fn manifests(&self) -> Vec<(PathBuf, Manifest)> {
         let mut paths: Vec<_> =
             fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

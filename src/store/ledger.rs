@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 
@@ -13,6 +13,7 @@ use super::journal::Journal;
 use crate::engine::Verdict;
 use crate::input::TestCase;
 use crate::process::digest;
+use crate::threads::lock;
 
 /// Names a test case: the SHA-256 of its modules, one after the other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -145,7 +146,7 @@ impl Ledger {
     }
 
     fn book(&self) -> MutexGuard<'_, Book> {
-        self.book.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.book)
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each question that was asked has a manifest, `v3-NAME.json`, and beside it files of the same name:
 //!
 //! - `v3-NAME.verdicts`: the verdicts of a reduction, as `ledger.rs` describes them.
-//! - `v3-NAME.RULES.best`: its best modules under one set of rules, as a JSON array of base64.
+//! - `v3-NAME.RULES.best`: its best modules under one set of rules, as `best.rs` describes them.
 //! - `v3-NAME.triage`: what each module of a folder showed in the first round.
 //!
 //! `v3-VALIDATOR.validations` holds what one validator said of each module.

@@ -9,7 +9,7 @@ use crate::engine::Settings;
 use crate::experiment::{Experiment, Facts};
 use crate::failure::Failure;
 use crate::input::TestCase;
-use crate::process::digest;
+use crate::process::{digest, short_digest};
 use crate::subject::{Dependencies, Observation};
 use crate::tools::validator::Validator;
 
@@ -64,5 +64,5 @@ pub fn file_digests(case: &TestCase) -> Result<Vec<String>> {
 
 /// A short hash of some texts, for the name of a file.
 pub(super) fn fingerprint(texts: &[String]) -> String {
-    digest(texts.join("\0").as_bytes())[..32].to_owned()
+    short_digest(&texts.join("\0"))
 }

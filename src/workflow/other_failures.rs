@@ -2,6 +2,7 @@
 //!
 //! A resume does not meet the failures again that an earlier reduction has met, so the folder is only ever added to.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,7 @@ use super::config::Source;
 use super::privacy;
 use super::session::{Session, make_folder};
 use crate::oracle::OtherFailure;
-use crate::output::{Content, FolderKind, NewFiles, OwnedFolder, numbered};
+use crate::output::{Content, FolderKind, OwnedFolder, numbered};
 use crate::process::GivenFile;
 
 pub struct OtherFailures(OwnedFolder);
@@ -46,6 +47,8 @@ impl OtherFailures {
         let (config, cancel) = (session.config, &baseline.wrap_up.writing);
         let secrets = privacy::secrets(config, source, &baseline.input, None);
         let _lock = self.0.lock()?;
+        // Each survey and each write hashes all our files, so there is one of each for all failures.
+        let (ours, mut new) = (self.0.survey()?.ours, BTreeMap::new());
         for OtherFailure { failure, case } in others {
             let description = failure.description();
             if !baseline.leftover_text(case).is_empty()
@@ -57,16 +60,23 @@ impl OtherFailures {
                 continue;
             }
             let shown = secrets.as_ref().map(|secrets| secrets.hide_in_output(&description)).unwrap_or(description);
-            self.keep(&case.files(cancel)?, &shown, &failure.signature().fingerprint())?;
+            self.add_files(case.files(cancel)?, &shown, &failure.signature().fingerprint(), &ours, &mut new);
         }
-        Ok(())
+        self.0.add(&new.iter().map(|(place, content)| (place.clone(), Content::Bytes(content))).collect())
     }
 
     /// A failure keeps its number, unless the user has changed its files.
-    fn keep(&self, files: &[GivenFile], description: &str, signature: &str) -> Result<()> {
+    fn add_files(
+        &self,
+        files: Vec<GivenFile>,
+        description: &str,
+        signature: &str,
+        ours: &BTreeMap<PathBuf, String>,
+        new: &mut BTreeMap<PathBuf, Vec<u8>>,
+    ) {
         let last_line = format!("Signature: {signature}\n");
         let text = format!("The command {description}\n\n{last_line}");
-        let (folder, ours) = (self.0.path(), self.0.survey()?.ours);
+        let folder = self.0.path();
         let new_bytes: u64 = files.iter().map(|file| file.content.len() as u64).sum();
         for number in 1_usize.. {
             let first = Path::new(&number.to_string()).with_extension(&*files[0].extension);
@@ -77,18 +87,17 @@ impl OtherFailures {
             let is_its_own = fs::read_to_string(folder.join(&text_place)).is_ok_and(|old| old.contains(&last_line));
             let old_bytes: Option<u64> = modules.iter().map(|it| Some(folder.join(it).metadata().ok()?.len())).sum();
             if is_its_own && old_bytes.is_some_and(|old| old <= new_bytes) {
-                break;
+                return;
             }
             let is_free = |place: &PathBuf| {
-                folder.join(place).symlink_metadata().is_err() || (is_its_own && ours.contains_key(place))
+                let is_unused = !new.contains_key(place) && folder.join(place).symlink_metadata().is_err();
+                is_unused || (is_its_own && ours.contains_key(place))
             };
             if modules.iter().all(is_free) && is_free(&text_place) {
-                let contents = files.iter().map(|file| Content::Bytes(&file.content));
-                let mut new: NewFiles = modules.into_iter().zip(contents).collect();
-                new.insert(text_place, Content::Bytes(text.as_bytes()));
-                return self.0.add(&new);
+                new.extend(modules.into_iter().zip(files.into_iter().map(|file| file.content.into_owned())));
+                new.insert(text_place, text.into_bytes());
+                return;
             }
         }
-        Ok(())
     }
 }

@@ -48,7 +48,7 @@ pub fn names_around(
     Ok(names.into_iter().collect())
 }
 
-/// A module that has not changed keeps its text with the names of its ids, and one that cannot be reduced all its names.
+/// A module that has not changed keeps its text, and so the names of its ids. One that cannot be reduced keeps all names.
 fn names_in_assembly(text: &str) -> impl Iterator<Item = String> {
     pattern!(NAME, r#"%(\w{4,})\s*=\s*Op[A-Z]|\bOp(?:Name|MemberName|String)\s[^"\n]*"([^"\\\n]{4,})"#);
     pattern!(

@@ -80,7 +80,7 @@ impl FileList {
     }
 }
 
-/// The same on every system. It is only ever compared and never opened, so a list cannot lead out of its folder.
+/// The name of `place` in the list, the same on every system. It is only ever compared and never opened, so a list cannot lead out of its folder.
 fn key(place: &Path) -> String {
     let parts: Vec<String> = place.iter().map(|part| part.as_encoded_bytes().escape_ascii().to_string()).collect();
     parts.join("/")

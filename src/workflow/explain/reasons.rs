@@ -69,7 +69,7 @@ impl Reasons<'_> {
     }
 
     fn complaint_without(&self, at: InstructionIndex) -> Result<Option<String>> {
-        // The line's number is that of a module which nobody sees, and a rule's number leaves no room for its words.
+        // The line number refers to a module that nobody sees, and a VUID would fill the quote.
         pattern!(LEAD_IN, r"^error: (line \d+: )?(\[VUID-[^\]]*\] *)?");
         let Some(validator) = self.validator else { return Ok(None) };
         let mut without = self.module.module.clone();

@@ -18,7 +18,7 @@ pub struct TracedModule<'a> {
     /// The start's module, or the input's if the passes in between have stripped the lines.
     with_lines: Module,
     lines: SourceLines,
-    /// In the second case: for each instruction of the start, the one of the input that it still is.
+    /// If `with_lines` is the input's: for each instruction of the start, the one of the input that it still is.
     in_input: Option<Vec<Option<InstructionIndex>>>,
     /// Every file that a line is in.
     files: Vec<String>,

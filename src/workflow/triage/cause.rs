@@ -6,36 +6,7 @@ use serde::{Deserialize, Serialize};
 use spirv::Op;
 
 use crate::module::{Instruction, Module};
-use crate::process::digest;
-
-/// These only carry values to and from the code that goes wrong, and differ with the shader's buffers.
-const PLUMBING: &[Op] = &[
-    Op::Function,
-    Op::FunctionParameter,
-    Op::FunctionEnd,
-    Op::Label,
-    Op::Branch,
-    Op::BranchConditional,
-    Op::Return,
-    Op::ReturnValue,
-    Op::Unreachable,
-    Op::Variable,
-    Op::Load,
-    Op::Store,
-    Op::Phi,
-    Op::AccessChain,
-    Op::InBoundsAccessChain,
-    Op::CompositeExtract,
-    Op::CompositeConstruct,
-    Op::CopyObject,
-    Op::Bitcast,
-    Op::Undef,
-    Op::Line,
-    Op::NoLine,
-];
-
-const TELLING_TYPES: &[Op] =
-    &[Op::TypeBool, Op::TypeFloat, Op::TypeVector, Op::TypeMatrix, Op::TypeArray, Op::TypeRuntimeArray, Op::TypeImage];
+use crate::process::short_digest;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cause {
@@ -69,7 +40,7 @@ impl Cause {
     }
 
     pub fn signature(&self) -> String {
-        digest(serde_json::to_string(self).expect("only strings").as_bytes())[..32].to_owned()
+        short_digest(&serde_json::to_string(self).expect("only strings"))
     }
 
     /// Follows the description of the failure.
@@ -82,17 +53,30 @@ impl Cause {
     }
 }
 
-/// Code that only moves values goes wrong for what it moves, so its types then stand in.
+/// The names of the operations. For code that only moves values, those of its types.
 fn operations(module: &[u8]) -> BTreeSet<String> {
     let instructions = Module::parse(module).map(|module| module.instructions).unwrap_or_default();
     let (globals, code) = instructions.split_at(instructions.iter().take_while(|it| it.op != Op::Function).count());
     let computed = globals.iter().filter(|instruction| instruction.op == Op::SpecConstantOp);
     let operations: BTreeSet<String> =
-        computed.chain(code).filter(|instruction| !PLUMBING.contains(&instruction.op)).map(name).collect();
+        computed.chain(code).filter(|instruction| !only_carries_values(instruction.op)).map(name).collect();
     if !operations.is_empty() {
         return operations;
     }
-    globals.iter().filter(|instruction| TELLING_TYPES.contains(&instruction.op)).map(name).collect()
+    globals.iter().filter(|instruction| is_telling_type(instruction.op)).map(name).collect()
+}
+
+/// These lead to and from the code that goes wrong, and differ with the shader's buffers.
+fn only_carries_values(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Function | FunctionParameter | FunctionEnd | Label | Branch | BranchConditional | Return | ReturnValue)
+        || matches!(op, Unreachable | Variable | Load | Store | Phi | AccessChain | InBoundsAccessChain | Line | NoLine)
+        || matches!(op, CompositeExtract | CompositeConstruct | CopyObject | Bitcast | Undef)
+}
+
+fn is_telling_type(op: Op) -> bool {
+    use Op::*;
+    matches!(op, TypeBool | TypeFloat | TypeVector | TypeMatrix | TypeArray | TypeRuntimeArray | TypeImage)
 }
 
 fn name(instruction: &Instruction) -> String {

@@ -1,7 +1,7 @@
 //! What the results of earlier triages show today, and which of today's groups each of them stands for.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
@@ -12,6 +12,7 @@ use super::one_module::{FirstResult, ModuleRunner, read_case};
 use super::summary::FailureGroup;
 use super::workers::for_each;
 use crate::cancel::Cancelled;
+use crate::threads::lock;
 use crate::workflow::baseline::Baseline;
 use crate::workflow::config::Source;
 use crate::workflow::reader::is_fault_of_module;
@@ -31,7 +32,7 @@ pub fn source_of_result(session: &Session, folder: &TriageFolder, number: usize)
 }
 
 impl EarlierResults {
-    /// Runs each result. Unless all are run we know too little to write anything, so being stopped is an error.
+    /// Runs each result. No summary can be written until all have run, so being stopped is an error.
     pub fn run(
         session: &Session,
         runner: &ModuleRunner,
@@ -51,10 +52,10 @@ impl EarlierResults {
                     FirstResult::Passes { .. } => Today::DoesNotFail,
                 },
             };
-            found.lock().unwrap_or_else(PoisonError::into_inner).insert(group.number, today);
+            lock(&found).insert(group.number, today);
             Ok(())
         })?;
-        let found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let found = std::mem::take(&mut *lock(&found));
         if found.len() < failures.len() { Err(Cancelled.into()) } else { Ok(Self(found)) }
     }
 

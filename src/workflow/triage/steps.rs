@@ -9,7 +9,8 @@ use super::earlier::{EarlierResults, Today, source_of_result};
 use super::first_round::{self, FolderListing, Group, Round};
 use super::folder::TriageFolder;
 use super::one_module::{ModuleRunner, read_case};
-use super::reductions::{Reductions, TriageReceiver};
+use super::progress::Triage;
+use super::receiver::TriageReceiver;
 use super::summary::{FailureGroup, TriageSummary, UnreadableFile};
 use super::wrong_results;
 use crate::process::excerpt;
@@ -37,72 +38,74 @@ pub fn triage<'a>(
         session.clock.interrupt.check()?;
     }
 
-    let mut work = Reductions::new(session, folder, earlier, receiver);
-    sort_earlier(&mut work, &today, &numbers, &round.groups)?;
-    note_round(&mut work, &round);
+    let mut triage = Triage::new(session, folder, earlier, receiver);
+    sort_earlier(&mut triage, &today, &numbers, &round.groups)?;
+    note_round(&mut triage, &round);
     if round.groups.is_empty() {
-        session.observer.tell(&work.summary.counts());
-        if work.summary.has_history() && round.modules > 0 && round.files_not_reached == 0 {
-            work.write_summaries()?;
+        session.observer.tell(&triage.summary.counts());
+        if triage.summary.has_history() && round.modules > 0 && round.files_not_reached == 0 {
+            triage.write_summaries()?;
         }
         bail!(why_nothing_fails(&round));
     }
     if is_about_wrong_results {
-        wrong_results::reduce_each(&mut work, &round.groups)?;
+        wrong_results::reduce_each(&mut triage, &round.groups)?;
     } else {
-        reduce_smallest(&mut work, &round.groups, &numbers)?;
+        reduce_smallest(&mut triage, &round.groups, &numbers)?;
     }
-    work.go_on_from_results()?;
-    Ok(work.summary)
+    triage.go_on_from_results()?;
+    Ok(triage.summary)
 }
 
 /// Moves the results that no longer fail to `earlier`, and forgets a failure that has neither a result nor an input.
 fn sort_earlier(
-    work: &mut Reductions,
+    triage: &mut Triage,
     today: &EarlierResults,
     numbers: &[Option<usize>],
     groups: &[Group],
 ) -> Result<()> {
-    let config = work.session.config;
-    for mut failure in std::mem::take(&mut work.summary.failures) {
-        work.note_result(&mut failure);
+    let config = triage.session.config;
+    for mut failure in std::mem::take(&mut triage.summary.failures) {
+        triage.note_result(&mut failure);
         let has_same_symptoms = |cause: &Cause| groups.iter().any(|group| group.signature == cause.symptoms());
         let may_show_again = failure.cause.as_ref().is_some_and(has_same_symptoms);
         match today.of(&failure) {
             _ if numbers.contains(&Some(failure.number)) => {}
-            Today::Fails { signature, description } => note_what_it_shows(work, &mut failure, signature, description)?,
+            Today::Fails { signature, description } => {
+                note_what_it_shows(triage, &mut failure, signature, description)?
+            }
             Today::NoResult if may_show_again => {}
             Today::NoResult => continue,
             Today::DoesNotFail if may_show_again && failure.has_short_command && config.shortens_command => {}
             Today::DoesNotFail => {
-                work.summary.earlier.push(failure);
+                triage.summary.earlier.push(failure);
                 continue;
             }
         }
-        work.summary.failures.push(failure);
+        triage.summary.failures.push(failure);
     }
     Ok(())
 }
 
 /// For a result that still fails, and that no group of today is known to belong to.
-fn note_what_it_shows(work: &Reductions, failure: &mut FailureGroup, signature: &str, description: &str) -> Result<()> {
-    let source = source_of_result(work.session, work.folder, failure.number);
-    let description = || work.naming.description(description, &source);
-    if !work.session.config.checks.wants_wrong_result() {
+fn note_what_it_shows(triage: &Triage, failure: &mut FailureGroup, signature: &str, description: &str) -> Result<()> {
+    let source = source_of_result(triage.session, triage.folder, failure.number);
+    let description = || triage.naming.description(description, &source);
+    if !triage.session.config.checks.wants_wrong_result() {
         if failure.signature != signature {
             let former = std::mem::replace(&mut failure.signature, signature.to_owned());
             failure.former_signature.get_or_insert(former);
             (failure.description, failure.reductions) = (description(), BTreeSet::new());
         }
     } else if failure.is_finished && failure.cause.as_ref().is_none_or(|cause| cause.symptoms() != signature) {
-        let cause = Cause::new(signature, None, read_case(work.session, &source)?.first_module());
+        let cause = Cause::new(signature, None, read_case(triage.session, &source)?.first_module());
         wrong_results::set_cause(failure, cause, &description());
     }
     Ok(())
 }
 
-fn note_round(work: &mut Reductions, round: &Round) {
-    let (summary, naming, observer) = (&mut work.summary, &mut work.naming, work.session.observer);
+fn note_round(triage: &mut Triage, round: &Round) {
+    let (summary, naming, observer) = (&mut triage.summary, &mut triage.naming, triage.session.observer);
     for (path, error) in &round.unreadable {
         observer.warn(&format!("skipped: {}", error.replace(char::is_control, " ")));
         summary.unreadable.push(UnreadableFile { path: naming.file(path), error: naming.error(error) });
@@ -122,24 +125,24 @@ fn note_round(work: &mut Reductions, round: &Round) {
 }
 
 /// `numbers` has the number of each group that an earlier triage has found.
-fn reduce_smallest(work: &mut Reductions, groups: &[Group], numbers: &[Option<usize>]) -> Result<()> {
+fn reduce_smallest(triage: &mut Triage, groups: &[Group], numbers: &[Option<usize>]) -> Result<()> {
     let mut order = Vec::new();
     for (group, known) in groups.iter().zip(numbers) {
-        let number = known.unwrap_or_else(|| work.add_failure());
-        let description = work.describe(group);
-        let failure = work.failure(number);
+        let number = known.unwrap_or_else(|| triage.add_failure());
+        let description = triage.describe(group);
+        let failure = triage.failure(number);
         (failure.signature, failure.description) = (group.signature.clone(), description);
         failure.former_signature = None;
-        work.add_inputs(number, &group.modules);
+        triage.add_inputs(number, &group.modules);
         order.push((number, &group.modules[0]));
     }
-    work.session.observer.tell(&work.summary.counts());
-    work.write_summaries()?;
-    // If time runs short, a failure that has a result can wait best.
-    order.sort_by_key(|(number, _)| work.failure(*number).output.is_some());
+    triage.session.observer.tell(&triage.summary.counts());
+    triage.write_summaries()?;
+    // The failures without a result come first, in case time runs short.
+    order.sort_by_key(|(number, _)| triage.failure(*number).output.is_some());
     for (number, smallest) in order {
-        work.reduce_input(number, smallest);
-        work.write_summaries()?;
+        triage.reduce_input(number, smallest);
+        triage.write_summaries()?;
     }
     Ok(())
 }

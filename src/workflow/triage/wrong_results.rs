@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::cause::Cause;
 use super::first_round::{FolderModule, Group};
-use super::reductions::{Reductions, TriageInput};
+use super::progress::{Triage, TriageInput};
 use super::summary::FailureGroup;
 use crate::cancel::Cancelled;
 use crate::engine::Stop;
@@ -12,35 +12,36 @@ use crate::output::Destination;
 use crate::subject::OptimizerPass;
 use crate::workflow::findings::Findings;
 
-pub fn reduce_each(work: &mut Reductions, groups: &[Group]) -> Result<()> {
+pub fn reduce_each(triage: &mut Triage, groups: &[Group]) -> Result<()> {
     let count: usize = groups.iter().map(|group| group.modules.len()).sum();
-    let modules = work.summary.modules;
-    work.session
+    let modules = triage.summary.modules;
+    triage
+        .session
         .observer
         .tell(&format!("Modules run: {modules}. Wrong results: {count}. Each is reduced to find its cause."));
     for group in groups {
-        let description = work.describe(group);
+        let description = triage.describe(group);
         let mut left_over = Vec::new();
         for module in &group.modules {
-            match reduce_one(work, group, module, &description) {
+            match reduce_one(triage, group, module, &description) {
                 Ok(()) => {}
                 Err(error) if error.is::<Cancelled>() => {
                     left_over.push(module.clone());
                     continue;
                 }
                 Err(error) => {
-                    let number = work.add_failure();
-                    let failure = work.failure(number);
+                    let number = triage.add_failure();
+                    let failure = triage.failure(number);
                     (failure.signature, failure.description) = (group.signature.clone(), description.clone());
-                    work.add_inputs(number, std::slice::from_ref(module));
-                    work.note_error(number, Err(error));
+                    triage.add_inputs(number, std::slice::from_ref(module));
+                    triage.note_error(number, Err(error));
                 }
             }
-            work.write_summaries()?;
+            triage.write_summaries()?;
         }
-        keep_left_over(work, &left_over, &description)?;
+        keep_left_over(triage, &left_over, &description)?;
     }
-    work.session.observer.tell(&format!("\n{}", work.summary.counts()));
+    triage.session.observer.tell(&format!("\n{}", triage.summary.counts()));
     Ok(())
 }
 
@@ -49,34 +50,34 @@ pub fn set_cause(failure: &mut FailureGroup, cause: Cause, description: &str) {
     failure.cause = Some(cause);
 }
 
-fn reduce_one(work: &mut Reductions, group: &Group, module: &FolderModule, description: &str) -> Result<()> {
-    let input = work.read(module)?;
-    if let Some(number) = find(work, |failure| failure.reductions.contains(&input.reduction)) {
-        work.add_inputs(number, std::slice::from_ref(module));
+fn reduce_one(triage: &mut Triage, group: &Group, module: &FolderModule, description: &str) -> Result<()> {
+    let input = triage.read(module)?;
+    if let Some(number) = find(triage, |failure| failure.reductions.contains(&input.reduction)) {
+        triage.add_inputs(number, std::slice::from_ref(module));
         return Ok(());
     }
-    work.session.clock.searching().check()?;
-    work.session.observer.tell(&format!("\nReducing {:?}.", module.path));
-    let findings = work.reduce(&input.source, Destination::nowhere())?;
+    triage.session.clock.searching().check()?;
+    triage.session.observer.tell(&format!("\nReducing {:?}.", module.path));
+    let findings = triage.reduce(&input.source, Destination::nowhere())?;
 
     // Only a finished result is down to the code that goes wrong.
     let cause = (findings.stop == Stop::Finished)
         .then(|| Cause::new(&group.signature, guilty_passes(&findings), findings.result.first_module()));
     let has_it =
         |failure: &FailureGroup| failure.cause.as_ref().zip(cause.as_ref()).is_some_and(|(a, b)| a.is_same_as(b));
-    let (known, begun) = (find(work, has_it), begun_from(work, &input));
+    let (known, begun) = (find(triage, has_it), begun_from(triage, &input));
     if let (Some(_), Some(begun)) = (known, begun) {
-        withdraw(work, begun)?;
+        withdraw(triage, begun)?;
     }
-    let number = known.or(begun).unwrap_or_else(|| work.add_failure());
+    let number = known.or(begun).unwrap_or_else(|| triage.add_failure());
     match cause {
-        _ if known.is_some() => work.session.observer.tell(&format!("Its cause is that of failure {number}.")),
-        Some(cause) => set_cause(work.failure(number), cause, description),
-        None => set_unknown_cause(work.failure(number), &input, description),
+        _ if known.is_some() => triage.session.observer.tell(&format!("Its cause is that of failure {number}.")),
+        Some(cause) => set_cause(triage.failure(number), cause, description),
+        None => set_unknown_cause(triage.failure(number), &input, description),
     }
-    work.add_inputs(number, std::slice::from_ref(module));
-    let done = work.offer(number, findings, Some(&input));
-    work.note_error(number, done);
+    triage.add_inputs(number, std::slice::from_ref(module));
+    let done = triage.offer(number, findings, Some(&input));
+    triage.note_error(number, done);
     Ok(())
 }
 
@@ -88,14 +89,14 @@ fn guilty_passes(findings: &Findings) -> Option<String> {
 }
 
 /// The modules that there was no time for share one folder, with the smallest of them.
-fn keep_left_over(work: &mut Reductions, modules: &[FolderModule], description: &str) -> Result<()> {
-    let Some(Ok(input)) = modules.first().map(|smallest| work.read(smallest)) else { return Ok(()) };
-    let number = begun_from(work, &input).unwrap_or_else(|| work.add_failure());
-    set_unknown_cause(work.failure(number), &input, description);
-    work.add_inputs(number, modules);
-    let done = work.keep_unreduced(number, &input);
-    work.note_error(number, done);
-    work.write_summaries()
+fn keep_left_over(triage: &mut Triage, modules: &[FolderModule], description: &str) -> Result<()> {
+    let Some(Ok(input)) = modules.first().map(|smallest| triage.read(smallest)) else { return Ok(()) };
+    let number = begun_from(triage, &input).unwrap_or_else(|| triage.add_failure());
+    set_unknown_cause(triage.failure(number), &input, description);
+    triage.add_inputs(number, modules);
+    let done = triage.keep_unreduced(number, &input);
+    triage.note_error(number, done);
+    triage.write_summaries()
 }
 
 fn set_unknown_cause(failure: &mut FailureGroup, input: &TriageInput, description: &str) {
@@ -104,22 +105,22 @@ fn set_unknown_cause(failure: &mut FailureGroup, input: &TriageInput, descriptio
 }
 
 /// The failure that holds an unfinished reduction of this very module.
-fn begun_from(work: &Reductions, input: &TriageInput) -> Option<usize> {
-    find(work, |failure| !failure.is_finished && failure.cause.is_none() && failure.signature == input.origin.hash)
+fn begun_from(triage: &Triage, input: &TriageInput) -> Option<usize> {
+    find(triage, |failure| !failure.is_finished && failure.cause.is_none() && failure.signature == input.origin.hash)
 }
 
 /// Removes an unfinished result whose input has turned out to show a known failure.
-fn withdraw(work: &mut Reductions, number: usize) -> Result<()> {
-    let folder = work.folder.result(number);
+fn withdraw(triage: &mut Triage, number: usize) -> Result<()> {
+    let folder = triage.folder.result(number);
     if folder.0.list_path().exists() && folder.edited_file().is_none() {
         folder.0.clear()?;
     }
     if folder.result_bytes().is_none() {
-        work.summary.failures.retain(|failure| failure.number != number);
+        triage.summary.failures.retain(|failure| failure.number != number);
     }
     Ok(())
 }
 
-fn find(work: &Reductions, is_wanted: impl Fn(&FailureGroup) -> bool) -> Option<usize> {
-    work.summary.failures.iter().find(|failure| is_wanted(failure)).map(|failure| failure.number)
+fn find(triage: &Triage, is_wanted: impl Fn(&FailureGroup) -> bool) -> Option<usize> {
+    triage.summary.failures.iter().find(|failure| is_wanted(failure)).map(|failure| failure.number)
 }
