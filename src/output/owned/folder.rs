@@ -229,3 +229,18 @@ fn write_draft(path: PathBuf, fill: impl FnOnce(&mut File) -> io::Result<()>) ->
     file.sync_all()?;
     Ok(Draft { hash: file_digest(&path)?, file: Some(path) })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The sample is a bundle as release 0.3.0 wrote it.
+    #[test]
+    fn every_file_of_a_list_in_the_first_format_is_still_ours() {
+        let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/file-list-1");
+        let survey = OwnedFolder::new(&sample, FolderKind::Bundle, false, &ReadFiles::default()).survey().unwrap();
+        let ours = ["files", "files/check.sh", "reduced.spv", "reduced.spvasm", "report.md", "repro.sh"];
+        assert_eq!(Vec::from_iter(survey.ours.into_keys()), ours.map(PathBuf::from));
+        assert_eq!((survey.was_anonymous, survey.changed.len(), survey.unlisted.len()), (Some(false), 0, 0));
+    }
+}

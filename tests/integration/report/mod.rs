@@ -4,6 +4,8 @@ mod anonymize;
 mod anonymous;
 mod markers;
 mod own_files;
+#[cfg(unix)]
+mod read_files;
 mod receiving;
 
 use std::fs;

@@ -1,0 +1,2 @@
+#!/bin/sh
+spirv-dis "$1" | grep -q OpFDiv
