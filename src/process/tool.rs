@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -18,6 +18,7 @@ use super::runner::job::{Job, JobStatus};
 use super::runner::link::RunnerLink;
 use super::sandbox::{create_root, tree::overwrite};
 use crate::cancel::{Cancel, Cancelled};
+use crate::threads::lock;
 
 /// Runs tools, from many threads at once.
 #[derive(Debug)]
@@ -90,7 +91,7 @@ impl ToolRunner {
         cancel: &Cancel,
     ) -> Result<ToolOutput> {
         cancel.check()?;
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = lock(&self.idle).pop();
         let mut worker = match idle {
             Some(worker) => worker,
             None => self.new_worker()?,
@@ -105,7 +106,7 @@ impl ToolRunner {
             _ => bail!("the process that watches over {name} was killed; start again"),
         };
         if worker.runner.is_alive() {
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+            lock(&self.idle).push(worker);
         }
         output
     }

@@ -47,3 +47,10 @@ pub enum JobStatus {
     Cancelled,
     CannotStart(String),
 }
+
+/// What came of handing a job to a runner.
+pub enum Attempt {
+    Answered(JobStatus),
+    /// Says nothing about the candidate, and is worth another try.
+    Lost(String),
+}

@@ -14,10 +14,9 @@ const BUSY_RETRIES: u32 = 200;
 const BUSY_PAUSE: Duration = Duration::from_millis(5);
 
 pub fn start(job: &Job) -> io::Result<(ProcessTree, Child)> {
-    let program = [platform::interpreter_of(job.program.as_ref()), vec![job.program.clone()]].concat();
     let mut retries = 0;
     loop {
-        let error = match spawn(job, &program) {
+        let error = match spawn(job, std::slice::from_ref(&job.program)) {
             Ok(started) => return Ok(started),
             Err(error) => error,
         };

@@ -4,6 +4,7 @@ pub mod folder;
 mod links;
 pub mod mirror;
 pub mod named;
+mod scan;
 mod snapshot;
 pub mod tree;
 
@@ -44,22 +45,21 @@ pub struct SandboxPlan {
     tree: FileNode,
     /// Relative to the sandbox, or absolute for a folder outside it.
     working_folder: PathBuf,
-    pub mirror: Option<Mirror>,
 }
 
 impl SandboxPlan {
     /// Runs work in a copy of the user's folder. Its files are read now, and kept in `work_dir`.
-    pub fn mirroring(mut mirror: Mirror, work_dir: &Path) -> io::Result<Self> {
+    pub fn mirroring(mirror: &mut Mirror, work_dir: &Path) -> io::Result<Self> {
         mirror.tree.read_into(&Snapshot::create(work_dir)?)?;
         let mut entries = own_folders();
         entries.insert(MIRROR.into(), mirror.tree.clone());
         let working_folder = Path::new(MIRROR).join(&mirror.working_folder);
-        Ok(Self { tree: FileNode::Folder(entries), working_folder, mirror: Some(mirror) })
+        Ok(Self { tree: FileNode::Folder(entries), working_folder })
     }
 
     /// Runs work in `folder` itself.
     pub fn sharing(folder: &Path) -> Self {
-        Self { tree: FileNode::Folder(own_folders()), working_folder: folder.to_owned(), mirror: None }
+        Self { tree: FileNode::Folder(own_folders()), working_folder: folder.to_owned() }
     }
 }
 

@@ -3,11 +3,12 @@
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use filetime::FileTime;
 
 use crate::process::{platform, text::text_head};
+use crate::threads::lock;
 
 /// Holds all the files one after another, in a file without a name: that needs no memory, and no cleaning up.
 pub struct Snapshot(Arc<Mutex<File>>);
@@ -31,7 +32,7 @@ impl Snapshot {
     pub fn save(&self, path: &Path) -> io::Result<Option<SavedFile>> {
         let Ok(mut file) = File::open(path) else { return Ok(None) };
         let metadata = file.metadata()?;
-        let mut store = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut store = lock(&self.0);
         let start = store.seek(SeekFrom::End(0))?;
         let length = io::copy(&mut file, &mut *store)?;
         // With a run bit on its copy, a shell line or another script can start a script that has lost its own.
@@ -46,7 +47,7 @@ impl Snapshot {
 impl SavedFile {
     pub fn write_to(&self, path: &Path) -> io::Result<()> {
         let mut copy = File::create_new(path)?;
-        let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut store = lock(&self.store);
         store.seek(SeekFrom::Start(self.start))?;
         io::copy(&mut (&*store).take(self.length), &mut copy)?;
         filetime::set_file_handle_times(&copy, None, Some(self.modified))?;

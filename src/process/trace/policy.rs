@@ -1,11 +1,12 @@
 //! When a traced run can be believed. Some programs do not work under a tracer, and some end in another way.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
 use crate::process::{ending::Ending, platform, run::Run};
+use crate::threads::lock;
 
 /// What a build with AddressSanitizer prints in the place of its leaks, when it is traced.
 const LEAK_CHECK_DISTURBED: &str = "LeakSanitizer does not work under ptrace";
@@ -33,14 +34,13 @@ impl Tracing {
         if was_disturbed || traced.stderr.contains(LEAK_CHECK_DISTURBED) {
             return Ok(run(false)?.0);
         }
-        let true_endings = || self.true_endings.lock().unwrap_or_else(PoisonError::into_inner);
-        if platform::TOOLS_NOTICE_TRACING && !true_endings().contains(&traced.ending) {
+        if platform::TOOLS_NOTICE_TRACING && !lock(&self.true_endings).contains(&traced.ending) {
             let (plain, _) = run(false)?;
             if plain.ending != traced.ending {
                 self.changes_endings.store(true, Relaxed);
                 return Ok(Run { stack: traced.stack.filter(|_| plain.ending.may_have_stack()), ..plain });
             }
-            true_endings().push(traced.ending);
+            lock(&self.true_endings).push(traced.ending);
         }
         Ok(traced)
     }

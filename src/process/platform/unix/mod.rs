@@ -99,6 +99,11 @@ pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
     status.signal()
 }
 
+/// The exit statuses, other than a shell's 128+N, of a program that dies of `signal`.
+pub fn statuses_of_signal(_signal: i32) -> Vec<i32> {
+    Vec::new()
+}
+
 /// On Linux this path starts the program of whichever process opens it, whether or not its file still has a name.
 pub fn running_image() -> Option<&'static Path> {
     Some(Path::new("/proc/self/exe")).filter(|image| image.exists())

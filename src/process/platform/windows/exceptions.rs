@@ -2,7 +2,6 @@
 
 use std::process::ExitStatus;
 
-use signal_hook::consts::{SIGABRT, SIGILL};
 use windows_sys::Win32::Foundation::*;
 
 /// With this, `abort` ends a debug build or one by MinGW. In a release build it raises an exception.
@@ -28,10 +27,23 @@ const NAMES: [(i32, &str); 13] = [
     (MSVC_EXCEPTION, "an uncaught C++ exception"),
     (GCC_EXCEPTION, "an uncaught C++ exception"),
 ];
+/// The signals of a crash, by the numbers of Cygwin, and so of MSYS2 and Git for Windows.
+const SIGNALS: [(i32, &str); 6] =
+    [(SIGILL, "SIGILL"), (SIGTRAP, "SIGTRAP"), (SIGABRT, "SIGABRT"), (8, "SIGFPE"), (10, "SIGBUS"), (11, "SIGSEGV")];
+const SIGILL: i32 = 4;
+const SIGTRAP: i32 = 5;
+const SIGABRT: i32 = 6;
 
-/// The code of the exception that ended a process.
+/// The code of the exception that ended a process, or the signal that ended one of Cygwin's.
 pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
-    status.code().filter(|&code| is_exception(code))
+    let code = status.code()?;
+    let signal = SIGNALS.iter().map(|&(signal, _)| signal).find(|&signal| statuses_of_signal(signal).contains(&code));
+    signal.or(is_exception(code).then_some(code))
+}
+
+/// The exit statuses of a program of Cygwin that dies of `signal`, without and with a core dump.
+pub fn statuses_of_signal(signal: i32) -> Vec<i32> {
+    vec![signal << 8, (signal | 0x80) << 8]
 }
 
 /// A tool may also exit with -1, or with an HRESULT such as 0x80004005. Those are ordinary errors.
@@ -54,7 +66,8 @@ pub(super) fn is_fault(code: i32) -> bool {
 
 /// Whether a program dies of this exception or signal when it gives up, as against when it faults.
 pub fn is_deliberate(signal: i32) -> bool {
-    matches!(signal, SIGABRT | SIGILL | STATUS_ILLEGAL_INSTRUCTION) || (is_exception(signal) && !is_fault(signal))
+    matches!(signal, SIGABRT | SIGILL | SIGTRAP | STATUS_ILLEGAL_INSTRUCTION)
+        || (is_exception(signal) && !is_fault(signal))
 }
 
 /// Small numbers are signals, as a POSIX shell for Windows reports them.
@@ -62,6 +75,22 @@ pub fn signal_name(signal: i32) -> String {
     match NAMES.iter().find(|&&(code, _)| code == signal) {
         Some((code, name)) => format!("{name} ({code:#010X})"),
         None if is_exception(signal) => format!("the exception {signal:#010X}"),
-        None => signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned),
+        None => match SIGNALS.iter().find(|&&(number, _)| number == signal) {
+            Some((_, name)) => name.to_string(),
+            None => format!("signal {signal}"),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::windows::process::ExitStatusExt;
+
+    use super::*;
+
+    #[test]
+    fn a_shell_for_windows_that_dies_of_a_signal_has_crashed() {
+        let signals = [2816, 35584, 1536, 256, 11].map(|code| fatal_signal(ExitStatus::from_raw(code)));
+        assert_eq!(signals, [Some(11), Some(11), Some(6), None, None]);
     }
 }

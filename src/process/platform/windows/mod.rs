@@ -18,7 +18,7 @@ use std::os::windows::io::{AsRawHandle, HandleOrInvalid, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 use std::{env, io, iter, thread};
 
@@ -32,6 +32,8 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 };
 use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
 use windows_sys::core::BOOL;
+
+use crate::threads::lock;
 
 pub use self::{debugger::CAN_TRACE, exceptions::*, files::*, process_tree::*, programs::*};
 
@@ -67,7 +69,7 @@ pub fn on_termination(handle: impl FnMut(i32) + Send + 'static) -> io::Result<()
 
     extern "system" fn on_event(event: u32) -> BOOL {
         let is_key = matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT);
-        if let Some(handle) = &mut *HANDLER.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(handle) = &mut *lock(&HANDLER) {
             handle(if is_key { SIGINT } else { SIGTERM });
         }
         if !is_key {
@@ -75,7 +77,7 @@ pub fn on_termination(handle: impl FnMut(i32) + Send + 'static) -> io::Result<()
         }
         true.into()
     }
-    *HANDLER.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(handle));
+    *lock(&HANDLER) = Some(Box::new(handle));
     // SAFETY: the function has the type that is asked for, and lives as long as the process.
     if unsafe { SetConsoleCtrlHandler(Some(on_event), true.into()) } == 0 {
         Err(io::Error::last_os_error())

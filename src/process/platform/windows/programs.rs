@@ -1,14 +1,17 @@
 //! Starting a program or script as `cmd.exe` would, and why that may fail.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use super::files::{PROGRAM_EXTENSIONS, extension};
 use crate::process::command::{UserCommand, shell_line};
 use crate::process::{ending::Ending, sandbox::folder::UserFolder, text::text_head};
+use crate::threads::lock;
 
 /// The words that run the line after them: with no start-up script, with `!` as text, and with the line's quotes kept.
 pub const RUN_LINE: &[&str] = &["cmd.exe", "/d", "/v:off", "/s", "/c"];
@@ -42,22 +45,35 @@ fn first_installed<'a>(names: &[&'a str]) -> Option<&'a str> {
 }
 
 pub fn command(words: &[OsString]) -> Command {
-    let mut command = Command::new(&words[0]);
-    match words.split_last() {
+    if let Some((line, start)) = words.split_last()
+        && start == RUN_LINE
+    {
+        let mut shell = Command::new(&start[0]);
         // `cmd.exe` does not read its arguments as other programs do: it drops the outer quotes, and runs the rest.
-        Some((line, start)) if start == RUN_LINE => {
-            command.args(&start[1..]).raw_arg(format!("\"{}\"", line.display()))
-        }
-        _ => command.args(&words[1..]),
-    };
+        shell.args(&start[1..]).raw_arg(format!("\"{}\"", line.display()));
+        return shell;
+    }
+    let program = on_path(&words[0]);
+    let words = [&interpreter_of(program.as_ref())[..], &[program], &words[1..]].concat();
+    let mut command = Command::new(on_path(&words[0]));
+    command.args(&words[1..]);
     command
 }
 
-/// The words that run `program` all the same, after the system has refused it with `error`.
-pub fn words_after_refusal(program: &Path, error: &io::Error) -> Option<Vec<OsString>> {
-    // The standard library completes a name with `.exe` only.
-    let found = which::which(program).ok().filter(|_| error.kind() == ErrorKind::NotFound)?;
-    Some([interpreter_of(&found), vec![found.into()]].concat())
+/// The file that `cmd.exe` would start for a bare name. The standard library looks only for an `.exe`, and takes one in
+/// the system's folders before any on PATH.
+fn on_path(name: &OsString) -> OsString {
+    static FOUND: Mutex<BTreeMap<OsString, OsString>> = Mutex::new(BTreeMap::new());
+    if Path::new(name).parent() != Some(Path::new("")) {
+        return name.clone();
+    }
+    let search = || which::which(name).map_or_else(|_| name.clone(), OsString::from);
+    lock(&FOUND).entry(name.clone()).or_insert_with(search).clone()
+}
+
+/// No refusal has a way around it here, since [`command`] has found the script's interpreter.
+pub fn words_after_refusal(_program: &Path, _error: &io::Error) -> Option<Vec<OsString>> {
+    None
 }
 
 /// The bare name of the program in a script's `#!` line. Git for Windows and MSYS2 bring the usual ones.

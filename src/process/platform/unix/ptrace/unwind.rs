@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use framehop::FrameAddress;
 
@@ -11,6 +11,7 @@ use super::elf::ElfBinary;
 use super::registers::Registers;
 use super::tracee::{Mapping, Tracee};
 use crate::process::trace::{CallStack, CrashCause, StackFrame, walks::MAX_FRAMES};
+use crate::threads::lock;
 
 /// A command that builds a new program in each run must not fill the runner with old ones.
 const MAX_BINARIES: usize = 64;
@@ -93,7 +94,7 @@ fn walk(tracee: &Tracee, mut registers: Registers) -> StackWalk {
         // A call through a bad pointer is its caller's fault.
         next = registers.undo_call(|address| tracee.word_at(address)).and_then(FrameAddress::from_return_address);
     }
-    let mut binaries = BINARIES.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut binaries = lock(&BINARIES);
     if binaries.len() > MAX_BINARIES {
         binaries.clear();
     }

@@ -78,17 +78,7 @@ impl Debugger {
                 let mut debuggee = Debuggee::new(created.hProcess, created.lpBaseOfImage.addr() as u64);
                 debuggee.threads.insert(thread, created.hThread);
                 debuggee.files.extend(file(created.hFile).map(|file| (created.lpBaseOfImage.addr() as u64, file)));
-                self.processes.insert(
-                    id,
-                    Process {
-                        debuggee,
-                        has_loaded: false,
-                        faults: Default::default(),
-                        fatal: None,
-                        exit_byte: None,
-                        at_exit: None,
-                    },
-                );
+                self.processes.insert(id, Process::new(debuggee));
                 return None;
             }
             let process = self.processes.get_mut(&id)?;
@@ -124,6 +114,10 @@ static EXIT_CALL: LazyLock<u64> = LazyLock::new(|| {
 });
 
 impl Process {
+    fn new(debuggee: Debuggee) -> Self {
+        Self { debuggee, has_loaded: false, faults: Default::default(), fatal: None, exit_byte: None, at_exit: None }
+    }
+
     /// The debugger is told of an exception before the process's own handlers, and again if none of them takes it.
     fn answer_exception(&mut self, thread: u32, exception: &EXCEPTION_DEBUG_INFO) -> NTSTATUS {
         let (code, address) =
