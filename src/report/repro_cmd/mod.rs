@@ -1,6 +1,7 @@
 //! `repro.cmd`: the command and its checks as a batch file, for a system with no `sh`.
-//!
-//! `cmd.exe` has no regular expressions, so a message is known by its fixed words. PowerShell does what else is needed.
+
+mod messages;
+mod quoting;
 
 use std::ffi::OsStr;
 use std::fmt::Display;
@@ -8,24 +9,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use regex_syntax::hir::HirKind;
 
+use self::messages::{Expected, MessageScript, SCRIPT_NAME};
+use self::quoting::{command_line, literal};
 use super::audience::BundleReaders;
 use super::content::BundleContent;
 use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, REPRO_CMD, WRITTEN};
 use super::packing::Packing;
 use crate::failure::checks::Grep;
+use crate::failure::message::Line;
 use crate::failure::{Audience, Failure};
-use crate::pattern::pattern;
-use crate::process::{INPUT_MARK, OUTPUT_MARK, UserCommand, WordPart, in_double_quotes, platform, word_parts};
+use crate::process::{Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, in_double_quotes, platform};
 use crate::subject::DataChoice;
 
-/// By its full path, since Git for Windows brings another `find`.
-const FIND: &str = r#""%SystemRoot%\System32\find.exe""#;
 const POWERSHELL: &str = "powershell -NoProfile -NonInteractive -Command";
-const UNLESS_SUCCESS: &str = r#"if not "%errorlevel%"=="0" exit /b 1"#;
 /// The status that stands for a run whose time was up, as with `timeout` on Unix.
 const TIMED_OUT: i32 = 124;
 /// The status of `cmd.exe` for a program that it does not find.
@@ -40,13 +38,20 @@ struct BatchFile<'a> {
     /// The labels of the commands, with their lines. A command may be a batch file, which would never return to its caller.
     /// So each gets a `cmd.exe` of its own, which starts this file at that label.
     commands: Vec<(&'static str, String)>,
+    messages: MessageScript,
 }
 
 pub fn write(content: &BundleContent, packing: &Packing, bundle: &Path) -> Result<()> {
     let needs_data = content.findings.failure.is_wrong_result() && content.findings.device().is_none();
     let data_options =
         if needs_data { write_data(content.findings.experiment.data.clone(), bundle)? } else { String::new() };
-    Ok(fs::write(bundle.join(REPRO_CMD), script(content, packing, data_options))?)
+    let (tests, commands, messages) = Default::default();
+    let mut file = BatchFile { readers: BundleReaders { content, packing }, data_options, tests, commands, messages };
+    file.add_tests();
+    if let Some(text) = file.messages.text() {
+        fs::write(bundle.join(SCRIPT_NAME), text)?;
+    }
+    Ok(fs::write(bundle.join(REPRO_CMD), script(&file))?)
 }
 
 /// Puts the files of `data` beside the script, since a batch file cannot hold them. Gives the options for that data.
@@ -63,14 +68,7 @@ fn write_data(mut data: DataChoice, bundle: &Path) -> Result<String> {
     Ok(words.collect::<Vec<_>>().join(" "))
 }
 
-fn script(content: &BundleContent, packing: &Packing, data_options: String) -> String {
-    let mut file = BatchFile {
-        readers: BundleReaders { content, packing },
-        data_options,
-        tests: Vec::new(),
-        commands: Vec::new(),
-    };
-    file.add_tests();
+fn script(file: &BatchFile) -> String {
     if file.commands.iter().any(|(_, line)| line.contains(|letter: char| letter.is_control() && letter != '\t')) {
         return "@echo A batch file cannot hold the line breaks in this command.\r\n@exit /b 2\r\n".to_owned();
     }
@@ -78,13 +76,16 @@ fn script(content: &BundleContent, packing: &Packing, data_options: String) -> S
     // A batch file is read in the console's code page.
     let to_utf8 = "for /f \"tokens=2 delims=:.\" %%p in ('chcp') do set \"cp=%%p\"\nchcp 65001 >nul 2>&1\n";
     let [switch, restore] = if text.is_ascii() { ["", ""] } else { [to_utf8, "chcp %cp% >nul 2>&1\n"] };
-    let tries = content.findings.tries;
+    let findings = file.readers.content.findings;
+    let (tries, success) =
+        (findings.tries, findings.failure.shell_gap().unwrap_or_else(|| "The bug shows.".to_owned()));
     format!(
         r#"@echo off
 rem Exits with 0 if the bug shows, with 1 if not. ({FORMAT_NAME} {FORMAT_VERSION})
 setlocal DisableDelayedExpansion
 if not "%~1"=="" goto %~1
 {switch}set "dir=%~dp0"
+set "how="
 set n=0
 :new
 if not exist "%TEMP%" exit /b 2
@@ -103,7 +104,7 @@ set "ok=%errorlevel%"
 if "%ok%"=="1" if %n% lss {tries} goto again
 popd
 rmdir /s /q "%at%"
-{restore}if "%ok%"=="0" echo The bug shows, by its exit status and the fixed words of its message.
+{restore}if "%ok%"=="0" echo {success}%how%
 if "%ok%"=="1" echo The bug does not show, with exit status %rc%.
 exit /b %ok%
 {text}"#
@@ -137,10 +138,8 @@ impl BatchFile<'_> {
         if limit.is_some() {
             self.expect_status(TIMED_OUT);
         }
-        for Grep(pattern) in checks.of_kind() {
-            self.expect_match(&self.readers.user_pattern(pattern));
-        }
-        self.expect(&findings.failure);
+        let greps = checks.of_kind().map(|Grep(pattern)| Expected::Match(self.readers.user_pattern(pattern)));
+        self.expect(&findings.failure, greps.collect());
         if let Some(good) = &packing.good {
             self.run_afresh("good", good, limit);
             // A maintainer who lacks the good command can still see the bug.
@@ -177,30 +176,41 @@ impl BatchFile<'_> {
         self.commands.push((label, command));
     }
 
-    fn expect(&mut self, failure: &Failure) {
+    /// `printed` is what the command's log must show besides.
+    fn expect(&mut self, failure: &Failure, mut printed: Vec<Expected>) {
+        let lines =
+            |lines: &[Line]| Vec::from_iter(lines.iter().map(|it| Expected::Line(self.readers.learnt_pattern(it))));
+        let (mut statuses, mut validations) = (Vec::new(), Vec::new());
         for symptom in failure.symptoms() {
             if let Some(validator) = symptom.validator() {
-                self.expect_status(0);
-                self.tests.push(format!(r"if not exist ..\{WRITTEN} exit /b 1"));
-                let program = self.readers.program(&validator.program);
-                let words = [vec![program], validator.options(), vec![OUTPUT_MARK.into()]].concat();
-                self.run("val", self.line(&UserCommand::Words(words)), None);
-                self.tests.push(r#"if "%rc%"=="0" exit /b 1"#.to_owned());
-            } else if symptom.is_wrong_result() {
-                self.expect_status(0);
-                let line = self.wrong_result_line(symptom.programs().first().copied());
-                self.run("cmp", line, None);
-                self.expect_status(0);
-                continue;
-            } else if let Some(status) = symptom.exit_status() {
-                self.expect_status(status);
-            }
-            for line in symptom.lines() {
-                self.expect_words(&self.readers.learnt_pattern(line));
+                validations.push((validator, lines(symptom.lines())));
+            } else if !symptom.is_wrong_result() {
+                statuses.extend(symptom.exit_status());
+                printed.extend(lines(symptom.lines()));
+                match symptom.facts().first().map(String::as_str).filter(|_| symptom.lines().is_empty()) {
+                    Some("crash") => printed.push(Expected::NoError),
+                    Some("same-error") => printed.push(Expected::Nothing),
+                    _ => {}
+                }
             }
         }
-        for line in failure.exact_lines() {
-            self.expect_words(&self.readers.learnt_pattern(&line));
+        validations.last_mut().map_or(&mut printed, |(_, expected)| expected).extend(lines(&failure.exact_lines()));
+        statuses.extend((!validations.is_empty() || failure.is_wrong_result()).then_some(0));
+        statuses.into_iter().for_each(|status| self.expect_status(status));
+        self.expect_messages("bad", &printed);
+
+        for (validator, expected) in validations {
+            self.tests.push(format!(r"if not exist ..\{WRITTEN} exit /b 1"));
+            let program = self.readers.program(&validator.program);
+            let words = [vec![program], validator.options(), vec![OUTPUT_MARK.into()]].concat();
+            self.run("val", self.line(&UserCommand::Words(words)), None);
+            self.tests.push(r#"if "%rc%"=="0" exit /b 1"#.to_owned());
+            self.expect_messages("val", &expected);
+        }
+        if let Some(symptom) = failure.symptoms().iter().find(|symptom| symptom.is_wrong_result()) {
+            let line = self.wrong_result_line(symptom.programs().first().copied());
+            self.run("cmp", line, None);
+            self.expect_status(0);
         }
     }
 
@@ -235,108 +245,19 @@ impl BatchFile<'_> {
     }
 
     fn expect_status(&mut self, status: i32) {
-        self.tests.push(format!(r#"if not "%rc%"=="{status}" exit /b 1"#));
+        let of_signal = Ending::Exited(status).signal().map_or_else(Vec::new, platform::statuses_of_signal);
+        let tests: String = [status].iter().chain(&of_signal).map(|it| format!(r#"if not "%rc%"=="{it}" "#)).collect();
+        self.tests.push(tests + "exit /b 1");
     }
 
-    /// One line of the log holds all the fixed words of `pattern`.
-    fn expect_words(&mut self, pattern: &str) {
-        let mut source = r"..\log".to_owned();
-        for (index, words) in fixed_words(pattern).iter().enumerate() {
-            let found = format!(r"..\log.{}", index % 2);
-            self.tests.push(format!("{FIND} \"{words}\" <{source} >{found}\n{UNLESS_SUCCESS}"));
-            source = found;
+    fn expect_messages(&mut self, label: &str, expected: &[Expected]) {
+        if !expected.is_empty() {
+            self.tests.push(self.messages.check(label, expected));
         }
     }
-
-    fn expect_match(&mut self, pattern: &str) {
-        // The fixed words of one pattern may stand on several lines.
-        self.tests
-            .extend(fixed_words(pattern).iter().map(|it| format!("{FIND} \"{it}\" <..\\log >nul\n{UNLESS_SUCCESS}")));
-        if regex_syntax::parse(pattern).is_ok_and(|parsed| parsed.properties().is_literal()) {
-            return;
-        }
-        // Encoded, the pattern is text to both shells.
-        let pattern = BASE64_STANDARD.encode(format!("(?m){}", pattern.replace("(?P<", "(?<")));
-        self.tests.push(format!(
-            "{POWERSHELL} \"$p = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{pattern}')); \
-             exit [int]((Get-Content ..\\log -Encoding UTF8) -join [char]10 -cnotmatch $p)\"\n{UNLESS_SUCCESS}"
-        ));
-    }
-}
-
-/// The stretches of text that every match of `pattern` holds, without the letters that `cmd.exe` or `find` may misread.
-fn fixed_words(pattern: &str) -> Vec<String> {
-    let Ok(parsed) = regex_syntax::parse(pattern) else { return Vec::new() };
-    let parts = match parsed.kind() {
-        HirKind::Concat(parts) => &parts[..],
-        _ => std::slice::from_ref(&parsed),
-    };
-    let is_unsafe = |byte: &u8| !(b' '..=b'~').contains(byte) || br#""%^!\/&|<>"#.contains(byte);
-    let mut words = Vec::new();
-    for part in parts {
-        if let HirKind::Literal(text) = part.kind() {
-            words.extend(text.0.split(is_unsafe).map(|piece| String::from_utf8_lossy(piece.trim_ascii()).into_owned()));
-        }
-    }
-    words.retain(|word| word.contains(char::is_alphanumeric));
-    words
 }
 
 /// Whether `name` starts `tool` once its folder is on PATH.
 fn is_found_as(tool: &Path, name: &OsStr) -> bool {
     [tool.file_name(), tool.file_stem()].contains(&Some(name))
-}
-
-/// Text that stays as it is between double quotes in a batch file.
-fn literal(text: &OsStr) -> String {
-    text.to_string_lossy().replace('%', "%%")
-}
-
-/// The line that runs `command` in `run\cwd`, on the files with these names in `run`.
-fn command_line(command: &UserCommand, files: &[&str]) -> String {
-    // In a typed line, only `%NAME%` stands for a variable. In a batch file, any other percent sign must be doubled.
-    pattern!(PERCENT, r"(%[A-Za-z_][\w()]*%)|%");
-    let typed = |text: &str| {
-        PERCENT
-            .replace_all(text, |found: &regex::Captures| found.get(1).map_or("%%", |it| it.as_str()).to_owned())
-            .into_owned()
-    };
-    let fill = |word: &OsStr, text: &dyn Fn(&str) -> String, path: &dyn Fn(&str) -> String| -> String {
-        let spelt = word_parts(word.as_encoded_bytes(), files.len()).into_iter().map(|part| match part {
-            WordPart::Text(bytes) => text(&String::from_utf8_lossy(bytes)),
-            WordPart::File(index) => path(&format!(r"%at%\run\{}", literal(files[index].as_ref()))),
-            WordPart::Output => path(&format!(r"%at%\run\{WRITTEN}")),
-        });
-        spelt.collect()
-    };
-    match command {
-        UserCommand::ShellLine(line) => fill(line, &typed, &in_double_quotes),
-        UserCommand::Words(words) => {
-            pattern!(PLAIN, r"^(-[\w./\\:+=-]*|[\w./\\:+-]+)$");
-            let filled = words.iter().map(|word| fill(word, &|text| literal(text.as_ref()), &str::to_owned));
-            filled
-                .map(|word| if PLAIN.is_match(&word) { word } else { in_double_quotes(&word) })
-                .collect::<Vec<_>>()
-                .join(" ")
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_fixed_words_are_those_that_every_match_holds() {
-        assert_eq!(fixed_words(r#"error: id %[0-9]+ \(a "b" & 50%\)[[:space:]]*$"#), ["error: id", "(a", "b", "50"]);
-        assert_eq!(fixed_words("one|two"), [""; 0]);
-    }
-
-    #[test]
-    fn a_line_keeps_its_variables_and_a_word_has_none() {
-        let line = UserCommand::ShellLine("for %f in (%PATH%) do tool 5% {}".into());
-        assert_eq!(command_line(&line, &["a.spv"]), r#"for %%f in (%PATH%) do tool 5%% "%at%\run\a.spv""#);
-        let words = UserCommand::Words(["tool", "%PATH%", "--in={}"].map(Into::into).to_vec());
-        assert_eq!(command_line(&words, &["a.spv"]), r#"tool "%%PATH%%" "--in=%at%\run\a.spv""#);
-    }
 }
