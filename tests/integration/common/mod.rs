@@ -1,12 +1,12 @@
 //! What the end-to-end tests share: a scratch folder to run the program in, and the tools to judge it by.
 
 mod planted;
-#[cfg(unix)]
 pub mod processes;
 pub mod shaders;
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -18,6 +18,12 @@ pub const PROGRAM: &str = env!("CARGO_BIN_EXE_spirv-shrink");
 pub const SHADER: &str = include_str!("shader.spvasm");
 /// A shell line that succeeds if the module in `$1` has an `OpFDiv`.
 pub const HAS_FDIV: &str = r#"spirv-dis "$1" | grep -q OpFDiv"#;
+/// For a script: the user's own folder, and not the sandbox's copy of it.
+pub const REAL_FOLDER: &str = "$OUTSIDE/../user/project/bug";
+/// The script of a bundle that runs on this system.
+pub const REPRO: &str = if cfg!(windows) { "repro.cmd" } else { "repro.sh" };
+/// A `--launcher` that starts its command on this machine.
+pub const PLAIN_LAUNCHER: &str = if cfg!(windows) { "'cmd /d /c'" } else { "env" };
 
 /// A user's folder that holds `in.spv` and `check.sh` (which wants an `OpFDiv`), and a temporary folder of its own.
 pub struct Workspace {
@@ -46,12 +52,12 @@ impl Workspace {
 
     /// A path that is no part of any sandbox. Scripts know its folder as `$OUTSIDE`.
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.root.path().join("outside").join(name)
+        self.root.path().join("outside").join(name).components().collect()
     }
 
     /// Here and below, a relative `name` is in the user's folder.
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.folder().join(name)
+        self.folder().join(name).components().collect()
     }
 
     pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -98,9 +104,11 @@ impl Workspace {
         tool("spirv-val").args(validator_args).arg(self.path(name)).output().unwrap().status.success()
     }
 
-    /// Any program, set to run in the user's folder, with the stand-ins first on its PATH.
+    /// Any program or script, set to run in the user's folder, with the stand-ins first on its PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let needs_shell = cfg!(windows) && is_script(&self.path(program.as_ref()));
+        let mut command = Command::new(if needs_shell { OsStr::new("sh") } else { program.as_ref() });
+        command.args(needs_shell.then_some(program));
         command.current_dir(self.folder()).stdin(Stdio::null());
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.temporary_folder())));
         let path = std::env::var_os("PATH").unwrap();
@@ -120,12 +128,32 @@ impl Workspace {
         Outcome::of(&mut self.shrink_command(line))
     }
 
+    /// Runs the script of a bundle.
+    pub fn repro(&self, bundle: impl AsRef<Path>) -> Outcome {
+        Outcome::of(&mut self.command(self.path(bundle).join(REPRO)))
+    }
+
     /// Asserts that `out.spv` is smaller than `in.spv` and still has its `OpFDiv`.
     #[track_caller]
     pub fn assert_reduced(&self) {
         assert!(self.read("out.spv").len() < self.read("in.spv").len(), "the output is no smaller");
         assert!(self.disassembly("out.spv").contains("OpFDiv"), "the output is not interesting");
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    let mut start = [0; 2];
+    fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+}
+
+/// A path as one word of a line for [`Workspace::shrink`], or of a script.
+pub fn quoted(path: impl AsRef<Path>) -> String {
+    format!("'{}'", path.as_ref().display())
+}
+
+/// A text with a relative path in it, as the program prints that on this system.
+pub fn native(text: &str) -> String {
+    text.replace('/', std::path::MAIN_SEPARATOR_STR)
 }
 
 /// How a run of the program ended. The assertions can be chained.

@@ -1,5 +1,7 @@
 //! An optimizer with the bugs that the examples name, so that no test breaks when the real one is mended.
 
+use std::process::Command;
+
 use super::Workspace;
 
 /// Each bug shows on a module with a loop. All other work is left to the real optimizer.
@@ -30,8 +32,12 @@ const SHARED_MERGE: &str = r#"OpCapability Shader OpMemoryModel Logical GLSL450 
 impl Workspace {
     /// From now on, `tool` first runs this piece of shell for the workspace's commands.
     pub fn stand_in(&self, tool: &str, body: &str) {
-        let real = super::tool(tool).get_program().to_owned();
-        self.script(self.outside("bin").join(tool), &format!("{body}\nexec '{}' \"$@\"", real.display()));
+        let real = super::succeed(Command::new("sh").args(["-c", r#"command -v "$0""#, tool]));
+        let real = String::from_utf8(real).unwrap();
+        let script = self.script(self.outside("bin").join(tool), &format!("{body}\nexec '{}' \"$@\"", real.trim()));
+        if cfg!(windows) {
+            self.write(script.with_extension("cmd"), format!("@sh \"%~dp0{tool}\" %*\r\n"));
+        }
     }
 
     pub fn plant_optimizer_bugs(&self) {

@@ -1,22 +1,44 @@
-//! Signalling the processes that a test started, and seeing whether they live.
+//! Stopping the processes that a test started, and seeing whether they live.
 
 use std::process::{Child, Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use super::{Outcome, Workspace, succeed};
 
-use super::{Outcome, Workspace};
+#[derive(Clone, Copy, Debug)]
+pub enum Signal {
+    /// Ctrl-C.
+    Interrupt,
+    #[cfg(unix)]
+    Terminate,
+    Kill,
+}
 
 pub fn start(command: &mut Command) -> Child {
+    // Ctrl-C goes to all processes of a console, so this one gets its own.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, crate::windows::CREATE_NO_WINDOW);
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-pub fn stop(child: Child, signal: Signal) -> Outcome {
-    kill_process(Pid::from_child(&child), signal).unwrap();
+pub fn stop(mut child: Child, signal: Signal) -> Outcome {
+    #[cfg(unix)]
+    let send = |signal| rustix::process::kill_process(rustix::process::Pid::from_child(&child), signal).unwrap();
+    match signal {
+        #[cfg(windows)]
+        Signal::Interrupt => crate::windows::press_ctrl_c(&child),
+        #[cfg(unix)]
+        Signal::Interrupt => send(rustix::process::Signal::INT),
+        #[cfg(unix)]
+        Signal::Terminate => send(rustix::process::Signal::TERM),
+        Signal::Kill => child.kill().unwrap(),
+    }
     child.wait_with_output().unwrap().into()
 }
 
 /// Of the process ids that scripts added to `$OUTSIDE/pids`, those that still exist.
 pub fn survivors(workspace: &Workspace) -> Vec<String> {
-    let exists = |pid: &String| test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_ok();
-    workspace.log("pids").into_iter().filter(exists).collect()
+    // On Windows these are the shell's own numbers, so only it can look them up.
+    let script = r#"for pid; do ! kill -0 "$pid" || echo "$pid"; done"#;
+    let printed = succeed(workspace.command("sh").args(["-c", script, "sh"]).args(workspace.log("pids")));
+    String::from_utf8(printed).unwrap().lines().map(str::to_owned).collect()
 }

@@ -5,13 +5,13 @@ use std::io::Write;
 use rspirv::dr::{Instruction, Module, Operand};
 use spirv::Op;
 
-use super::{succeed, tool};
+use super::{project_file, succeed, tool};
 
 /// `tests/shaders/lighting.frag`, compiled with these further flags.
 pub fn lighting(flags: &[&str]) -> Vec<u8> {
-    let output = tempfile::NamedTempFile::new().unwrap();
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/shaders/lighting.frag");
-    succeed(tool("glslangValidator").arg("-V").args(flags).arg(source).arg("-o").arg(output.path()));
+    let output = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    let source = project_file("tests/shaders/lighting.frag");
+    succeed(tool("glslangValidator").arg("-V").args(flags).arg(source).arg("-o").arg(&output));
     std::fs::read(output).unwrap()
 }
 

@@ -3,6 +3,7 @@
 use super::rig::Rig;
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_wrong_result_becomes_a_script_with_the_data_and_the_expected_value() {
     let rig = Rig::new();
     rig.compile("a.comp", "layout(binding = 3) buffer Numbers { float a, b; }; void main() { b = a / 4.0; }");
@@ -27,6 +28,7 @@ fn a_wrong_result_becomes_a_script_with_the_data_and_the_expected_value() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_script_expects_a_vertex_s_outputs_an_image_s_texels_and_a_subgroup_s_result() {
     let cases = [
         (

@@ -48,6 +48,7 @@ fn an_amber_script_brings_its_data_and_an_option_overrides_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn the_data_of_an_amber_script_goes_into_the_bundle() {
     let rig = Rig::new();
     rig.compile("a.comp", SCALES).write("a.amber", script_around(&rig, "a.comp.spv"));

@@ -30,6 +30,7 @@ fn an_option_needs_its_target_in_the_input() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine uses the host's loader")]
 fn a_missing_driver_or_loader_is_named() {
     let rig = Rig::new();
     let run = || rig.on_lavapipe("--run in.spv --vulkan");
@@ -81,6 +82,7 @@ fn an_address_made_from_a_number_is_built_but_not_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine uses the host's loader")]
 fn a_manifest_picks_the_driver() {
     let rig = Rig::new();
     rig.compile("a.comp", SUM).write("driver.json", std::fs::read(lavapipe()).unwrap());
@@ -91,6 +93,7 @@ fn a_manifest_picks_the_driver() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_device_that_does_not_open_is_no_shader_s_fault() {
     let rig = Rig::new();
     rig.compile("a.comp", SUM)

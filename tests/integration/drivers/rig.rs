@@ -21,10 +21,13 @@ impl Deref for Rig {
     }
 }
 
-/// The manifest in `$LAVAPIPE`, or else the system's.
+/// A value for `--device`: the manifest in `$LAVAPIPE`, or else the system's. Under Wine only the name reaches it.
 pub fn lavapipe() -> PathBuf {
     if let Some(manifest) = std::env::var_os("LAVAPIPE") {
         return manifest.into();
+    }
+    if cfg!(windows) {
+        return "llvmpipe".into();
     }
     let folder = PathBuf::from("/usr/share/vulkan/icd.d");
     let names = if folder.is_dir() { names_in(&folder) } else { Vec::new() };
@@ -56,6 +59,8 @@ impl Rig {
         match std::env::var_os("TEST_DEVICE") {
             Some(device) if device.is_empty() || !line.contains("--vulkan") => &mut command,
             Some(device) => command.arg("--device").arg(device),
+            // `scripts/test-windows` leaves the loader no other driver.
+            None if cfg!(windows) => &mut command,
             None => command.env_remove("VK_DRIVER_FILES").env("VK_ICD_FILENAMES", lavapipe()),
         };
         command.env("XDG_RUNTIME_DIR", self.outside("")).env("XDG_CACHE_HOME", self.outside(""));
@@ -81,6 +86,11 @@ impl Rig {
     /// What `--run --vulkan` prints. The validation layer must find no error.
     #[track_caller]
     pub fn run(&self, arguments: &str) -> Value {
+        // Wine's loader has no layers.
+        if cfg!(windows) {
+            let outcome = Outcome::of(&mut self.on_lavapipe(&format!("--run --vulkan {arguments}")));
+            return serde_json::from_str(&outcome.exits(0).stdout).unwrap();
+        }
         let log = self.outside("layer.log");
         let settings = format!(
             "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\

@@ -1,6 +1,6 @@
 //! `--good` and `--slow`: the result fails or is slow under one command, and not under the other.
 
-use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble};
+use crate::common::{HAS_FDIV, Outcome, PLAIN_LAUNCHER, SHADER, Workspace, assemble};
 
 /// `./new` fails on a division. `./old` does so too, unless the module also has a sum.
 fn two_releases() -> Workspace {
@@ -20,8 +20,8 @@ fn assert_tells_the_releases_apart(workspace: &Workspace, result: &str) {
 #[test]
 fn the_result_keeps_what_the_good_command_needs_with_a_check_a_script_and_a_launcher() {
     let workspace = two_releases();
-    for rest in ["--same-error ./new", "./check.sh", "--launcher env --grep divide ./new"] {
-        workspace.shrink(&format!("in.spv -o out.spv --good './old {{}}' {rest}")).exits(0);
+    for rest in ["--same-error ./new", "./check.sh", &format!("--launcher {PLAIN_LAUNCHER} --grep divide ./new")] {
+        workspace.shrink(&format!("in.spv -o out.spv --good 'sh old {{}}' {rest}")).exits(0);
         assert_tells_the_releases_apart(&workspace, "out.spv");
     }
 }
@@ -38,7 +38,7 @@ fn the_good_command_runs_only_after_the_command_has_failed() {
 #[test]
 fn a_good_command_that_succeeds_but_shows_the_failure_is_not_good() {
     let workspace = two_releases();
-    let line = "in.spv -o out.spv --good 'echo cannot divide either; : {}' --grep divide ./new";
+    let line = "in.spv -o out.spv --good 'echo cannot divide either {}' --grep divide ./new";
     workspace.shrink(line).exits(1).says("the good one prints a match").says("cannot divide either");
     assert!(!workspace.path("out.spv").exists());
 }
@@ -65,6 +65,7 @@ fn stored_verdicts_depend_on_the_good_command() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine counts no processor time")]
 fn slow_counts_work_and_not_waiting_and_so_does_repro_sh() {
     let workspace = Workspace::new();
     workspace.script("tool", &format!("{HAS_FDIV} || exec sleep 0.5\nsh -c 'while :; do :; done'; :"));

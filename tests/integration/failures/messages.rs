@@ -1,9 +1,9 @@
-//! What is kept of a tool's messages, and that `repro.sh` tells failures apart as the reducer does.
+//! What is kept of a tool's messages, and that a bundle's script tells failures apart as the reducer does.
 
 use crate::common::{Outcome, SHADER, Workspace, assemble};
 
 /// A tool prints `own` for a module with an `OpFDiv` and `other` for any other, and then runs `ending`. The reduction
-/// must keep the first, and `repro.sh` must refuse the second. Both may use `$size`, which differs between modules.
+/// must keep the first, and its bundle must refuse the second. Both may use `$size`, which differs between modules.
 #[track_caller]
 fn tells_apart(check: &str, ending: &str, own: &str, other: &str) -> Outcome {
     let workspace = Workspace::new();
@@ -15,7 +15,7 @@ fn tells_apart(check: &str, ending: &str, own: &str, other: &str) -> Outcome {
         workspace.shrink(&format!("in.spv -o out.spv -j1 --step-limit 8 --report bug {check} ./tool")).exits(0);
     workspace.assert_reduced();
 
-    let repro = || Outcome::of(workspace.command("sh").arg("bug/repro.sh"));
+    let repro = || workspace.repro("bug");
     repro().exits(0);
     workspace.write("bug/reduced.spv", assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0"));
     repro().exits(1);

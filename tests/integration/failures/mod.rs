@@ -5,5 +5,7 @@ mod find_pass;
 mod good;
 mod messages;
 mod same_bug;
+// Its tools are C for Linux. `windows/crashes.rs` has the same cases for Windows.
+#[cfg(unix)]
 mod sites;
 mod verdicts;

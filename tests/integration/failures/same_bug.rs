@@ -92,6 +92,7 @@ fn the_time_of_the_first_run_is_for_all_seeds_and_tries_together() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn on_a_driver_a_result_breaks_no_rule_of_vulkan_that_the_input_keeps() {
     let rig = Rig::new();
     rig.write("in.spv", assemble(&SHADER.replace("OriginUpperLeft", "OriginLowerLeft"), "spv1.0"));

@@ -62,7 +62,7 @@ fn where_nothing_decodes_words_are_deleted() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn two_thousand_nested_constructs_and_the_highest_bound_fit_in_2_gb() {
     let opening = (0..2000)
         .map(|n| format!("OpSelectionMerge %m{n} None\nOpBranchConditional %c %t{n} %m{n}\n%t{n} = OpLabel\n"));

@@ -1,15 +1,11 @@
 //! Every form that people bring gives the same result, or a refusal that says what to do.
 
-use std::env;
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::Stdio;
 
+use crate::common::processes::{Signal, start, stop};
 use crate::common::{Outcome, SHADER, Workspace, assemble, project_file, succeed, wait_until};
 use regex::RegexBuilder;
-#[cfg(unix)]
-use rustix::process::{Pid, Signal, kill_process};
 
 fn sample(name: &str) -> PathBuf {
     project_file("tests/inputs").join(name)
@@ -30,16 +26,11 @@ fn shrink(workspace: &Workspace, name: &str, rest: &str) -> Outcome {
     workspace.shrink(&format!("sample.glsl {rest}"))
 }
 
-fn path_with(folder: PathBuf) -> OsString {
-    env::join_paths([folder].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap()
-}
-
 fn swap(bytes: &[u8]) -> Vec<u8> {
     bytes.chunks(4).flat_map(|word| word.iter().rev().copied()).collect()
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its many reductions take minutes under Wine, where it has failed once")]
 fn every_form_of_a_module_gives_the_same_result() {
     let workspace = Workspace::new();
     workspace.script("word.sh", r#"od -An -v -tx4 "$1" | grep -Eq '00050088|88000500'"#);
@@ -117,12 +108,13 @@ fn what_was_chosen_is_said() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn input_over_the_limit_is_refused_unread() {
     let workspace = Workspace::new();
     File::create(workspace.path("huge.spv")).unwrap().set_len((256 << 20) + 1).unwrap();
     workspace.shrink("huge.spv -o out.spv ./check.sh").exits(1).says("256 MB");
-    workspace.shrink("/dev/zero -o out.spv ./check.sh").exits(1).says("256 MB");
+    if cfg!(unix) {
+        workspace.shrink("/dev/zero -o out.spv ./check.sh").exits(1).says("256 MB");
+    }
 }
 
 #[test]
@@ -134,35 +126,35 @@ fn assembly_without_the_assembler_names_the_package() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn an_assembler_that_cannot_start_is_named_and_the_module_is_not_blamed() {
     let workspace = Workspace::new();
     workspace.write("in.spvasm", SHADER.repeat(2));
-    workspace.script(workspace.outside("spirv-as"), "echo 'libSPIRV-Tools.so: not found' >&2; exit 127");
+    workspace.stand_in("spirv-as", "echo 'libSPIRV-Tools.so: not found' >&2; exit 127");
     for line in ["in.spvasm -o out.spv true", "in.spv -o out.spvasm true"] {
-        let mut command = workspace.shrink_command(line);
-        let outcome = Outcome::of(command.env("PATH", path_with(workspace.outside(""))));
+        let outcome = workspace.shrink(line);
         outcome.exits(1).says("spirv-as cannot start").says("libSPIRV-Tools.so").never_says("Mend that line");
     }
 }
 
 #[test]
-#[cfg(unix)]
-fn ctrl_c_ends_the_wait_for_a_pipe_or_for_the_assembler() {
+fn ctrl_c_ends_the_wait_for_the_assembler() {
     let workspace = Workspace::new();
     workspace.write("in.spvasm", SHADER);
-    workspace.script(workspace.outside("spirv-as"), r#"echo >>"$OUTSIDE/started"; exec sleep 600"#);
+    workspace.stand_in("spirv-as", r#"echo >>"$OUTSIDE/started"; exec sleep 3000"#);
+    let child = start(&mut workspace.shrink_command("in.spvasm -o out.spv true"));
+    wait_until("it waits", || !workspace.log("started").is_empty());
+    assert!(stop(child, Signal::Interrupt).code != Some(0) && !workspace.path("out.spv").exists());
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs mkfifo")]
+fn ctrl_c_ends_the_wait_for_a_pipe() {
+    let workspace = Workspace::new();
     succeed(workspace.command("mkfifo").arg("pipe"));
-    for input in ["pipe", "in.spvasm"] {
-        let mut command = workspace.shrink_command(&format!("{input} -o out.spv true"));
-        let mut child = command.env("PATH", path_with(workspace.outside(""))).stderr(Stdio::null()).spawn().unwrap();
-        // Opening a pipe to write waits until it has a reader.
-        let _writer = (input == "pipe").then(|| File::create(workspace.path("pipe")).unwrap());
-        wait_until("it waits", || input == "pipe" || !workspace.log("started").is_empty());
-        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-        wait_until("it has ended", || child.try_wait().unwrap().is_some());
-        assert!(!child.wait().unwrap().success() && !workspace.path("out.spv").exists());
-    }
+    let child = start(&mut workspace.shrink_command("pipe -o out.spv true"));
+    // Opening a pipe to write waits until it has a reader.
+    let _writer = File::create(workspace.path("pipe")).unwrap();
+    assert!(stop(child, Signal::Interrupt).code != Some(0) && !workspace.path("out.spv").exists());
 }
 
 #[test]

@@ -156,6 +156,7 @@ fn a_panic_in_the_oracle_reaches_the_caller() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cargo, which Wine lacks")]
 fn the_in_process_example_shrinks_its_failure() {
     let mut example = Command::new(env!("CARGO"));
     example.args(["run", "--quiet", "--example", "in_process"]).current_dir(env!("CARGO_MANIFEST_DIR"));

@@ -38,6 +38,7 @@ fn other_failures_keep_their_numbers_and_only_ever_get_smaller() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a pseudo-terminal")]
 fn a_small_result_is_shown_on_a_terminal_but_not_in_a_log() {
     let workspace = Workspace::new();
     let on_terminal = |input: &str, limit: &str| {

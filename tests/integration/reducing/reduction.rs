@@ -1,6 +1,6 @@
 //! The options that steer a reduction, its output file, and what it tells the user.
 
-use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, REAL_FOLDER, SHADER, Workspace, assemble, names_in};
 
 #[test]
 fn the_step_limit_counts_verdicts_and_is_named() {
@@ -79,7 +79,7 @@ fn quiet_prints_nothing_and_a_log_gets_plain_lines() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
+#[cfg_attr(windows, ignore = "needs a pseudo-terminal")]
 fn a_terminal_gets_a_live_line() {
     let workspace = Workspace::new();
     let mut command = workspace.command("python3");
@@ -89,16 +89,17 @@ fn a_terminal_gets_a_live_line() {
 }
 
 #[test]
-#[cfg(unix)]
 fn the_output_path_is_checked_before_any_run_and_is_never_the_input() {
     let workspace = Workspace::new();
     let input = workspace.read("in.spv");
     workspace.script("count.sh", "echo >>\"$OUTSIDE/runs\"");
+    #[cfg(unix)]
     std::os::unix::fs::symlink("in.spv", workspace.path("soft.spv")).unwrap();
     std::fs::hard_link(workspace.path("in.spv"), workspace.path("hard.spv")).unwrap();
     for (options, complaint) in [
         ("-o in.spv", "is the input"),
         ("-o ../bug/in.spv", "is the input"),
+        #[cfg(unix)]
         ("-o soft.spv", "is the input"),
         ("-o hard.spv", "is the input"),
         ("-o out.spv --stats in.spv", "is the input"),
@@ -115,10 +116,9 @@ fn the_output_path_is_checked_before_any_run_and_is_never_the_input() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn from_the_first_run_on_the_output_is_whole_and_interesting() {
     let workspace = Workspace::new();
-    let output = workspace.path("out.spv").display().to_string();
+    let output = format!("{REAL_FOLDER}/out.spv");
     let look =
         format!(r#"{{ spirv-dis "{output}" | grep -q OpFDiv && wc -c <"{output}" || echo 0; }} >>"$OUTSIDE/sizes""#);
     workspace.script("look.sh", &format!("{look}\n{HAS_FDIV}"));
@@ -130,10 +130,10 @@ fn from_the_first_run_on_the_output_is_whole_and_interesting() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn an_output_that_can_no_longer_be_written_is_an_error_that_keeps_the_best_so_far() {
     let workspace = Workspace::new();
-    let folder = workspace.write("results/other", "").with_file_name("").display().to_string();
+    workspace.write("results/other", "");
+    let folder = format!("{REAL_FOLDER}/results/");
     let take_away = format!(r#"[ -e "{folder}out.spv" ] && mv "{folder}" "$OUTSIDE/moved""#);
     workspace.script("move.sh", &format!("{take_away}\n{HAS_FDIV}"));
     workspace.shrink("in.spv -o results/out.spv -j1 ./move.sh").exits(1).says("cannot write results/out.spv");
@@ -141,7 +141,7 @@ fn an_output_that_can_no_longer_be_written_is_an_error_that_keeps_the_best_so_fa
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn a_write_that_finds_no_room_is_an_error_that_leaves_the_old_output_whole() {
     let workspace = Workspace::new();
     let old = workspace.write("out.spv", "old");
@@ -201,7 +201,6 @@ fn retries_see_through_a_script_that_works_one_time_in_three() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn source_text_in_the_result_gets_a_warning_and_anonymize_lists_what_it_must_leave() {
     let workspace = Workspace::new();
     let source =

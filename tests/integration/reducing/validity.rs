@@ -1,6 +1,6 @@
 //! The validator gate.
 
-use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble};
+use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, tool};
 
 /// A script that logs what the validator thinks of each module that it is shown.
 fn witness(workspace: &Workspace, validator_args: &str) {
@@ -58,7 +58,7 @@ fn relaxations_and_other_options_reach_the_validator() {
     workspace
         .shrink(&format!("in.spv -o out.spv --step-limit 2 --validator ./spy.sh {relaxations} {others} true"))
         .exits(0);
-    let expected = format!("--target-env vulkan1.2 {relaxations} --max-id-bound 5000 /");
+    let expected = format!("--target-env vulkan1.2 {relaxations} --max-id-bound 5000 ");
     assert!(workspace.log("options").last().unwrap().starts_with(&expected), "{:?}", workspace.log("options"));
 }
 
@@ -73,9 +73,8 @@ fn a_missing_validator_or_an_option_that_it_refuses_is_an_error() {
 #[test]
 fn with_no_validator_there_is_one_warning_and_the_result_is_called_unvalidated() {
     let workspace = Workspace::new();
-    workspace.script("check.sh", &format!("PATH='{}'; {HAS_FDIV}", std::env::var("PATH").unwrap()));
-    let mut command = workspace.command(PROGRAM);
-    command.env("PATH", workspace.outside("")).args(["in.spv", "-o", "out.spv", "./check.sh"]);
+    let mut command = workspace.shrink_command("in.spv -o out.spv --grep OpFDiv");
+    command.env("PATH", workspace.outside("")).arg(tool("spirv-dis").get_program());
     let outcome = Outcome::of(&mut command).exits(0).says("no spirv-val").says("unvalidated");
     assert_eq!(outcome.stderr.matches("warning").count(), 1);
     workspace.assert_reduced();

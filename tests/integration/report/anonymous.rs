@@ -2,7 +2,7 @@
 
 use walkdir::WalkDir;
 
-use super::receiving::{QUICK, assert_repro_judges, repro, send_away};
+use super::receiving::{QUICK, assert_repro_judges, send_away};
 use crate::common::{HAS_FDIV, Outcome, SHADER, Workspace, assemble, succeed, tool};
 
 #[test]
@@ -39,7 +39,7 @@ fn an_anonymous_bundle_gives_nothing_away() {
             assert_eq!(secrets.iter().find(|secret| content.contains(**secret)), None, "{content}");
         }
     }
-    repro(&workspace, &send_away(&workspace)).exits(0);
+    workspace.repro(send_away(&workspace)).exits(0);
 }
 
 #[test]

@@ -88,7 +88,6 @@ fn a_reduction_shares_no_marker() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn a_triage_shares_no_marker_and_says_which_file_is_which() {
     let studio = Studio::new();
     let line =
@@ -138,7 +137,6 @@ fn another_failure_that_still_holds_names_is_not_kept() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn the_names_of_ids_in_a_whole_file_and_a_state_in_the_folder_give_exit_3() {
     let studio = Studio::new();
     let module = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%ZqType = OpTypeVoid\n";

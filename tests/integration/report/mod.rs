@@ -11,8 +11,8 @@ mod receiving;
 use std::fs;
 use std::path::Path;
 
-use self::receiving::{QUICK, assert_repro_judges, repro, send_away};
-use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, project_file};
+use self::receiving::{QUICK, assert_repro_judges, send_away};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, REPRO, SHADER, Workspace, assemble, names_in, project_file};
 use crate::drivers::rig::Rig;
 use pulldown_cmark::{Event, Parser, Tag};
 
@@ -27,10 +27,9 @@ fn a_crash_is_reported_and_shows_after_a_move() {
     workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
     let command = "in.spv -o out.spv --step-limit=12 --report bundle --crash -- spirv-opt --loop-peeling {} -o {out}";
     workspace.shrink(command).exits(0).never_says("does not show");
-    assert_eq!(
-        names_in(&workspace.path("bundle")),
-        [".shrink-bundle.json", "reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]
-    );
+    let mut names = names_in(&workspace.path("bundle"));
+    names.retain(|name| !(cfg!(windows) && ["repro.cmd", "message.ps1"].contains(&name.as_str())));
+    assert_eq!(names, [".shrink-bundle.json", "reduced.spv", "reduced.spvasm", "report.md", "repro.sh"]);
     let (module, assembly) = (workspace.read("bundle/reduced.spv"), workspace.text("bundle/reduced.spvasm"));
     assert_eq!(module, workspace.read("out.spv"));
     assert_eq!(assemble(&assembly, "spv1.0")[20..], module[20..]);
@@ -46,7 +45,7 @@ fn a_crash_is_reported_and_shows_after_a_move() {
     ] {
         assert!(report.contains(part), "{part:?} is not in:\n{report}");
     }
-    repro(&workspace, &send_away(&workspace)).exits(0);
+    workspace.repro(send_away(&workspace)).exits(0);
 }
 
 #[test]
@@ -62,6 +61,8 @@ fn repro_holds_to_each_built_in_check() {
         ("--same-error", "exit 3", "echo other; exit 3"),
         ("--grep 'a(b|c)+$'", "echo abc", "echo abcd"),
         (r"--grep '(?i)ID \d+\nnext'", "echo 'id 12'; echo next", "echo 'id d'; echo next"),
+        // The PowerShell that stands in under Wine cannot start `cmd.exe`.
+        #[cfg(unix)]
         ("--hang 0.5", "sleep 60", "exit 0"),
         ("--bad-output", r#"head -c 200 "$1" >"$2""#, r#"cp "$1" "$2""#),
     ] {
@@ -81,7 +82,8 @@ fn scripts_come_along_however_they_were_named() {
         "check.sh",
         "-- sh sub/plain.sh",
         "../../../outside/far.sh",
-        "-- './check.sh {} && true'",
+        "-- 'sh check.sh {} && true'",
+        #[cfg(unix)]
         "-- '../../../outside/far.sh {} | cat >/dev/null && ./check.sh {}'",
         "--copy ../../../outside/kit ./kit/run.sh",
         "./needs-helper.sh",
@@ -107,7 +109,7 @@ fn a_repro_that_lacks_a_file_is_pointed_out() {
     let workspace = Workspace::new();
     workspace.write("settings.txt", "");
     workspace.script("check.sh", &format!("[ -e set*.txt ] && {HAS_FDIV}"));
-    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says("repro.sh does not show").says("--copy");
+    workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0).says(&format!("{REPRO} does not show")).says("--copy");
 }
 
 #[test]
@@ -115,7 +117,7 @@ fn repro_retries_a_flaky_failure() {
     let workspace = Workspace::new();
     workspace.script("check.sh", r#"echo >>"$OUTSIDE/runs"; [ $(($(wc -l <"$OUTSIDE/runs") % 3)) -eq 0 ]"#);
     workspace.shrink(&format!("{QUICK} -j1 --retries 2 ./check.sh")).exits(0).never_says("does not show");
-    repro(&workspace, &send_away(&workspace)).exits(0);
+    workspace.repro(send_away(&workspace)).exits(0);
 }
 
 #[test]
@@ -140,6 +142,7 @@ fn structure(report: &str) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no file there can have such a name; `windows/report.rs` has its case")]
 fn hostile_text_stays_text() {
     let bundle_for = |text: &str| {
         let workspace = Workspace::new();
@@ -197,13 +200,14 @@ fn a_bundle_of_the_first_release_reproduces_is_an_input_and_is_never_replaced() 
     for name in ["files/check.sh", "reduced.spv", "reduced.spvasm", "repro.sh", "report.md"] {
         workspace.executable(Path::new("bundle").join(name), fs::read(project_file(OLD_BUNDLE).join(name)).unwrap());
     }
-    repro(&workspace, &workspace.path("bundle")).exits(0);
+    Outcome::of(&mut workspace.command(workspace.path("bundle/repro.sh"))).exits(0);
     for name in ["reduced.spv", "reduced.spvasm", "report.md"] {
         workspace.shrink(&format!("bundle/{name} -o out.spv --step-limit=0 ./check.sh")).exits(0);
         assert_eq!(workspace.read("out.spv")[20..], workspace.read("bundle/reduced.spv")[20..], "{name}");
     }
     workspace.shrink(&format!("{QUICK} ./check.sh")).exits(1).says("no list of a bundle");
-    assert_repro_judges(&workspace);
+    workspace.write("bundle/reduced.spv", assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0"));
+    Outcome::of(&mut workspace.command(workspace.path("bundle/repro.sh"))).exits(1);
 }
 
 #[test]
@@ -244,13 +248,14 @@ fn a_bundle_holds_a_whole_file_under_its_extension() {
         assert!(workspace.disassembly("bundle/reduced.spv").contains("OpFDiv"));
         assert!(workspace.text("bundle/report.md").contains("; RUN: it"));
         let bundle = send_away(&workspace);
-        repro(&workspace, &bundle).exits(0);
+        workspace.repro(&bundle).exits(0);
         fs::write(bundle.join(name), SHADER).unwrap();
-        repro(&workspace, &bundle).exits(1);
+        workspace.repro(&bundle).exits(1);
     }
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "edits repro.sh")]
 fn a_drivers_bundle_brings_its_data_and_runs_with_another_spirv_shrink() {
     let rig = Rig::new();
     rig.compile("a.comp", "layout(binding = 1) buffer Numbers { uint a; }; void main() { a += 1; }");

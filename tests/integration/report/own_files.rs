@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::receiving::QUICK;
-use crate::common::{HAS_FDIV, Outcome, Workspace, names_in};
+use crate::common::processes::{Signal, start, stop};
+use crate::common::{HAS_FDIV, Outcome, Workspace, names_in, native, wait_until};
 
 #[test]
 fn of_the_files_that_a_script_mentions_only_the_needed_ones_go_along() {
@@ -38,7 +39,6 @@ fn a_dotfile_or_an_input_goes_in_only_by_copy() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn an_edit_is_seen_whatever_its_date_and_a_new_date_is_no_edit() {
     let workspace = Workspace::new();
     let line = format!("{QUICK} ./check.sh");
@@ -47,22 +47,19 @@ fn an_edit_is_seen_whatever_its_date_and_a_new_date_is_no_edit() {
     workspace.shrink(&line).exits(0).says("Replaced");
     let edited = workspace.write("bundle/files/check.sh", "mine");
     fs::File::options().write(true).open(&edited).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-    workspace.shrink(&line).exits(1).says("files/check.sh, which has been edited");
+    workspace.shrink(&line).exits(1).says(&native("files/check.sh, which has been edited"));
     assert_eq!(workspace.text(edited), "mine");
 }
 
 #[test]
-#[cfg(unix)]
 fn an_interrupt_does_not_cost_a_finished_bundle() {
-    use crate::common::processes::{start, stop};
-
     let workspace = Workspace::new();
     workspace.shrink(&format!("{QUICK} ./check.sh")).exits(0);
     let before = workspace.read("bundle/reduced.spv");
     workspace.script("check.sh", r#"mkdir "$OUTSIDE/seen" || { echo >"$OUTSIDE/stalled"; sleep 3000; }"#);
     let child = start(&mut workspace.shrink_command(&format!("{QUICK} ./check.sh")));
-    crate::common::wait_until("the search starts", || !workspace.log("stalled").is_empty());
-    stop(child, rustix::process::Signal::INT).exits(130).says("stays as it is");
+    wait_until("the search starts", || !workspace.log("stalled").is_empty());
+    stop(child, Signal::Interrupt).exits(130).says("stays as it is");
     assert_eq!(workspace.read("bundle/reduced.spv"), before);
 }
 

@@ -1,9 +1,9 @@
 //! What a maintainer does with a bundle.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::common::{Outcome, SHADER, Workspace, assemble, names_in};
+use crate::common::{SHADER, Workspace, assemble, names_in};
 
 /// Most tests are about the bundle, not about how small its module is.
 pub const QUICK: &str = "in.spv -o out.spv --step-limit=1 --report bundle";
@@ -17,18 +17,14 @@ pub fn send_away(workspace: &Workspace) -> PathBuf {
     bundle
 }
 
-pub fn repro(workspace: &Workspace, bundle: &Path) -> Outcome {
-    Outcome::of(&mut workspace.command(bundle.join("repro.sh")))
-}
-
 /// The script must tell the module from one without an `OpFDiv`.
 #[track_caller]
 pub fn assert_repro_judges(workspace: &Workspace) {
     let bundle = send_away(workspace);
     let before = names_in(&bundle);
-    repro(workspace, &bundle).exits(0);
+    workspace.repro(&bundle).exits(0);
     fs::write(bundle.join("reduced.spv"), assemble(&SHADER.replace("OpFDiv", "OpFSub"), "spv1.0")).unwrap();
-    repro(workspace, &bundle).exits(1);
+    workspace.repro(&bundle).exits(1);
     assert_eq!(names_in(&bundle), before);
     assert!(names_in(&workspace.folder()).is_empty() && names_in(&workspace.temporary_folder()).is_empty());
 }

@@ -1,9 +1,6 @@
 //! The usage line, every way of naming a command, and what is said when one does not work.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
-use crate::common::{HAS_FDIV, Outcome, Workspace, names_in};
+use crate::common::{HAS_FDIV, Outcome, Workspace, names_in, quoted};
 
 /// A few verdicts show that a command is started rightly.
 fn reduces_with(workspace: &Workspace, command: &str) {
@@ -24,14 +21,13 @@ fn a_script_is_found_by_any_path_or_by_its_bare_name() {
     workspace.script("../above.sh", HAS_FDIV);
     workspace.script("with space.sh", HAS_FDIV);
     let absolute = workspace.script(workspace.outside("far.sh"), HAS_FDIV);
-    for command in
-        ["./check.sh", "check.sh", "-- check.sh", "../above.sh", "'with space.sh'", absolute.to_str().unwrap()]
-    {
+    for command in ["./check.sh", "check.sh", "-- check.sh", "../above.sh", "'with space.sh'", &quoted(absolute)] {
         reduces_with(&workspace, command);
     }
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "`windows/commands.rs` has the case for Windows")]
 fn a_script_needs_no_shebang() {
     let workspace = Workspace::new();
     workspace.executable("plain", HAS_FDIV);
@@ -40,6 +36,7 @@ fn a_script_needs_no_shebang() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "`windows/commands.rs` has the case for Windows")]
 fn a_script_that_names_its_interpreter_needs_no_run_bit() {
     let workspace = Workspace::new();
     let script = workspace.write("no-bit.sh", format!("#! /usr/bin/env sh \n{HAS_FDIV}"));
@@ -62,6 +59,7 @@ fn an_interpreter_gets_its_script() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "`windows/commands.rs` has the case for Windows")]
 fn one_word_that_names_nothing_is_a_shell_line_and_gets_the_path_quoted() {
     let workspace = Workspace::new();
     workspace.script("options.sh", &format!("[ \"$1\" = -v ] && shift && {HAS_FDIV}"));
@@ -86,7 +84,7 @@ fn the_words_arrive_unchanged_and_an_absolute_spv_path_comes_last() {
     workspace.shrink(r#"in.spv -o out.spv --step-limit 0 -- ./show.sh -j 'a b' '$HOME' '*' '' '"'"#).exits(0);
     let words = workspace.log("words");
     assert_eq!(words[..6], ["-j", "a b", "$HOME", "*", "", "\""]);
-    assert!(words.len() == 7 && words[6].starts_with('/') && words[6].ends_with(".spv"), "{words:?}");
+    assert!(words.len() == 7 && std::path::Path::new(&words[6]).has_root() && words[6].ends_with(".spv"), "{words:?}");
 }
 
 #[test]
@@ -105,7 +103,10 @@ fn options_may_stand_anywhere() {
 }
 
 #[test]
+#[cfg(unix)]
 fn names_may_hold_spaces_quotes_newlines_and_bytes_that_are_not_utf8() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
     let workspace = Workspace::new();
     let odd = |ending: &str| OsStr::from_bytes(&[b"a 'b\"\n\xff$x", ending.as_bytes()].concat()).to_owned();
     let folder = workspace.path(odd("-folder"));
@@ -121,6 +122,7 @@ fn names_may_hold_spaces_quotes_newlines_and_bytes_that_are_not_utf8() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "`windows/commands.rs` has the case for Windows")]
 fn a_command_that_cannot_start_gets_its_cause_named() {
     let workspace = Workspace::new();
     workspace.write("no-bit.sh", "exit 0\n");
@@ -149,6 +151,7 @@ fn a_command_that_cannot_start_gets_its_cause_named() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "`windows/commands.rs` has the case for Windows")]
 fn a_dull_input_gets_the_status_both_streams_and_a_command_to_repeat() {
     let workspace = Workspace::new();
     workspace.script("dull.sh", "[ -s \"$2\" ] && echo on-stdout; echo on-stderr >&2; exit 7");

@@ -1,8 +1,7 @@
 //! `--launcher`, with stand-ins that misbehave as `srun` can. `scripts/test-slurm` tries the real one.
 
-use crate::common::processes::{start, stop, survivors};
+use crate::common::processes::{Signal, start, stop, survivors};
 use crate::common::{HAS_FDIV, Workspace, names_in, wait_until};
-use rustix::process::Signal;
 
 /// Reduces here and through a launcher that does `body`, in which `$launch` counts from 1.
 fn gives_the_local_result(workspace: &Workspace, body: &str, command: &str) {
@@ -77,7 +76,7 @@ fn a_launcher_that_never_brings_a_status_is_reported() {
 
 #[test]
 fn the_launcher_is_asked_to_end_before_it_is_killed_even_if_we_are() {
-    for signal in [Signal::INT, Signal::KILL] {
+    for signal in [Signal::Interrupt, Signal::Kill] {
         let workspace = Workspace::new();
         workspace.script("launch", r#"trap 'sleep 0.1; echo >>"$OUTSIDE/asked"; exit' TERM; "$@" & wait"#);
         workspace.script("stuck.sh", r#"echo $$ >>"$OUTSIDE/pids"; exec sleep 300"#);
@@ -97,7 +96,7 @@ fn a_launcher_that_loses_the_signal_sees_its_step_end_and_is_not_killed() {
     workspace.script("stuck.sh", r#"echo $$ >>"$OUTSIDE/pids"; exec sleep 300"#);
     let child = start(&mut workspace.shrink_command("in.spv -o out.spv --launcher ./launch ./stuck.sh"));
     wait_until("the run is stuck", || !workspace.log("pids").is_empty());
-    stop(child, Signal::INT).exits(130);
+    stop(child, Signal::Interrupt).exits(130);
     assert_eq!(workspace.log("step-released").len(), 1);
     assert_eq!(survivors(&workspace), [""; 0]);
 }

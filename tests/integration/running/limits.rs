@@ -5,9 +5,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Command;
 
-use rustix::process::Signal;
-
-use crate::common::processes::{start, stop, survivors};
+use crate::common::processes::{Signal, start, stop, survivors};
 use crate::common::{Outcome, Workspace, wait_until};
 
 const STALL: &str = r#"echo $$ >>"$OUTSIDE/pids"; exec sleep 3000"#;
@@ -54,7 +52,7 @@ fn a_slow_validator_is_named_at_the_start_and_ctrl_c_ends_it() {
     BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut first_line).unwrap();
     assert!(first_line.starts_with('['), "{first_line}");
     wait_until("the validator stalls", || !workspace.log("pids").is_empty());
-    stop(child, Signal::INT).exits(130);
+    stop(child, Signal::Interrupt).exits(130);
     assert_eq!(survivors(&workspace), [""; 0]);
 }
 
@@ -63,7 +61,7 @@ fn ctrl_c_ends_a_disassembler_and_keeps_the_module() {
     let workspace = Workspace::new();
     let child = start(&mut with_stalling(&workspace, "spirv-dis", "in.spv -o out.spvasm true"));
     wait_until("the disassembler stalls", || !workspace.log("pids").is_empty());
-    stop(child, Signal::INT).exits(130);
+    stop(child, Signal::Interrupt).exits(130);
     assert!(workspace.is_valid("out.spvasm.spv", &[]));
     assert_eq!(survivors(&workspace), [""; 0]);
 }

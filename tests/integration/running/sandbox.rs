@@ -1,9 +1,8 @@
 //! What a run sees, and what hostile scripts cannot do.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::symlink;
 
-use crate::common::{HAS_FDIV, Outcome, PROGRAM, Workspace, names_in};
+use crate::common::{HAS_FDIV, Outcome, PROGRAM, REAL_FOLDER, SHADER, Workspace, assemble, names_in, quoted};
 
 /// Reduces with a script that first does `body`, which must not call `fail` on any run.
 fn reduce_with(workspace: &Workspace, options: &str, body: &str) -> Outcome {
@@ -17,12 +16,13 @@ fn reduce_with(workspace: &Workspace, options: &str, body: &str) -> Outcome {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_run_sees_nothing_of_an_earlier_one() {
     let workspace = Workspace::new();
     for name in ["edited", "redated", "deleted", "locked", "replaced", "deep/er/edited", "gone/file"] {
         workspace.write(name, "old");
     }
-    symlink("edited", workspace.path("link")).unwrap();
+    std::os::unix::fs::symlink("edited", workspace.path("link")).unwrap();
     let body = r#"
         [ "$(cat edited redated deleted locked replaced deep/er/edited gone/file link)" = oldoldoldoldoldoldoldold ] || fail content
         [ "$(ls -A . deep | grep -c new)" = 0 ] && [ ! -e ../new ] && [ ! -x locked ] || fail strangers
@@ -49,6 +49,7 @@ fn a_script_that_writes_beside_itself_is_safe_in_parallel_despite_a_stale_file()
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn a_run_has_its_own_tmpdir_no_input_and_no_core_dumps() {
     let workspace = Workspace::new();
     let body = r#"[ -z "$(cat)" ] || fail input; [ "$(ulimit -c)" = 0 ] || fail core; echo "$TMPDIR" >>"$OUTSIDE/tmp""#;
@@ -63,12 +64,11 @@ fn a_run_has_its_own_tmpdir_no_input_and_no_core_dumps() {
 #[test]
 fn the_folder_is_read_once() {
     let workspace = Workspace::new();
-    let [config, gone] = ["config", "gone"].map(|name| workspace.write(name, "first"));
+    ["config", "gone"].iter().for_each(|name| drop(workspace.write(name, "first")));
     // Each run spoils its own copies too, so that the next one needs new ones.
     let body = format!(
-        r#"[ "$(cat config gone)" = firstfirst ] || fail edited; rm config gone; echo later >"{}"; rm -f "{}""#,
-        config.display(),
-        gone.display()
+        r#"[ "$(cat config gone)" = firstfirst ] || fail edited; rm config gone
+        echo later >"{REAL_FOLDER}/config"; rm -f "{REAL_FOLDER}/gone""#
     );
     reduce_with(&workspace, "-j2", &body);
 }
@@ -101,7 +101,7 @@ fn copy_brings_files_and_folders_under_their_base_names() {
     let workspace = Workspace::new();
     let file = workspace.write(workspace.outside("elsewhere/note"), "old");
     let helper = workspace.script(workspace.outside("elsewhere/kit/helper"), HAS_FDIV);
-    let options = format!("--copy {} --copy {}/", file.display(), helper.parent().unwrap().display());
+    let options = format!("--copy {} --copy {}/", quoted(&file), quoted(helper.parent().unwrap()));
     reduce_with(
         &workspace,
         &options,
@@ -116,6 +116,7 @@ fn copy_brings_files_and_folders_under_their_base_names() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn what_is_too_large_to_copy_is_linked_and_named_once() {
     let workspace = Workspace::new();
     workspace.write("huge.bin", vec![0; 17 << 20]);
@@ -142,6 +143,7 @@ fn sandboxes_are_made_in_the_work_dir() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine enforces no limit on memory")]
 fn the_memory_limit_stops_a_greedy_run() {
     let workspace = Workspace::new();
     let body = "dd if=/dev/zero of=/dev/null bs=300M count=1 && fail unlimited";
@@ -191,4 +193,17 @@ fn what_the_first_run_changes_through_a_link_is_copied_for_the_others() {
     workspace.write("build/count", "");
     reduce_with(&workspace, "-j2", r#"for file in bui?d/cou?t; do echo >>"$file"; done"#);
     assert_eq!(workspace.text("build/count"), "\n");
+}
+
+#[test]
+fn what_the_first_run_changes_in_a_folder_above_is_copied_and_the_other_runs_of_a_triage_wait_for_that() {
+    let workspace = Workspace::new();
+    let shared = ["../count", "../build/count"];
+    shared.iter().for_each(|name| drop(workspace.write(name, "")));
+    for (name, op) in [("a", "OpFDiv"), ("b", "OpFRem"), ("c", "OpFMod")] {
+        workspace.write(format!("in/{name}.spv"), assemble(&SHADER.replace("OpFDiv", op), "spv1.0"));
+    }
+    workspace.script("check.sh", &format!("echo >>../count; echo >>../build/count; sleep 0.2; {HAS_FDIV}"));
+    workspace.shrink("in -o out -j3 --step-limit 2 ./check.sh").exits(0);
+    assert_eq!(shared.map(|name| workspace.text(name)), ["\n"; 2]);
 }

@@ -2,12 +2,9 @@
 
 use std::fs;
 
-#[cfg(unix)]
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
-#[cfg(unix)]
-use crate::common::processes::{start, stop};
+use crate::common::processes::{Signal, start, stop};
 use crate::common::{Outcome, SHADER, Workspace, assemble, names_in, project_file, wait_until};
 
 /// It fails in one way for each of these operations, unless `$OUTSIDE/mended` names it.
@@ -48,6 +45,8 @@ fn a_known_failure_keeps_its_number_a_new_one_gets_the_next_and_a_mended_one_sta
 
     let mended = workspace.write(workspace.outside("mended"), "OpFRem");
     triage(&workspace, "tuesday").exits(0).says("No failure is new").says("has been reduced before");
+    fs::rename(workspace.path("tuesday"), workspace.path("wednesday")).unwrap();
+    triage(&workspace, "wednesday").exits(0).says("has been reduced before");
     assert_eq!(each(&workspace, "failures", "output"), json!(["2/reduced.spv"]));
     assert_eq!(each(&workspace, "earlier", "output"), json!(["1/reduced.spv"]));
 
@@ -58,7 +57,6 @@ fn a_known_failure_keeps_its_number_a_new_one_gets_the_next_and_a_mended_one_sta
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn the_result_of_another_script_is_never_named_as_this_ones() {
     let workspace = workspace();
     workspace.shrink("monday -o out --step-limit 1 'spirv-dis {} | grep -q OpFRem'").exits(0);
@@ -81,18 +79,16 @@ fn a_result_that_prints_more_than_its_input_is_still_that_failures() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn an_unfinished_result_is_finished_and_gets_its_bundle_though_its_input_is_gone() {
     let workspace = workspace();
     triage(&workspace, "monday --step-limit 1").exits(0);
     let unfinished = workspace.read("out/1/reduced.spv");
     triage(&workspace, "tuesday --report out").exits(0).says("going on from its earlier result");
     assert!(workspace.read("out/1/reduced.spv").len() < unfinished.len());
-    Outcome::of(workspace.command("sh").arg("out/1/repro.sh")).exits(0);
+    workspace.repro("out/1").exits(0);
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn what_the_user_adds_or_edits_stays() {
     let workspace = workspace();
     triage(&workspace, "monday --report out --step-limit 1").exits(0);
@@ -129,7 +125,6 @@ fn results_are_found_again_without_the_summary() {
 }
 
 #[test]
-#[cfg(unix)]
 fn a_second_triage_at_the_same_time_is_refused_and_an_interrupt_changes_nothing() {
     let workspace = workspace();
     triage(&workspace, "monday --step-limit 1").exits(0);
@@ -140,7 +135,7 @@ fn a_second_triage_at_the_same_time_is_refused_and_an_interrupt_changes_nothing(
     wait_until("it runs the earlier result", || !workspace.log("stalled").is_empty());
     fs::remove_file(stall).unwrap();
     triage(&workspace, "monday").exits(1).says("another triage is writing to out");
-    stop(child, Signal::INT).exits(130);
+    stop(child, Signal::Interrupt).exits(130);
     assert_eq!(state(), before);
 }
 
@@ -177,10 +172,10 @@ fn anonymous_and_named_results_are_never_mixed() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn modules_that_time_out_are_named() {
     let workspace = workspace();
-    let line = "tuesday -o out --timeout 1 --step-limit 0 'grep -q slow {} && sleep 3000; true'";
+    let line = "tuesday -o out --timeout 3 --step-limit 0 ./late.sh";
+    workspace.script("late.sh", r#"grep -q slow "$1" && sleep 3000; true"#);
     workspace.write("tuesday/late.spv", assemble(&SHADER.replace("\"halve\"", "\"slow\""), "spv1.0"));
     workspace.shrink(line).exits(0).says("\"late.spv\"");
     assert!(workspace.json("out/summary.json")["timed_out"].as_array().unwrap().contains(&json!("late.spv")));
@@ -189,7 +184,6 @@ fn modules_that_time_out_are_named() {
 
 /// `tests/released/triage-1` is what version 0.2.0 wrote, for a script and with a step limit.
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn a_triage_of_release_0_2_is_taken_up_and_nothing_of_it_is_lost() {
     let workspace = Workspace::new();
     let released = |name: &str| fs::read(project_file("tests/released/triage-1").join(name)).unwrap();

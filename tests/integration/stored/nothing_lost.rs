@@ -5,10 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
-use rustix::process::Signal;
 use walkdir::WalkDir;
 
-use crate::common::processes::{start, stop};
+use crate::common::processes::{Signal, start, stop};
 use crate::common::{Workspace, assemble, wait_until};
 
 const FAILURES: [&str; 3] = ["Alpha", "Beta", "Gamma"];
@@ -78,7 +77,7 @@ impl Story {
     /// One in three is interrupted or killed, if it gets that far.
     fn run(&mut self, options: &str) {
         let stall = if self.random.usize(..3) == 0 { self.random.usize(1..14) } else { 0 };
-        let signal = if self.random.bool() { Signal::INT } else { Signal::KILL };
+        let signal = if self.random.bool() { Signal::Interrupt } else { Signal::Kill };
         self.log.push(format!("{options}, with {signal:?} at run {stall}"));
         let workspace = &self.workspace;
         for (name, text) in [("runs", String::new()), ("stalled", String::new()), ("stall", stall.to_string())] {

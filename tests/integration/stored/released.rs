@@ -6,6 +6,7 @@ use crate::common::{Outcome, Workspace, names_in, project_file};
 
 /// What users have stored under these names has to be found by every later release.
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn the_first_format_keeps_its_names_and_its_records() {
     let workspace = Workspace::new();
     workspace.write("in.spv", include_bytes!("../../../bench/cases/ccp-insert-into-null/input.spv"));
@@ -29,6 +30,7 @@ const WANTS_IMPORT: &str = "{ while read -r l; do case $l in *GLSL.std*) exit 0;
 
 /// `tests/released/state-1` holds the state and the output that version 0.1.0 wrote for this line.
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn a_state_of_the_first_release_opens_whole_and_its_result_is_kept() {
     let workspace = Workspace::new();
     let released = project_file("tests/released/state-1");
@@ -66,17 +68,20 @@ fn assert_gives_back_verdicts_and_best_module(sample: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn a_state_of_the_second_format_gives_back_its_verdicts_and_its_best_module() {
     assert_gives_back_verdicts_and_best_module("state-2");
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn a_state_of_the_third_format_gives_back_its_verdicts_and_its_best_module() {
     assert_gives_back_verdicts_and_best_module("state-3");
 }
 
 /// The names are those that releases 0.1 and 0.2 gave. The records are those of today's search, so each one is of use.
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn the_verdicts_of_both_earlier_formats_take_the_place_of_runs() {
     let workspace = Workspace::new();
     workspace.write("in.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));
@@ -101,6 +106,7 @@ fn the_verdicts_of_both_earlier_formats_take_the_place_of_runs() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn the_second_format_keeps_its_names_for_each_check() {
     let workspace = Workspace::new();
     workspace.write("in.spv", include_bytes!("../../../bench/cases/ccp-insert-into-null/input.spv"));
@@ -126,6 +132,7 @@ fn the_second_format_keeps_its_names_for_each_check() {
 
 /// `tests/released/state-2` holds the first round that version 0.2.0 stored for this line.
 #[test]
+#[cfg_attr(windows, ignore = "the samples hold lines for sh, and releases before 0.3 did not run on Windows")]
 fn a_stored_first_round_keeps_its_noes_and_has_its_failures_run_again() {
     let workspace = Workspace::new();
     workspace.write("in/a.spv", include_bytes!("../../../examples/loop-peeling/shader.spv"));

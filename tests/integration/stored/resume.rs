@@ -2,8 +2,9 @@
 
 use std::process::Stdio;
 
-use crate::common::{HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, wait_until};
-#[cfg(unix)]
+use crate::common::{
+    HAS_FDIV, Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, project_file, quoted, wait_until,
+};
 use crate::drivers::rig::{Rig, lavapipe};
 
 const COUNT: &str = r#"cksum <"$1" >>"$OUTSIDE/runs""#;
@@ -66,14 +67,13 @@ fn a_torn_last_record_costs_one_verdict() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script or its messages have the paths of Unix")]
 fn a_changed_input_command_script_helper_or_config_is_noticed() {
     let workspace = Workspace::new();
     workspace.write("config", "first");
     workspace.script("helper", &format!("cat ./config; {HAS_FDIV}"));
     workspace.write("count.sh", format!("{COUNT}\n./helper \"$1\""));
     let copied = workspace.write(workspace.outside("kit/data"), "first");
-    let line = format!("in.spv --copy {} sh count.sh", workspace.outside("kit").display());
+    let line = format!("in.spv --copy {} sh count.sh", quoted(workspace.outside("kit")));
     let is_noticed = |change: &str, line: &str| {
         assert!(runs_of(&workspace, line) > 4, "{change} went unnoticed");
         assert_eq!(runs_of(&workspace, line), 2, "no resume after {change}");
@@ -101,7 +101,6 @@ fn what_the_command_itself_writes_is_no_change() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn a_resume_with_a_lower_limit_keeps_the_better_result_and_validates_no_candidate_again() {
     let workspace = Workspace::new();
     // It takes no folder, so that each line of the log is one module.
@@ -118,7 +117,6 @@ fn a_resume_with_a_lower_limit_keeps_the_better_result_and_validates_no_candidat
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs the shell or the programs of Unix")]
 fn the_helpers_of_a_script_that_is_not_utf8_count_too() {
     let workspace = Workspace::new();
     workspace.executable("latin1.sh", b"#!/bin/sh\n# caf\xe9\n./check.sh \"$1\"\n");
@@ -152,7 +150,6 @@ fn a_stored_best_module_that_does_not_show_the_failure_is_not_handed_over() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "under Wine a script gets no variables")]
 fn verdicts_of_other_rules_for_the_same_first_run_keep_their_noes() {
     let workspace = Workspace::new();
     workspace.script("tool", &format!("{HAS_FDIV} || exit 0; echo \"error: no ${{WHAT:-division}}\"; exit 1"));
@@ -175,7 +172,6 @@ fn verdicts_of_other_rules_for_the_same_first_run_keep_their_noes() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "under Wine a script gets no variables")]
 fn a_first_round_in_which_nothing_fails_is_not_stored() {
     let workspace = Workspace::new();
     workspace.write("in/a.spv", workspace.read("in.spv"));
@@ -186,11 +182,10 @@ fn a_first_round_in_which_nothing_fails_is_not_stored() {
 }
 
 #[test]
-#[cfg(unix)]
 fn a_state_of_a_driver_is_used_after_the_program_has_moved() {
     let rig = Rig::new();
-    let moved = rig.outside("spirv-shrink");
-    assert!(rig.command("cp").arg(PROGRAM).arg(&moved).status().unwrap().success());
+    let moved = rig.outside("spirv-shrink").with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(rig.command("cp").arg(project_file(PROGRAM)).arg(&moved).status().unwrap().success());
     let reduce = |program: &std::path::Path| {
         let line = "in.spv -o out.spv --vulkan --build-only --grep version --step-limit 2 --state state --device";
         Outcome::of(rig.command(program).args(line.split(' ')).arg(lavapipe())).exits(0)

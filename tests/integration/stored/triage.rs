@@ -1,10 +1,9 @@
 //! A folder as the input: one run for each module, and one reduction for each failure.
 
-use rustix::process::Signal;
 use serde_json::json;
 
-use crate::common::processes::{start, stop};
-use crate::common::{Outcome, SHADER, Workspace, assemble, names_in, wait_until};
+use crate::common::processes::{Signal, start, stop};
+use crate::common::{SHADER, Workspace, assemble, names_in, wait_until};
 
 const TRIAGE: &str = "in -o out --same-error ./compiler";
 
@@ -12,7 +11,7 @@ const TRIAGE: &str = "in -o out --same-error ./compiler";
 fn fuzzers_folder() -> Workspace {
     let workspace = Workspace::new();
     let with = |op: &str| SHADER.replace("OpFDiv", op);
-    workspace.write("in/a `*.spv", assemble(&with("OpFMod"), "spv1.0"));
+    workspace.write("in/a `_.spv", assemble(&with("OpFMod"), "spv1.0"));
     workspace.write("in/b.spvasm", with("OpFRem"));
     workspace.write("in/night/c.spv", assemble(&with("OpFRem").replace("\"halve\"", "\"a longer name\""), "spv1.0"));
     workspace.write("in/healthy.spv", workspace.read("in.spv"));
@@ -36,12 +35,12 @@ fn modules_are_grouped_by_failure_and_the_smallest_of_each_is_reduced() {
     let summary = workspace.json("out/summary.json");
     assert_eq!(summary["version"], 1);
     assert_eq!(summary["failures"][0]["inputs"], json!(["b.spvasm", "night/c.spv"]));
-    assert_eq!(summary["failures"][1]["inputs"], json!(["a `*.spv"]));
+    assert_eq!(summary["failures"][1]["inputs"], json!(["a `_.spv"]));
     assert_eq!(names_in(&workspace.path("out")), [".shrink-triage.json", "1", "2", "summary.json", "summary.md"]);
     for (index, op) in ["OpFRem", "OpFMod"].into_iter().enumerate() {
         let result = format!("out/{}", summary["failures"][index]["output"].as_str().unwrap());
         assert!(workspace.disassembly(&result).contains(op) && workspace.read(&result).len() < 300);
-        Outcome::of(workspace.command("sh").arg(format!("out/{}/repro.sh", index + 1))).exits(0);
+        workspace.repro(format!("out/{}", index + 1)).exits(0);
     }
     assert!(workspace.json("s.json")["steps"].as_u64().unwrap() > 0);
 }
@@ -54,7 +53,7 @@ fn names_and_messages_stay_text_in_the_summary() {
     workspace.shrink(&format!("{TRIAGE} --step-limit 0")).exits(0);
     let markdown = workspace.text("out/summary.md");
     let events: Vec<Event> = Parser::new(&markdown).collect();
-    assert!(events.contains(&Event::Code("a `*.spv".into())) && markdown.contains("<b>modulus"), "{markdown}");
+    assert!(events.contains(&Event::Code("a `_.spv".into())) && markdown.contains("<b>modulus"), "{markdown}");
     assert!(!events.iter().any(|event| matches!(event, Event::Html(_) | Event::InlineHtml(_))));
 }
 
@@ -94,7 +93,7 @@ fn an_interrupt_keeps_what_is_finished_and_a_resume_repeats_little() {
     let line = format!("{TRIAGE} -j1 --state state");
     let child = start(&mut workspace.shrink_command(&line));
     wait_until("the second reduction starts", || !workspace.log("stalled").is_empty());
-    stop(child, Signal::INT).exits(130);
+    stop(child, Signal::Interrupt).exits(130);
     let failures = &workspace.json("out/summary.json")["failures"];
     assert_eq!([&failures[0]["finished"], &failures[1]["finished"]], [true, false]);
 

@@ -9,9 +9,18 @@ mod sandbox;
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Child;
 use std::sync::LazyLock;
 
 use crate::common::{Outcome, Workspace, project_file, succeed, tool};
+
+/// Starts a process in a console of its own, which is not shown.
+pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+pub fn press_ctrl_c(in_console_of: &Child) {
+    let workspace = workspace();
+    succeed(workspace.command(tool_path(&workspace)).args(["interrupt", &in_console_of.id().to_string()]));
+}
 
 /// A workspace with `tool.exe`, which is built from `tool.c`, on its PATH.
 fn workspace() -> Workspace {

@@ -2,8 +2,9 @@
 
 use std::fs::File;
 
-use super::{reduces_with, tool_path, workspace};
-use crate::common::{Outcome, PROGRAM, SHADER, Workspace, assemble, names_in, wait_until};
+use super::{reduces_with, workspace};
+use crate::common::processes::{Signal, start, stop};
+use crate::common::{SHADER, Workspace, assemble, names_in, wait_until};
 
 /// Each daemon holds this file open, and lets nobody write to it.
 fn is_any_daemon_left(workspace: &Workspace) -> bool {
@@ -30,8 +31,9 @@ fn a_run_that_times_out_dies_with_its_descendants() {
 #[test]
 fn ctrl_c_ends_the_reduction_and_its_run() {
     let workspace = workspace();
-    let line = format!(r#""{PROGRAM}" in.spv -o out.spv -j1 --timeout 300 tool hang"#);
-    Outcome::of(workspace.command(tool_path(&workspace)).args(["interrupt", &line])).exits(130);
+    let child = start(&mut workspace.shrink_command("in.spv -o out.spv -j1 --timeout 300 tool hang"));
+    wait_until("a run is stuck", || !workspace.log("daemons").is_empty());
+    stop(child, Signal::Interrupt).exits(130);
     assert!(!is_any_daemon_left(&workspace));
     assert!(workspace.disassembly("out.spv").contains("OpFDiv"));
     assert_eq!(names_in(&workspace.temporary_folder()), [""; 0]);

@@ -3,11 +3,7 @@
 use std::fs;
 
 use super::{batch_file, reduces_with, tool_path, workspace};
-use crate::common::{Outcome, SHADER, Workspace, assemble};
-
-fn repro(workspace: &Workspace, bundle: &str) -> Outcome {
-    Outcome::of(&mut workspace.command(workspace.path(bundle).join("repro.cmd")))
-}
+use crate::common::{SHADER, Workspace, assemble};
 
 fn with_opcode(opcode: &str) -> Vec<u8> {
     assemble(&SHADER.replace("OpFDiv", opcode), "spv1.0")
@@ -19,9 +15,10 @@ fn tells_the_bug_from_health(workspace: &Workspace, rest: &str) {
     let bundle = "my bug (1)";
     let _ = fs::remove_dir_all(workspace.path(bundle));
     reduces_with(workspace, &format!("--report '{bundle}' {rest}")).never_says("does not show");
-    assert!(repro(workspace, bundle).exits(0).stdout.contains("The bug shows"));
+    let said = workspace.repro(bundle).exits(0).stdout;
+    assert!(!said.contains("does not show") && !said.contains("fixed words"), "{said}");
     workspace.write(format!("{bundle}/reduced.spv"), with_opcode("OpFSub"));
-    repro(workspace, bundle).exits(1);
+    workspace.repro(bundle).exits(1);
 }
 
 #[test]
@@ -36,11 +33,18 @@ fn it_checks_the_status_of_a_crash_and_of_a_script() {
 fn it_checks_the_words_of_a_message() {
     let workspace = workspace();
     tells_the_bug_from_health(&workspace, "--grep 'no divi[a-z]+ here' tool says 'no division here'");
+    tells_the_bug_from_health(&workspace, r#"--same-error tool says "it's 100% & $more ‘größe’""#);
+}
+
+#[test]
+fn where_powershell_is_forbidden_it_checks_the_fixed_words_and_says_so() {
+    let workspace = workspace();
     reduces_with(&workspace, "--report bug --same-error tool says 'cannot divide 100% & more'");
-    repro(&workspace, "bug").exits(0);
+    workspace.write(r"bug\message.ps1", "exit 1");
+    assert!(workspace.repro("bug").exits(0).stdout.contains("Only the fixed words"));
     fs::remove_file(tool_path(&workspace)).unwrap();
     batch_file(&workspace, r"..\..\..\outside\bin\tool.cmd", "echo error: cannot multiply\nexit /b 1");
-    repro(&workspace, "bug").exits(1);
+    workspace.repro("bug").exits(1);
 }
 
 #[test]
@@ -48,9 +52,9 @@ fn it_needs_the_good_command_to_succeed() {
     let workspace = workspace();
     batch_file(&workspace, "good.cmd", "exit /b 0");
     reduces_with(&workspace, "--report bug --good good.cmd tool finds");
-    repro(&workspace, "bug").exits(0);
+    workspace.repro("bug").exits(0);
     batch_file(&workspace, r"bug\files\good.cmd", "exit /b 5");
-    repro(&workspace, "bug").exits(1);
+    workspace.repro("bug").exits(1);
 }
 
 #[test]
@@ -60,7 +64,7 @@ fn the_users_words_stay_text() {
     let line = shlex::try_join(words).unwrap();
     workspace.shrink(&format!("in.spv -o out.spv --step-limit 0 --report bug -- tool words {line}")).exits(0);
     fs::remove_file(workspace.outside("words")).unwrap();
-    repro(&workspace, "bug").exits(0);
+    workspace.repro("bug").exits(0);
     assert_eq!(workspace.log("words")[..words.len()], words);
 }
 
@@ -78,8 +82,8 @@ fn it_checks_a_wrong_result_on_the_users_data_and_an_invalid_output() {
             "in.spv -o out.spv --step-limit 0 --timeout 120 --report {written} {check} -- optimize.cmd {written}.spv {{}} {{out}}"
         );
         workspace.shrink(&line).exits(0).never_says("does not show");
-        repro(&workspace, written).exits(0);
+        workspace.repro(written).exits(0);
         workspace.write(format!("{written}/files/{written}.spv"), workspace.read("in.spv"));
-        repro(&workspace, written).exits(1);
+        workspace.repro(written).exits(1);
     }
 }

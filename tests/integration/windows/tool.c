@@ -60,15 +60,10 @@ static int status_of(HANDLE process) {
   return status;
 }
 
-// Runs a command line in a console of its own, presses Ctrl-C once a daemon is up, and exits as that line did.
-static int interrupt(wchar_t *line) {
-  wchar_t path[1000];
-  swprintf(path, 1000, L"%ls\\daemons", _wgetenv(L"OUTSIDE"));
-  FreeConsole(), AllocConsole(), SetConsoleCtrlHandler(0, FALSE);
-  HANDLE process = start(line, 0).hProcess;
-  while (GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES && WaitForSingleObject(process, 50)) {}
-  SetConsoleCtrlHandler(0, TRUE), GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
-  return status_of(process);
+// Presses Ctrl-C in the console of a process.
+static int interrupt(DWORD process) {
+  FreeConsole();
+  return !(AttachConsole(process) && SetConsoleCtrlHandler(0, TRUE) && GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0));
 }
 
 static CONTEXT way_out;
@@ -96,7 +91,7 @@ int wmain(int argc, wchar_t **argv) {
   mode = argv[1];
   if (is(L"linger")) return linger(argv[2]);
   if (is(L"start")) return status_of(start(argv[2], 0).hProcess);
-  if (is(L"interrupt")) return interrupt(argv[2]);
+  if (is(L"interrupt")) return interrupt(wcstoul(argv[2], 0, 10));
 
   FILE *module = _wfopen(argv[argc - 1], L"rb");
   if (!module) return 2;

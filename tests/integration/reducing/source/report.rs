@@ -56,6 +56,7 @@ fn build_releases(workspace: &Workspace) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn the_good_command_is_in_the_report_and_is_run_by_the_script() {
     let workspace = Workspace::new();
     build_releases(&workspace);

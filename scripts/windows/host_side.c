@@ -1,0 +1,48 @@
+// The host's half of host_program.c. Usage: host-side INPUT OUTPUT ERRORS NAME=VALUE... -- PROGRAM [ARGUMENT...]
+// A job object cannot reach the host's processes, so this kills them when the program ends or its own parent dies.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// The folders on the PATH of Windows come first. The names of its programs end in .exe, so only scripts are found there.
+static void set_variables(char **variables) {
+  char *path = getenv("PATH"), *home = getenv("HOME");
+  clearenv();
+  if (home) setenv("HOME", home, 1);
+  for (; *variables; variables++) putenv(*variables);
+  if (getenv("PATH") && asprintf(&path, "%s:%s", getenv("PATH"), path) < 0) exit(126);
+  for (char *separator; (separator = strchr(path, ';'));) *separator = ':';
+  setenv("PATH", path, 1);
+}
+
+int main(int argc, char **argv) {
+  sigset_t awaited, none;
+  sigemptyset(&none), sigemptyset(&awaited), sigaddset(&awaited, SIGTERM), sigaddset(&awaited, SIGCHLD);
+  sigprocmask(SIG_SETMASK, &awaited, 0);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  for (int stream = 0; stream < 3; stream++) dup2(open(argv[1 + stream], O_CLOEXEC | (stream ? O_WRONLY | O_APPEND : O_RDONLY)), stream);
+  char **command = argv + 4;
+  while (strcmp(*command, "--")) command++;
+  *command++ = 0;
+
+  pid_t child = fork();
+  if (!child) {
+    setsid();
+    sigprocmask(SIG_SETMASK, &none, 0);
+    set_variables(argv + 4);
+    execvp(*command, command);
+    perror(*command);
+    return 127;
+  }
+  int status;
+  sigwaitinfo(&awaited, 0);
+  kill(child, SIGKILL), kill(-child, SIGKILL);
+  waitpid(child, &status, 0);
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
