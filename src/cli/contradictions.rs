@@ -30,6 +30,11 @@ fn refuse_misplaced_words(args: &Args) -> Result<()> {
         args.output.as_deref() == Some(Path::new(OUTPUT_MARK)),
         "-o {out} belongs to your command, so put -- before that command",
     )?;
+    refuse(
+        args.steering.keep_interface.is_some()
+            && args.command.first().is_some_and(|word| word == "used" && !Path::new(word).exists()),
+        "write --keep-interface=used, with the equals sign",
+    )?;
     // Without an input, the first word of the command is taken for it.
     let Some(input) = args.input.as_deref().filter(|input| !input.exists()) else { return Ok(()) };
     refuse(

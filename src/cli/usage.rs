@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::time::Duration;
 
+use clap::builder::StyledStr;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 
@@ -18,9 +19,13 @@ pub fn parse(words: &[OsString]) -> Result<Args, clap::Error> {
     Args::try_parse_from(words).map_err(|mut error| {
         if error.kind() == ErrorKind::UnknownArgument {
             let option = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-            let tips = [tip_for_command(words), tip_for_validator(&option)].into_iter().flatten();
+            let tips = [tip_for_command(words), tip_for_validator(&option)];
+            let tips: Vec<StyledStr> = tips.into_iter().flatten().map(Into::into).collect();
             // Clap's own tip puts -- before the option, where it is of no use.
-            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.map(Into::into).collect()));
+            error.remove(ContextKind::Suggested);
+            if !tips.is_empty() {
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips));
+            }
         }
         error
     })

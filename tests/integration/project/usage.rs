@@ -44,6 +44,7 @@ fn options_that_make_no_sense_together_are_refused_with_the_reason() {
         ("folder -o o --report elsewhere ./check.sh", "the same folder as -o"),
         ("in.spv -o o --bad-output cp {} -o {out}", "put -- before that command"),
         ("in.spv -o o --crash spirv-opt -O {}", "put -- before spirv-opt"),
+        ("in.spv -o o --keep-interface used ./check.sh", "--keep-interface=used"),
         ("-o o --crash -- spirv-opt -O in.spv", "the input is missing"),
         ("in.spv -o o --good cp --bad-output -- cp {} {out}", "needs {out} in the command of --good"),
         ("--run in.spv -o o", "writes no file"),
