@@ -26,11 +26,23 @@ pub fn assembly_name(index: usize) -> String {
     binary_name(index) + "asm"
 }
 
-/// It keeps its extension, but never takes the name of a module's own file.
+/// It keeps its extension, but never takes the name of a module's own file. The scripts put the name into a line for a
+/// shell, so it has no sign that means something there.
 pub fn whole_file_name(extension: &str) -> String {
+    let extension = extension.replace(|sign: char| !sign.is_alphanumeric() && !"+-".contains(sign), "_");
     match extension.to_ascii_lowercase().as_str() {
         "" => "reduced".to_owned(),
         "spv" | "spvasm" => format!("reduced.whole.{extension}"),
         _ => format!("reduced.{extension}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_extension_never_becomes_code() {
+        assert_eq!(["c++", "x;touch $(a)%b%"].map(whole_file_name), ["reduced.c++", "reduced.x_touch___a__b_"]);
     }
 }
