@@ -111,11 +111,11 @@ pub fn embedded(bytes: &[u8]) -> Vec<BinaryModule> {
     }
     starts.sort_unstable();
     let limits = starts.iter().skip(1).copied().chain([bytes.len()]);
-    starts.iter().zip(limits).filter_map(|(&offset, limit)| while_it_makes_sense(&bytes[..limit], offset)).collect()
+    starts.iter().zip(limits).filter_map(|(&offset, limit)| module_among_data(&bytes[..limit], offset)).collect()
 }
 
 /// Gives none where no memory model follows the header: a program that reads SPIR-V holds the magic number too.
-fn while_it_makes_sense(all: &[u8], offset: usize) -> Option<BinaryModule> {
+fn module_among_data(all: &[u8], offset: usize) -> Option<BinaryModule> {
     let bytes = &all[offset..];
     let order = ByteOrder::of(bytes)?;
     let (mut walked, mut end) = (HEADER_BYTES, HEADER_BYTES);

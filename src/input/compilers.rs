@@ -174,7 +174,7 @@ const NAGA: &str = "give naga `-g`";
 const CLANG: &str = "give clang `-g`";
 const RUST_GPU: &str = "build with `SpirvMetadata::Full`";
 
-/// How the compiler of `module` is made to write source lines, as an order.
+/// How the compiler of `module` is made to write source lines, such as "give dxc `-Zi`".
 pub fn how_to_get_lines(module: &Module) -> &'static str {
     // The numbers are those of the Khronos registry of generators. An assembler or a linker writes its own.
     match module.header.generator >> 16 {

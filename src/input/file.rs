@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::assembly::Statement;
 use super::binary::ByteOrder;
 use super::case::TestCase;
 use super::reading::{Input, Reading, ScriptPlace};
 use super::search::{self, FoundModule, Notation};
 use super::source;
-use super::statement::Statement;
 use super::template::TemplateBuilder;
 use crate::cancel::Cancelled;
 use crate::tools::assembler::{Assembler, BrokenAssembler};

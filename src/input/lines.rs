@@ -67,7 +67,7 @@ fn keep_new_side_of_diffs(lines: &mut Vec<TextLine>) {
     lines.retain(|_| removed.next() == Some(false));
 }
 
-/// Where the module stands in string literals of a program or of JSON, gives their contents in its place.
+/// If the module stands in string literals of a program or of JSON, this gives their contents in place of the lines.
 fn unquote(lines: Vec<TextLine<'_>>) -> Vec<TextLine<'_>> {
     pattern!(KEY, r#"\w+["']?\s*[:=]\s*$"#);
     let last =

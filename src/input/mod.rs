@@ -9,16 +9,12 @@ mod compilers;
 mod dump;
 mod encoded;
 mod file;
-mod finder;
 mod lines;
 mod margin;
-mod preamble;
 mod reading;
 mod refusal;
 mod search;
 mod source;
-mod spelling;
-mod statement;
 mod template;
 #[cfg(test)]
 mod tests;

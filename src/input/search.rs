@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::assembly::Assembly;
+use super::assembly::{self, Assembly};
 use super::binary::{self, BinaryModule, ByteOrder};
 use super::dump::{self, Dump};
 use super::lines::{self, TextLine};
 use super::reading::{Input, Reading};
 use super::text_mode::{self, TextMode};
-use super::{encoded, finder, refusal};
+use super::{encoded, refusal};
 use crate::module::words::HEADER_BYTES;
 use crate::tools::assembler::Assembler;
 
@@ -142,7 +142,7 @@ pub fn modules(content: &[u8], path: &Path) -> Result<Vec<FoundModule>, String> 
 fn spelt_out(lines: &[TextLine]) -> Vec<FoundModule> {
     let mut whole = Vec::new();
     let mut excerpts = Vec::new();
-    for module in finder::modules(lines) {
+    for module in assembly::modules(lines) {
         let assembly = Assembly::cut(lines, &module);
         let found = FoundModule::on_line(assembly.first_line(), Notation::Assembly(assembly));
         if module.has_function { &mut whole } else { &mut excerpts }.push(found);

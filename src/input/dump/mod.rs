@@ -2,13 +2,15 @@
 //!
 //! The magic number shows how the numbers are spelt, and its line shows the margin and any column of characters.
 
+mod spelling;
+
 use super::binary::{self, ByteOrder};
 use super::lines::TextLine;
 use super::margin::Margin;
 use super::source::MAX_BYTES;
-use super::spelling::Spelling;
 use crate::module::words::HEADER_BYTES;
 use crate::pattern::pattern;
+use spelling::Spelling;
 
 /// Numbers that start as a module does.
 pub struct Dump {

@@ -1,15 +1,21 @@
-//! Turns the lines of a module into words, with the real `spirv-as`.
+//! Assembly within a text: its lines are found, and then turned into words by the real `spirv-as`.
+
+mod finder;
+mod preamble;
+mod statement;
 
 use anyhow::{Result, anyhow};
 
 use super::binary::ByteOrder;
-use super::finder::ModuleLines;
 use super::lines::TextLine;
 use super::reading::{Input, Reading};
-use super::statement::{Quoting, Statement, ends_literal};
 use crate::module::Version;
 use crate::pattern::pattern;
 use crate::tools::assembler::{Assembler, AssemblerRejection};
+use finder::ModuleLines;
+pub use finder::modules;
+pub use statement::Statement;
+use statement::{Quoting, ends_literal};
 
 /// A module's text with nothing around it.
 pub struct Assembly {

@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::lines::TextLine;
-use super::margin::Margin;
 use super::preamble::{is_header_comment, reach_up};
 use super::statement::{Margins, Quoting, Statement, ends_literal};
+use crate::input::lines::TextLine;
+use crate::input::margin::Margin;
 use crate::pattern::pattern;
 
 /// How many other lines may stand between a capability and the memory model of its module.
@@ -75,7 +75,8 @@ pub fn modules(lines: &[TextLine]) -> Vec<ModuleLines> {
     modules
 }
 
-/// Each memory model; failing that a capability or a header comment; failing those the text's first line.
+/// The line of each memory model. A module without one is found by a capability or a header comment, or else by an
+/// instruction on the text's first line.
 fn anchors(lines: &[TextLine]) -> Vec<AnchorLine> {
     pattern!(MODEL, r"OpMemoryModel\s+\w+\s+\w+");
     pattern!(OPENING, r"Op(Capability|MemoryModel)\s+\w|; SPIR-V\s*$");

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::lines::TextLine;
 use super::statement::{Margins, Statement};
+use crate::input::lines::TextLine;
 use crate::pattern::pattern;
 
 pattern!(HEADER, r"; SPIR-V\s*$");

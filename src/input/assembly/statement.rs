@@ -1,6 +1,6 @@
 //! What one line of text is to the assembler, once the margins around it are off.
 
-use super::margin::Margin;
+use crate::input::margin::Margin;
 use crate::pattern::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
