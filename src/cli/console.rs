@@ -35,7 +35,7 @@ pub struct Console {
 #[derive(Default)]
 struct Screen {
     live_line: Option<ProgressBar>,
-    step: String,
+    step: Option<String>,
     has_printed: bool,
     has_improved: bool,
     has_advised_on_lines: bool,
@@ -55,7 +55,7 @@ impl Console {
             thread::sleep(FIRST_SIGN_OF_LIFE);
             let mut screen = console.screen();
             if !screen.has_printed && screen.live_line.is_none() && console.verbosity > Verbosity::Quiet {
-                let line = console.with_time(&screen.step);
+                let line = console.with_time(screen.step.as_deref().unwrap_or("starting"));
                 screen.print(&line);
             }
         });
@@ -124,7 +124,7 @@ impl Screen {
 impl Observer for Console {
     fn step(&self, what: &str) {
         let mut screen = self.screen();
-        screen.step = what.to_owned();
+        screen.step = Some(what.to_owned());
         if screen.live_line.is_none() && self.is_watched() {
             screen.live_line = new_live_line();
         }

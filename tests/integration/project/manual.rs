@@ -42,7 +42,8 @@ fn the_commands_of_the_readme_work_on_the_examples() {
     let script = code_blocks(&readme, "sh").into_iter().find(|block| block.starts_with("#!")).unwrap();
     assert_eq!(script, read("examples/scripts/crash.sh"));
     assert!(calls(&readme).len() >= 6);
-    for call in calls(&readme) {
+    // The faulty driver is built only on Unix.
+    for call in calls(&readme).into_iter().filter(|call| cfg!(unix) || !call.contains("--vulkan")) {
         let rig = Rig::new();
         rig.plant_optimizer_bugs();
         succeed(rig.command("cp").arg("-R").arg(project_file("examples").join(".")).arg("."));
@@ -66,7 +67,7 @@ fn the_demo_is_the_first_example_of_the_readme() {
     assert!(read("scripts/demo").replace('\'', "\"").contains(&calls(&readme)[0]));
     for script in ["scripts/demo", "scripts/test"] {
         assert!(code_blocks(&readme, "sh").concat().contains(script));
-        assert!(which::which(project_file(script)).is_ok(), "{script} is not executable");
+        assert!(cfg!(windows) || which::which(project_file(script)).is_ok(), "{script} is not executable");
     }
 }
 

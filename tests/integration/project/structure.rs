@@ -19,7 +19,8 @@ fn sources() -> BTreeMap<ModulePath, String> {
         let Some(name) = entry.path().strip_prefix(&root).unwrap().to_str().unwrap().strip_suffix(".rs") else {
             continue;
         };
-        let path: ModulePath = name.split('/').filter(|part| *part != "mod").map(str::to_owned).collect();
+        let path: ModulePath =
+            name.split(std::path::is_separator).filter(|part| *part != "mod").map(str::to_owned).collect();
         if !["lib", "main"].contains(&name) && !path.iter().any(|part| part == "tests") {
             sources.insert(path, not_code.replace_all(&fs::read_to_string(entry.path()).unwrap(), "").into_owned());
         }
