@@ -23,6 +23,8 @@ pub enum DataError {
     NoSuchName { name: String, known: String },
     #[error("the shader's buffers take more than the limit of {limit_mib} MiB; shorten its arrays or files")]
     TooLarge { limit_mib: u64 },
+    #[error("the shader's images take more than the limit of {limit_mib} MiB; lower @image-size or --groups")]
+    ImagesTooLarge { limit_mib: u64 },
 }
 
 fn names(known: &str) -> String {

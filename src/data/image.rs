@@ -12,6 +12,8 @@ const LEAST_SIDE: u64 = 8;
 /// A larger array of storage images is one image many times.
 const MOST_COPIES: u32 = 64;
 const MOST_COPIED_TEXELS: u64 = 1 << 20;
+/// For all images together.
+pub const IMAGE_LIMIT_MIB: u64 = 1024;
 
 /// An image with one level of detail, or a texel buffer. Samplers take the nearest texel and clamp to the edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +44,8 @@ impl ImageData {
             Dim::Dim1D | Dim::DimBuffer => [side(x.saturating_mul(y).saturating_mul(z), 4096), 1, 1],
             Dim::Dim3D => invocations.map(|along| side(along, 64)),
             Dim::DimCube => [side(x.max(y), 64), side(x.max(y), 64), 1],
-            _ => [side(x, 512), side(y, 512), 1],
+            // Only the user or the search asks for more than 512.
+            _ => [side(x.min(510), 2048), side(y.min(510), 2048), 1],
         };
         let layers = if image.layered && image.dim != Dim::Dim3D { z.clamp(4, 16) as u32 } else { 1 };
         // Release 0.2.0 had images of one texel, so a seed's words depend on every lookup giving that texel.
@@ -73,6 +76,12 @@ impl ImageData {
     /// In one copy.
     pub fn texel_count(&self) -> usize {
         self.extent.into_iter().chain([self.layers]).map(|along| along as usize).product()
+    }
+
+    /// Of all copies, with each channel as wide as a shader reads it.
+    pub fn bytes(&self) -> u64 {
+        let texel = self.format.channels.len() * self.scalar.bytes();
+        self.texel_count() as u64 * texel as u64 * u64::from(self.copies)
     }
 
     /// Those of one copy: row by row, then slice by slice, then layer by layer.

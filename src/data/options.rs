@@ -24,6 +24,10 @@ pub struct DataOptions {
     pub image_side: Option<u32>,
     /// Whether the texels of a sampled image differ from each other.
     pub distinct_texels: bool,
+    /// The number of the one instance that is drawn.
+    pub instance: Option<u32>,
+    /// Whether an output that gets an undefined value is only left out, so that the other outputs can be judged.
+    pub ignores_undefined_outputs: bool,
     pub groups: [u32; 3],
     /// The entry point of the first module.
     pub entry: Option<String>,
@@ -41,6 +45,8 @@ impl Default for DataOptions {
             addresses: BTreeSet::new(),
             image_side: None,
             distinct_texels: false,
+            instance: None,
+            ignores_undefined_outputs: false,
             groups: [1; 3],
             entry: None,
         }

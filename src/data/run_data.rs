@@ -7,7 +7,7 @@ use spirv::BuiltIn;
 use super::buffers::{BufferData, BufferMaker, Pointer, address_of};
 use super::error::DataError;
 use super::generate::{Generator, Stream};
-use super::image::ImageData;
+use super::image::{IMAGE_LIMIT_MIB, ImageData};
 use super::options::DataOptions;
 use super::place::{Block, Place, Setting};
 use crate::analysis::interface::{Binding, Descriptor, Interface, Slot, SlotPlace};
@@ -25,6 +25,10 @@ pub struct RunData {
     pub pointers: Vec<Pointer>,
     pub images: BTreeMap<Binding, ImageData>,
     pub groups: [u32; 3],
+    /// The number of the one instance that is drawn.
+    pub instance: u32,
+    /// See [`DataOptions::ignores_undefined_outputs`].
+    pub ignores_undefined_outputs: bool,
     seed: u64,
     /// What was set for inputs.
     values: BTreeMap<Place, Setting>,
@@ -50,6 +54,9 @@ impl RunData {
             }
         }
 
+        if images.values().map(ImageData::bytes).sum::<u64>() > IMAGE_LIMIT_MIB << 20 {
+            return Err(DataError::ImagesTooLarge { limit_mib: IMAGE_LIMIT_MIB });
+        }
         // A runtime array has a few elements for each invocation.
         let array_length = invocations.into_iter().fold(4, u64::saturating_mul).clamp(64, 1 << 16);
         let mut maker = BufferMaker::new(options, options.array_length.map_or(array_length, u64::from));
@@ -64,8 +71,25 @@ impl RunData {
             maker.add_addressed_buffers(interface)?;
         }
         let BufferMaker { buffers, push_constants, pointers, .. } = maker;
-        let (groups, seed, values) = (options.groups, options.seed, options.values.clone());
-        Ok(Self { buffers, push_constants, pointers, images, groups, seed, values })
+        let DataOptions { groups, seed, ignores_undefined_outputs, .. } = *options;
+        let (instance, values) = (options.instance.unwrap_or(0), options.values.clone());
+        Ok(Self {
+            buffers,
+            push_constants,
+            pointers,
+            images,
+            groups,
+            instance,
+            ignores_undefined_outputs,
+            seed,
+            values,
+        })
+    }
+
+    /// Of the buffers and storage images. The texels of other images can be worked out one by one.
+    pub fn stored_bytes(&self) -> u64 {
+        let buffers = self.buffers.values().map(|buffer| (buffer.length() * buffer.elements.len()) as u64);
+        buffers.chain(self.images.values().filter(|image| image.storage).map(ImageData::bytes)).sum()
     }
 
     /// The made-up address of a buffer in [`Binding::ADDRESSED_SET`].
@@ -89,9 +113,10 @@ impl RunData {
             SlotPlace::BuiltIn { built_in, index } => match built_in {
                 FragCoord => Some(slot.scalar.encode_float((*FIRST_PIXEL.get(index as usize)?).into())),
                 FrontFacing => Some(1),
-                VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex | ViewIndex | DeviceIndex => {
-                    Some(0)
-                }
+                // The one pixel has one sample.
+                SampleMask if index == 0 => Some(1),
+                InstanceIndex | BaseInstance => Some(self.instance.into()),
+                VertexIndex | BaseVertex | DrawIndex | ViewIndex | DeviceIndex => Some(0),
                 PrimitiveId | SampleId | HelperInvocation => Some(0),
                 _ => None,
             },

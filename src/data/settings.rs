@@ -13,6 +13,9 @@ const IMAGE_SIZE: &str = "@image-size";
 /// The value that asks for a buffer behind an integer.
 const ADDRESS: &str = "address";
 const TEXELS: &str = "@texels";
+const INSTANCE: &str = "@instance";
+const UNDEFINED_OUTPUTS: &str = "@undefined-outputs";
+const INDEX: ScalarType = ScalarType { kind: ScalarKind::Unsigned, bits: 32 };
 /// How many names an error lists.
 const LISTED_NAMES: usize = 40;
 
@@ -27,6 +30,11 @@ impl DataOptions {
             IMAGE_SIZE => self.image_side = Some(count()?),
             TEXELS if value == "distinct" || value == "equal" => self.distinct_texels = value == "distinct",
             TEXELS => return Err(refusal(text, "give `distinct` or `equal`")),
+            INSTANCE => self.instance = Some(setting(text, value, INDEX)?.bits as u32),
+            UNDEFINED_OUTPUTS if value == "ignore" || value == "refuse" => {
+                self.ignores_undefined_outputs = value == "ignore";
+            }
+            UNDEFINED_OUTPUTS => return Err(refusal(text, "give `ignore` or `refuse`")),
             _ => {
                 let (place, scalar) = name.split_once(':').unwrap_or((name, ""));
                 let Ok(place) = place.parse() else { return Ok(false) };
@@ -109,6 +117,8 @@ impl Members {
         texts.extend(options.image_side.map(|side| format!("{IMAGE_SIZE}={side}")));
         texts.extend(options.array_length.map(|length| format!("{ARRAY_LENGTH}={length}")));
         texts.extend(options.distinct_texels.then(|| format!("{TEXELS}=distinct")));
+        texts.extend(options.instance.map(|instance| format!("{INSTANCE}={instance}")));
+        texts.extend(options.ignores_undefined_outputs.then(|| format!("{UNDEFINED_OUTPUTS}=ignore")));
         texts
     }
 

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::machine::diagnostics::{Effect, Violation};
-use super::naming::name_instruction;
-use super::number::value::UndefinedKind;
+use super::naming::{gives_pointer, name_instruction};
+use super::number::value::{InstructionNumber, UndefinedKind};
 use crate::cancel::Cancelled;
 use crate::data::DataError;
 use crate::module::Module;
@@ -37,13 +37,32 @@ impl EvaluationError {
         let undefined = UndefinedBehaviour::of(violation, module);
         match violation.unmodelled_cause {
             _ if undefined.kind == UndefinedKind::TooLong => Self::Unsupported(undefined.description),
+            _ if undefined.kind == UndefinedKind::OutsideOurImage => {
+                Self::Unsupported(describe_outside_image(module, violation.origin.at))
+            }
             None => Self::Undefined(undefined),
+            Some(conversion) if gives_pointer(module, conversion) => Self::Unsupported(format!(
+                "{} gives an address at which no buffer lies; give the integer that it comes from a buffer with \
+                 --set NAME=address",
+                name_instruction(module, conversion)
+            )),
             Some(unmodelled_cause) => Self::Unsupported(format!(
                 "the effect of {} is not modelled, and with a guess for it, {undefined}",
                 name_instruction(module, unmodelled_cause)
             )),
         }
     }
+}
+
+pub(super) fn describe_guess(module: &Module, at: InstructionNumber) -> String {
+    format!("{} depends on an unknown value", name_instruction(module, at))
+}
+
+pub(super) fn describe_outside_image(module: &Module, at: InstructionNumber) -> String {
+    format!(
+        "{} reaches outside the image that was made up for it, which has one level and grows with --set @image-size=N",
+        name_instruction(module, at)
+    )
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +79,9 @@ impl UndefinedBehaviour {
         let what = match (origin.kind, effect) {
             (UndefinedKind::OutOfBounds, Effect::Immediate) => format!("an access out of bounds by {source}"),
             (UndefinedKind::OutOfBounds, _) => format!("an index out of bounds in {source}"),
+            (UndefinedKind::OutsideOurImage, _) => {
+                format!("{source} reaches outside the image that was made up for it")
+            }
             (UndefinedKind::Unset, _) => format!("an undefined or unset value from {source}"),
             (UndefinedKind::Domain, Effect::Immediate) => format!("an operand outside the domain of {source}"),
             (UndefinedKind::Domain, _) => format!("the result of an operand outside the domain of {source}"),
@@ -84,6 +106,7 @@ impl UndefinedBehaviour {
         };
         let user = name_instruction(module, effect_at);
         let mut description = match effect {
+            _ if origin.kind == UndefinedKind::OutsideOurImage => what,
             Effect::Immediate | Effect::UnusedPointer => what,
             Effect::Output => format!("{what} reaches an output, at {user}"),
             Effect::Branch => format!("{what} reaches a branch, at {user}"),

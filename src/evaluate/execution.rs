@@ -4,13 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::error::EvaluationError;
 use super::lower::{has_subgroups, lower};
-use super::machine::diagnostics::Diagnostics;
+use super::machine::diagnostics::{Diagnostics, Violation};
 use super::machine::dispatch::{Dispatch, Limits};
 use super::machine::processor::Observed;
 use super::machine::program::{Program, Watch, Watched};
 use super::machine::subgroups::Division;
-use super::naming::name_instruction;
-use super::number::value::InstructionNumber;
+use super::number::value::{InstructionNumber, UndefinedKind};
 use super::outputs::collect::collect;
 use super::outputs::evaluation::Evaluation;
 use crate::analysis::interface::{Interface, ScalarType};
@@ -19,18 +18,32 @@ use crate::data::{DataError, DataOptions, Place, RunData};
 use crate::module::Module;
 
 /// The most that all buffers and storage images of a run may take.
-const MEMORY_LIMIT_MIB: usize = 64;
+const MEMORY_LIMIT_MIB: u64 = 64;
 
 /// The sizes of a subgroup on most GPUs and on lavapipe, and the others that Vulkan allows.
 pub const USUAL_SIZES: [u32; 2] = [32, 8];
 const OTHER_SIZES: [u32; 6] = [64, 16, 4, 128, 2, 1];
 
-/// Whose images a shader is meant for.
+/// Whose images a shader is meant for. A texel that they may have, and ours do not, is unknown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Images {
+    /// A device runs it on ours, so it has to stay within those.
     Ours,
-    /// They may be larger than ours, so a texel outside ours is only unknown.
+    /// They are large enough, but a negative coordinate is outside them too.
+    Larger,
+    /// An application may also have made every access safe, by the feature `robustImageAccess`.
     Any,
+}
+
+impl Images {
+    /// The access of a run that is outside these images.
+    pub fn left_in(self, diagnostics: &Diagnostics) -> Option<Violation> {
+        diagnostics.outside_image.filter(|outside| match self {
+            Self::Ours => true,
+            Self::Larger => outside.origin.kind == UndefinedKind::OutOfBounds,
+            Self::Any => false,
+        })
+    }
 }
 
 pub struct Shader<'a> {
@@ -75,12 +88,7 @@ impl<'a> Shader<'a> {
         watch: Watch,
         cancel: &'a Cancel,
     ) -> Result<Self, EvaluationError> {
-        let buffers = data.buffers.values().flat_map(|buffer| &buffer.elements).map(Vec::len);
-        let images = data.images.values().filter(|image| image.storage);
-        let images = images.map(|image| {
-            image.texel_count() * image.copies as usize * image.format.channels.len() * image.scalar.bytes()
-        });
-        if buffers.chain(images).sum::<usize>() > MEMORY_LIMIT_MIB << 20 {
+        if data.stored_bytes() > MEMORY_LIMIT_MIB << 20 {
             return Err(EvaluationError::Unsupported(format!(
                 "its buffers and images pass the limit of {MEMORY_LIMIT_MIB} MiB"
             )));
@@ -94,7 +102,7 @@ impl<'a> Shader<'a> {
     }
 
     pub fn run(&self, division: Division, limits: Limits) -> Result<Execution, EvaluationError> {
-        let Self { module, interface, data, program, cancel } = self;
+        let Self { interface, data, program, cancel, .. } = self;
         let subgroups = self.has_subgroups().then_some(&division);
         let mut dispatch = Dispatch::new(program, interface, data, limits, cancel);
         dispatch.run(subgroups)?;
@@ -107,8 +115,7 @@ impl<'a> Shader<'a> {
             dispatch.run(subgroups)?;
         }
         let mut processor = dispatch.processor;
-        let first_guess = processor.diagnostics.first_guess.map(|at| name_instruction(module, at));
-        let evaluation = collect(program, interface, &mut processor, first_guess);
+        let evaluation = collect(program, interface, &mut processor);
         let evaluation =
             Evaluation { steps: dispatch.steps, subgroup_size: subgroups.map(Division::size), ..evaluation };
         let observed = program.watched.iter().copied().zip(processor.observed).collect();
@@ -123,8 +130,7 @@ impl<'a> Shader<'a> {
         images: Images,
     ) -> Result<Execution, EvaluationError> {
         let execution = self.run(division, limits)?;
-        let outside_image = execution.diagnostics.outside_image.filter(|_| images == Images::Ours);
-        match outside_image.or(execution.diagnostics.first_violation()) {
+        match execution.diagnostics.first_violation().or(images.left_in(&execution.diagnostics)) {
             Some(violation) => Err(EvaluationError::of(violation, self.module)),
             None => Ok(execution),
         }
@@ -157,12 +163,13 @@ impl<'a> Shader<'a> {
     pub fn run_in_any_subgroups(
         &self,
         limits: Limits,
+        images: Images,
     ) -> Result<(Evaluation, Option<EvaluationError>), EvaluationError> {
         let sizes = USUAL_SIZES.into_iter().chain(OTHER_SIZES).map(Division::Consecutive);
         let divisions = sizes.chain([Division::Scattered(4), Division::Scattered(32)]);
         let (mut common, mut first_error): (Option<Evaluation>, _) = (None, None);
         for division in divisions.take(if self.has_subgroups() { usize::MAX } else { 1 }) {
-            match (self.defined_run(division, limits, Images::Ours), &mut common) {
+            match (self.defined_run(division, limits, images), &mut common) {
                 (Ok(execution), Some(common)) => common.widen(execution.evaluation),
                 (Ok(execution), None) => common = Some(execution.evaluation),
                 (Err(error), _) if error.may_depend_on_subgroups() => first_error = first_error.or(Some(error)),

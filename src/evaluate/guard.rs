@@ -8,9 +8,9 @@ use super::machine::diagnostics::{Effect, Violation};
 use super::machine::dispatch::Limits;
 use super::machine::program::Watch;
 use super::machine::subgroups::Division;
-use super::number::value::UndefinedKind;
 use super::outputs::evaluation::Written;
-use super::search::further_data;
+use super::risk::{Danger, danger_of, tolerant_runs};
+use super::search::{Purpose, further_data};
 use crate::cancel::{Cancel, Cancelled};
 use crate::data::DataOptions;
 use crate::module::Module;
@@ -72,7 +72,8 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// Tries the seed of `options` if `is_seed_fixed`, and otherwise a few, and then data that is searched for. The error says why the first would not do.
+    /// Tries the seed of `options` if `is_seed_fixed`. Otherwise it tries a few seeds, and then searches for data. The
+    /// error says why the first seed would not do.
     pub fn new(
         input: &[u8],
         options: &DataOptions,
@@ -97,7 +98,8 @@ impl Guard {
             cancel.check()?;
         }
         if strictness.keeps_defined() && input_runs.iter().all(|run| run.written.is_empty()) {
-            let found = further_data(input, options, &USUAL_SEEDS, false, cancel).into_iter().next();
+            let purpose = Purpose { is_for_device: false, may_ignore_undefined_outputs: false };
+            let found = further_data(input, options, &USUAL_SEEDS, purpose, cancel).into_iter().next();
             input_runs.splice(..0, found.and_then(|found| InputRun::new(&module, found, strictness, cancel).ok()));
             cancel.check()?;
         }
@@ -196,53 +198,5 @@ impl InputRun {
             }
         }
         Ok(())
-    }
-}
-
-/// The runs under the usual divisions, as far as the module can be evaluated.
-fn tolerant_runs(module: &Module, options: &DataOptions, cancel: &Cancel) -> Vec<Execution> {
-    let Ok(shader) = Shader::new(module, options, Watch::Nothing, cancel) else { return Vec::new() };
-    shader.usual_divisions().flat_map(|division| shader.run(division, Limits::FULL.tolerant())).collect()
-}
-
-/// What the evaluator finds against running a module on a device.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Risk {
-    None,
-    /// An output gets an undefined value, which allows a device any result but no crash.
-    UndefinedOutput,
-    UndefinedBehaviour,
-    /// It is endless or out of bounds, and the text says where.
-    Dangerous(String),
-}
-
-pub fn risk(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Risk {
-    let Ok(module) = parse(module) else { return Risk::None };
-    let runs = tolerant_runs(&module, options, cancel).into_iter().map(|run| run.diagnostics);
-    let violations: Vec<Violation> = runs
-        .flat_map(|found| found.violations.into_iter().chain(found.outside_image))
-        .filter(|each| each.origin.kind != UndefinedKind::TooLong && each.effect != Effect::UnusedPointer)
-        .collect();
-    match violations.iter().find(|each| danger_of(each).is_some()) {
-        Some(violation) => Risk::Dangerous(UndefinedBehaviour::of(*violation, &module).to_string()),
-        None if violations.is_empty() => Risk::None,
-        None if violations.iter().all(|each| each.effect == Effect::Output) => Risk::UndefinedOutput,
-        None => Risk::UndefinedBehaviour,
-    }
-}
-
-/// What a shader could do to a device.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Danger {
-    Hang,
-    /// It touches memory that is not the shader's.
-    StrayAccess,
-}
-
-fn danger_of(violation: &Violation) -> Option<Danger> {
-    match (violation.origin.kind, violation.effect) {
-        (UndefinedKind::Endless | UndefinedKind::TooLong, _) => Some(Danger::Hang),
-        (UndefinedKind::OutOfBounds, Effect::Immediate | Effect::Address) => Some(Danger::StrayAccess),
-        _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirv::ExecutionModel;
 
-use super::error::{EvaluationError, UndefinedBehaviour};
+use super::error::{EvaluationError, UndefinedBehaviour, describe_guess, describe_outside_image};
 use super::execution::{Execution, Images, Shader, parse};
 use super::machine::diagnostics::{Effect, Violation};
 use super::machine::dispatch::Limits;
@@ -84,10 +84,13 @@ impl Reference<'_> {
 
     /// What a device with these subgroups has to give, or else any device. Fails unless that is defined.
     pub fn on_device(self, subgroups: Option<&Subgroups>) -> Result<Evaluation, EvaluationError> {
-        let module = parse(self.module)?;
-        let shader = Shader::new(&module, self.options, Watch::Nothing, self.cancel)?;
+        self.evaluate_on_device(&parse(self.module)?, subgroups)
+    }
+
+    fn evaluate_on_device(self, module: &Module, subgroups: Option<&Subgroups>) -> Result<Evaluation, EvaluationError> {
+        let shader = Shader::new(module, self.options, Watch::Nothing, self.cancel)?;
         let Some(Subgroups { size, seats }) = subgroups.cloned() else {
-            let (evaluation, error) = shader.run_in_any_subgroups(self.limits())?;
+            let (evaluation, error) = shader.run_in_any_subgroups(self.limits(), Images::Ours)?;
             return error.map_or(Ok(evaluation), Err);
         };
         Ok(shader.defined_run(Division::Listed { size, seats }, self.limits(), Images::Ours)?.evaluation)
@@ -95,11 +98,12 @@ impl Reference<'_> {
 
     /// Fails unless the module is defined on the device.
     pub fn judge_driver(self, seen: &Outputs) -> Result<Judgement, EvaluationError> {
-        let evaluation = self.on_device(seen.subgroups.as_ref())?;
+        let module = parse(self.module)?;
+        let evaluation = self.evaluate_on_device(&module, seen.subgroups.as_ref())?;
         let is_shown = |name| words_of(seen, name).is_some_and(|words| words.iter().any(Option::is_some));
         let verdict = match evaluation.first_mismatch(seen) {
             Some(mismatch) => Verdict::Wrong(Fault::Value(mismatch)),
-            None => unless_nothing_compared(&evaluation, evaluation.stored_in(is_shown)),
+            None => unless_nothing_compared(&module, &evaluation, evaluation.stored_in(is_shown)),
         };
         Ok(Judgement::of(verdict, &evaluation))
     }
@@ -157,23 +161,26 @@ impl Judgement {
 }
 
 /// The verdict where nothing was found wrong.
-fn unless_nothing_compared(evaluation: &Evaluation, compared: Stored) -> Verdict {
+fn unless_nothing_compared(module: &Module, evaluation: &Evaluation, compared: Stored) -> Verdict {
     match compared {
         Stored::Zero | Stored::Value => Verdict::Right,
         Stored::Nothing if evaluation.first_guess.is_none() => Verdict::NotJudged(Gap::NothingStored),
-        _ => Verdict::NotJudged(Gap::Unknown(why_unknown(evaluation))),
+        _ => Verdict::NotJudged(Gap::Unknown(why_unknown(module, evaluation))),
     }
 }
 
-fn why_unknown(evaluation: &Evaluation) -> String {
+fn why_unknown(module: &Module, evaluation: &Evaluation) -> String {
     use ExecutionModel::{Fragment, GLCompute, Vertex};
-    match (&evaluation.first_guess, evaluation.stage) {
+    match (evaluation.first_guess, evaluation.stage) {
         (_, stage) if !matches!(stage, GLCompute | Fragment | Vertex) => {
             format!("the results of the stage {stage:?} are not modelled")
         }
-        (Some(guess), _) => format!("{guess} depends on an unknown value"),
+        (Some(guess), _) => describe_guess(module, guess),
         (None, _) if evaluation.stored() >= Stored::Zero => "the driver shows none of those that are known".into(),
-        (None, _) => "the specification leaves open all that it stores, or that is not modelled".into(),
+        (None, _) => match evaluation.outside_image {
+            Some(access) => describe_outside_image(module, access),
+            None => "the specification leaves open all that it stores, or that is not modelled".into(),
+        },
     }
 }
 
@@ -197,7 +204,7 @@ fn compare(original: &Shader, run: &Execution, compiled: &Shader) -> Result<Verd
     {
         return match is_certain(violation) {
             true => wrong(Fault::Undefined(UndefinedBehaviour::of(violation, compiled.module))),
-            false if ours.stored() < Stored::Zero => Ok(unless_nothing_compared(ours, ours.stored())),
+            false if ours.stored() < Stored::Zero => Ok(unless_nothing_compared(original.module, ours, ours.stored())),
             false => Err(EvaluationError::of(violation, compiled.module)),
         };
     }
@@ -206,13 +213,13 @@ fn compare(original: &Shader, run: &Execution, compiled: &Shader) -> Result<Verd
     }
     // A store to a buffer may go if it changes nothing, but every output has to be written.
     let mut lost = ours.written.difference(&theirs.written).filter(|output| !matches!(output, Written::Descriptor(_)));
-    if let (Some(lost), None, None) = (lost.next(), &ours.first_guess, &theirs.first_guess) {
+    if let (Some(lost), None, None) = (lost.next(), ours.first_guess, theirs.first_guess) {
         return wrong(Fault::Lost(*lost));
     }
     let compared = ours
         .stored_in(|name| theirs.contents.get(&name).is_some_and(|it| !it.is_unknown && it.stored != Stored::Unknown));
     if compared < Stored::Zero && ours.stored() >= Stored::Zero {
-        return Ok(Verdict::NotJudged(Gap::Compiled(why_unknown(&theirs))));
+        return Ok(Verdict::NotJudged(Gap::Compiled(why_unknown(compiled.module, &theirs))));
     }
-    Ok(unless_nothing_compared(ours, compared))
+    Ok(unless_nothing_compared(original.module, ours, compared))
 }

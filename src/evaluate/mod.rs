@@ -14,28 +14,43 @@ mod machine;
 mod naming;
 mod number;
 mod outputs;
+mod risk;
 mod search;
 #[cfg(test)]
 mod tests;
 mod trace;
 
 pub use error::EvaluationError;
-pub use guard::{Guard, Risk, Strictness, risk};
+pub use guard::{Guard, Strictness};
 pub use judge::{Fault, Gap, Judgement, Reference, Verdict};
-pub use outputs::evaluation::Evaluation;
 pub use outputs::mismatch::{Mismatch, OutputName};
-pub use search::further_data;
+pub use risk::{Risk, risk};
+pub use search::{Purpose, further_data};
 pub use trace::{Trace, trace};
 
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
-use execution::{Shader, parse};
+use error::{describe_guess, describe_outside_image};
+use execution::{Images, Shader, parse};
 use machine::dispatch::Limits;
 use machine::program::Watch;
+use outputs::evaluation::Evaluation;
 
-/// Evaluates a module for no device in particular. A word that depends on the subgroups is unknown, and those in which
-/// the module is undefined are passed over.
-pub fn run(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Result<Evaluation, EvaluationError> {
+/// A run for no device in particular.
+pub struct Run {
+    pub evaluation: Evaluation,
+    /// Says which instruction depends on an unknown value, after which no output is known.
+    pub first_guess: Option<String>,
+    /// Says which instruction reaches outside the images that were made up, and what to do about that.
+    pub outside_image: Option<String>,
+}
+
+/// A word that depends on the subgroups is unknown. Subgroups in which the module is undefined are passed over.
+pub fn run(module: &[u8], options: &DataOptions, cancel: &Cancel) -> Result<Run, EvaluationError> {
     let module = parse(module)?;
-    Ok(Shader::new(&module, options, Watch::Nothing, cancel)?.run_in_any_subgroups(Limits::FULL)?.0)
+    let shader = Shader::new(&module, options, Watch::Nothing, cancel)?;
+    let (evaluation, _) = shader.run_in_any_subgroups(Limits::FULL, Images::Larger)?;
+    let first_guess = evaluation.first_guess.map(|at| describe_guess(&module, at));
+    let outside_image = evaluation.outside_image.map(|at| describe_outside_image(&module, at));
+    Ok(Run { evaluation, first_guess, outside_image })
 }

@@ -1,7 +1,7 @@
 //! How a message refers to an instruction.
 
 use rspirv::grammar::GLSL_STD_450_INSTRUCTION_TABLE;
-use spirv::Op;
+use spirv::{Op, StorageClass};
 
 use super::number::value::InstructionNumber;
 use crate::analysis::{Names, SourceLines};
@@ -23,6 +23,14 @@ pub fn name_instruction(module: &Module, at: InstructionNumber) -> String {
     }
     // A name is any bytes, and must not steer the terminal.
     format!("`{assembly}` ({})", in_source.join(", ").replace(char::is_control, " "))
+}
+
+/// Whether the instruction turns an integer, in a register or in memory, into a pointer to a buffer.
+pub fn gives_pointer(module: &Module, at: InstructionNumber) -> bool {
+    let instruction = module.instructions.get(at as usize);
+    let ty = instruction.filter(|it| matches!(it.op, Op::ConvertUToPtr | Op::Bitcast | Op::Load)).and_then(|it| it.ty);
+    let pointer = ty.and_then(|ty| definition(module, ty)).filter(|ty| ty.op == Op::TypePointer);
+    pointer.and_then(Instruction::leading) == Some([StorageClass::PhysicalStorageBuffer as u32])
 }
 
 fn definition(module: &Module, id: Id) -> Option<&Instruction> {

@@ -143,7 +143,7 @@ mod tests {
             void main() { results.height = 0.1; results.steps[8] = -3; imageStore(picture, ivec2(1, 2), vec4(4)); pair = vec2(1, 2); }",
         );
         let options = DataOptions { seed: 0, ..DataOptions::default() };
-        let mut outputs = crate::evaluate::run(&module, &options, &Cancel::new()).unwrap().outputs();
+        let mut outputs = crate::evaluate::run(&module, &options, &Cancel::new()).unwrap().evaluation.outputs();
         outputs.buffers.values_mut().for_each(|words| words[10] = None);
         let members = Members::of(&[&Module::parse(&module).unwrap()], &options).unwrap();
         let expected = "device: here

@@ -55,7 +55,7 @@ fn doubt_about_addresses(modules: &[&[u8]], blueprint: &Blueprint, options: &Dat
     let further = DataOptions { entry: None, ..options.clone() };
     let reason = modules.iter().enumerate().find_map(|(index, module)| {
         match evaluate::run(module, if index == 0 { options } else { &further }, &Cancel::new()) {
-            Ok(evaluation) => evaluation.first_guess.map(|guess| format!("{guess} depends on an unknown value")),
+            Ok(run) => run.first_guess,
             Err(error) => Some(error.to_string()),
         }
     })?;

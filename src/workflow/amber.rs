@@ -31,7 +31,7 @@ fn expected_values(
     subgroup_size: Option<u32>,
     cancel: &Cancel,
 ) -> Result<Expected> {
-    let anywhere = evaluate::run(module, options, cancel)?.expected();
+    let anywhere = evaluate::run(module, options, cancel)?.evaluation.expected();
     let interface = options.interface(&Module::parse(module)?)?;
     let (Some(size @ 1..), Some(workgroup), true) = (subgroup_size, interface.workgroup_size, interface.uses_subgroups)
     else {

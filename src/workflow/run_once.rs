@@ -77,11 +77,12 @@ fn run_in_evaluator(
         );
     }
     match evaluate::run(module, options, &Cancel::new()) {
-        Ok(evaluation) => {
-            if let Some(guess) = &evaluation.first_guess {
-                observer.tell(&format!(
-                    "note: what follows {guess} depends on a value that cannot be known, so it is null"
-                ));
+        Ok(evaluate::Run { evaluation, first_guess, outside_image }) => {
+            if let Some(guess) = first_guess {
+                observer.tell(&format!("note: {guess}, so what follows it is null"));
+            }
+            if let Some(access) = outside_image {
+                observer.tell(&format!("note: {access}. What is read there is null, and what is written is not shown"));
             }
             Ok(Ok(Executed { device: "evaluator".to_owned(), outputs: evaluation.outputs() }))
         }

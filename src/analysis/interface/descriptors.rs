@@ -60,6 +60,13 @@ pub struct Descriptor {
     pub atomic: bool,
 }
 
+impl Descriptor {
+    /// An image that is compared says nothing about a sampler that shares its binding.
+    pub fn has_comparing_sampler(&self) -> bool {
+        self.compared && !matches!(self.resource, Resource::Image(_))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Resource {
     UniformBuffer(Arc<TypeLayout>),

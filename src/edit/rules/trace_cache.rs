@@ -1,11 +1,12 @@
 //! What a module did when the evaluator ran it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
 use crate::evaluate::{Trace, trace};
 use crate::module::Module;
+use crate::threads::lock;
 
 pub struct TraceCache {
     data: DataOptions,
@@ -32,7 +33,7 @@ impl TraceCache {
     /// `None` if the module cannot be evaluated, or is undefined.
     pub fn trace(&self, module: &Module) -> Option<Arc<Trace>> {
         let bytes = module.to_bytes();
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.latest);
         if latest.as_ref().is_none_or(|traced| traced.module != bytes) {
             let trace = trace(module, &self.data, &self.cancel).ok().map(Arc::new);
             *latest = Some(Traced { module: bytes, trace });

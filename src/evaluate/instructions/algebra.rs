@@ -154,7 +154,9 @@ fn determinant(matrix: &[Real], size: usize) -> Real {
 }
 
 fn inverse(matrix: &[Real], size: usize) -> Reals {
+    // A driver takes the reciprocal of the whole determinant, and does not regroup its factors with a cofactor's.
     let whole = determinant(matrix, size);
+    let whole = whole.then(whole.nearest, whole.error);
     let element = |place| (cofactor(matrix, size, place % size, place / size) / whole).blurred(DETERMINANT_ULPS);
     (0..matrix.len()).map(element).collect()
 }

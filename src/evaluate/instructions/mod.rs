@@ -13,6 +13,7 @@ mod packing;
 mod pointer;
 mod sampling;
 mod subgroup;
+mod texel;
 mod transfer;
 mod unmodelled;
 
@@ -29,7 +30,7 @@ use super::naming::GLSL;
 /// Gives `None` for an instruction of another family.
 type Family<Code> = fn(Code, &mut Operation) -> Option<Lowered>;
 
-const CORE_FAMILIES: [Family<Op>; 11] = [
+const CORE_FAMILIES: [Family<Op>; 12] = [
     transfer::lower,
     pointer::lower,
     composite::lower,
@@ -39,6 +40,7 @@ const CORE_FAMILIES: [Family<Op>; 11] = [
     conversion::lower,
     algebra::lower,
     image::lower,
+    texel::lower,
     sampling::lower,
     atomic::lower,
 ];

@@ -3,6 +3,7 @@
 use spirv::Op;
 
 use super::conversion::{exposed, pointer_from};
+use crate::analysis::declarations::{ScalarKind, ScalarType};
 use crate::data::Place;
 use crate::evaluate::lower::access::{check_access, check_memory_operands};
 use crate::evaluate::lower::arrangement::number_of;
@@ -12,7 +13,7 @@ use crate::evaluate::machine::memory::Address;
 use crate::evaluate::machine::processor::Processor;
 use crate::evaluate::machine::program::Watch;
 use crate::evaluate::machine::races::Access;
-use crate::evaluate::number::value::{InstructionNumber, Value};
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Value};
 use crate::module::Id;
 
 /// An access to shared memory takes about as long as moving so many registers.
@@ -57,9 +58,12 @@ fn note_reads(it: &mut Operation, pointer: &Pointer) {
             (Address::from_bits(processor.registers[register].bits), processor.reads.entry(at).or_default());
         let Some(region) = processor.memory.region(base).filter(|_| reads.len() < NOTED_READS) else { return };
         arrangement.for_each_scalar(&pointee, base.offset.into(), &mut |offset, ty| {
-            if let (Some(block), Some(number)) = (region.block, number_of(ty))
+            let number =
+                number_of(ty).or(ty.is_address().then_some(ScalarType { kind: ScalarKind::Unsigned, bits: 64 }));
+            if let (Some(block), Some(number)) = (region.block, number)
                 && offset < region.bytes.len() as u64
                 && !region.was_written_at(offset as usize)
+                && region.read(offset as usize, 1).is_some_and(|value| value.doubt != Doubt::Address)
                 && let read = (Place { block, offset: offset as u32 }, number)
                 && !reads.contains(&read)
             {

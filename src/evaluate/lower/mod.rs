@@ -37,6 +37,7 @@ pub fn lower(
         .iter()
         .any(|mode| interface.modes.contains_key(mode));
     builder.watch = watch;
+    builder.processor.diagnostics.ignores_undefined_outputs = data.ignores_undefined_outputs;
     builder.has_subgroups = has_subgroups(interface);
     builder.tracks_paths = builder.has_subgroups || may_index_differently(interface);
     let mut variables = Variables::new(interface, data, &mut builder);

@@ -101,7 +101,7 @@ impl<'a> Variables<'a> {
             at_binding,
             compared_bindings: interface
                 .used_descriptors()
-                .filter(|each| each.compared)
+                .filter(|each| each.has_comparing_sampler())
                 .map(|each| each.binding)
                 .collect(),
             regions,
@@ -203,8 +203,10 @@ impl<'a> Variables<'a> {
             stored.filter(|region| builder.processor.memory.regions[*region].image.is_some()).unwrap_or_else(|| {
                 let is_like =
                     |other: &&Descriptor| other.resource.image() == ty && other.compared == descriptor.compared;
-                let is_sure = self.at_binding.get(&binding).is_some_and(|variables| variables.iter().all(is_like));
-                // An image and a sampler at one binding are one descriptor, whose sampler compares if either has a use for that.
+                // HLSL gives a buffer and an image one binding. No device runs that, but a tool takes it.
+                let mut variables = self.at_binding.get(&binding).into_iter().flatten();
+                let is_sure = variables.all(|other| other.resource.image().is_none() || is_like(other));
+                // All samplers at one binding are one descriptor.
                 let compares = self.compared_bindings.contains(&binding);
                 let mut region = Region::new(RegionKind::Handle { compares }, Vec::new(), WORD);
                 region.image = self.data.images.get(&binding).copied().filter(|_| is_sure);

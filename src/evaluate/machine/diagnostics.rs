@@ -30,7 +30,7 @@ pub struct Diagnostics {
     pub violations: Vec<Violation>,
     /// How often there was one, which tells the search for data whether it comes closer.
     pub violation_count: u64,
-    /// The first access outside an image. It is a violation on our images, but those of an application may be larger.
+    /// An access outside an image: the first that no larger image would mend, or else the first.
     pub outside_image: Option<Violation>,
     /// Where a guess first chose a path or an address. The rest of the run is one of several that are allowed.
     pub first_guess: Option<InstructionNumber>,
@@ -38,6 +38,8 @@ pub struct Diagnostics {
     pub first_unmodelled: Option<InstructionNumber>,
     /// The first atomic operation whose result is used. Through it, invocations may wait for each other.
     pub first_atomic_result: Option<InstructionNumber>,
+    /// Whether an output may get an undefined value. That output is then not compared.
+    pub ignores_undefined_outputs: bool,
 }
 
 impl Diagnostics {
@@ -68,17 +70,16 @@ impl Diagnostics {
         self.violations.push(Violation { origin, effect, effect_at, unmodelled_cause });
     }
 
-    pub fn note_outside_image(&mut self, is_certain: bool, at: InstructionNumber) {
-        let origin =
-            Origin { kind: UndefinedKind::OutOfBounds, at, is_certain: is_certain && self.first_guess.is_none() };
+    pub fn note_outside_image(&mut self, mut origin: Origin) {
+        origin.is_certain &= self.first_guess.is_none();
         let unmodelled_cause = self.first_unmodelled.filter(|_| !origin.is_certain);
         self.violation_count += 1;
-        self.outside_image.get_or_insert(Violation {
-            origin,
-            effect: Effect::Immediate,
-            effect_at: at,
-            unmodelled_cause,
-        });
+        let is_graver =
+            |earlier: Violation| earlier.origin.kind != origin.kind && origin.kind == UndefinedKind::OutOfBounds;
+        if self.outside_image.is_none_or(is_graver) {
+            self.outside_image =
+                Some(Violation { origin, effect: Effect::Immediate, effect_at: origin.at, unmodelled_cause });
+        }
     }
 
     /// Notes what follows from letting a value with this doubt choose a path or an address.
@@ -94,7 +95,9 @@ impl Diagnostics {
     /// Notes an undefined value that is written where others can see it.
     #[inline]
     pub fn note_output(&mut self, doubt: Doubt, at: InstructionNumber) {
-        if let Doubt::Undefined(origin) = doubt {
+        let Doubt::Undefined(origin) = doubt else { return };
+        let spoils_only_the_value = matches!(origin.kind, UndefinedKind::Unset | UndefinedKind::Domain);
+        if !(self.ignores_undefined_outputs && spoils_only_the_value) {
             self.report(origin, Effect::Output, at);
         }
     }

@@ -72,6 +72,8 @@ pub struct Region {
     /// The number of descriptors at its binding.
     pub descriptors: u32,
     pub was_written: bool,
+    /// Whether the shader has asked for the size of the image, and so can keep within it.
+    pub was_measured: bool,
     /// Whether all loads and stores ask that other invocations see them. Without that, a barrier hands nothing over.
     pub is_coherent: bool,
     /// Made when they are first needed.
@@ -88,6 +90,7 @@ impl Region {
             granule,
             descriptors: 1,
             was_written: false,
+            was_measured: false,
             is_coherent: true,
             pages: Vec::new(),
         }

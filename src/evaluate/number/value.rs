@@ -7,6 +7,8 @@ pub type InstructionNumber = u32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UndefinedKind {
     OutOfBounds,
+    /// A texel lies outside the image that was made up for the shader. A larger image would have it.
+    OutsideOurImage,
     /// `OpUndef`, or memory that nothing has set.
     Unset,
     /// An operand outside the domain of its operation.

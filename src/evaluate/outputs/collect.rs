@@ -16,15 +16,16 @@ use crate::evaluate::number::real::Real;
 use crate::evaluate::number::value::{Doubt, Value};
 
 /// An undefined output goes into the processor's diagnostics. The steps and the size of a subgroup are left to the caller.
-pub fn collect(
-    program: &Program,
-    interface: &Interface,
-    processor: &mut Processor,
-    first_guess: Option<String>,
-) -> Evaluation {
-    let (contents, written) = (BTreeMap::new(), BTreeSet::new());
-    let mut evaluation =
-        Evaluation { contents, written, first_guess, steps: 0, stage: interface.stage, subgroup_size: None };
+pub fn collect(program: &Program, interface: &Interface, processor: &mut Processor) -> Evaluation {
+    let mut evaluation = Evaluation {
+        contents: BTreeMap::new(),
+        written: BTreeSet::new(),
+        first_guess: processor.diagnostics.first_guess,
+        outside_image: processor.diagnostics.outside_image.map(|outside| outside.origin.at),
+        steps: 0,
+        stage: interface.stage,
+        subgroup_size: None,
+    };
     collect_buffers(&mut evaluation, program, interface, processor);
     collect_outputs(&mut evaluation, program, interface, processor);
     evaluation

@@ -8,7 +8,7 @@ use spirv::{BuiltIn, ExecutionModel};
 use super::bytes::{OutputBytes, OutputScalar, Stored};
 use super::mismatch::{Mismatch, OutputName};
 use crate::data::{Binding, Expected, Outputs};
-use crate::evaluate::number::value::{Doubt, Value};
+use crate::evaluate::number::value::{Doubt, InstructionNumber, Value};
 
 /// Something that a shader writes, and that a harness may read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,8 +32,10 @@ impl fmt::Display for Written {
 pub struct Evaluation {
     pub contents: BTreeMap<OutputName, OutputBytes>,
     pub written: BTreeSet<Written>,
-    /// Names the instruction at which a guess chose a path or an address, after which little is known.
-    pub first_guess: Option<String>,
+    /// The instruction at which a guess chose a path or an address, after which little is known.
+    pub first_guess: Option<InstructionNumber>,
+    /// An instruction that reached outside an image.
+    pub outside_image: Option<InstructionNumber>,
     pub steps: u64,
     pub stage: ExecutionModel,
     /// Set if it holds only for subgroups of this size.
@@ -88,7 +90,8 @@ impl Evaluation {
             contents.widen(other.contents.get(name).unwrap_or(&OutputBytes::default()));
         }
         self.written.extend(other.written);
-        self.first_guess = self.first_guess.take().or(other.first_guess);
+        self.first_guess = self.first_guess.or(other.first_guess);
+        self.outside_image = self.outside_image.or(other.outside_image);
         (self.steps, self.subgroup_size) = (self.steps.max(other.steps), None);
     }
 

@@ -4,6 +4,7 @@
 //! always builds on the best run that still has changes to try. It counts its work in steps, so it is deterministic.
 
 mod attempt;
+mod changes;
 mod dependencies;
 
 use std::cmp::Reverse;
@@ -12,6 +13,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashSet;
 
 use super::execution::{Images, Shader, USUAL_SIZES, parse};
+use super::machine::diagnostics::Effect;
 use super::machine::dispatch::Limits;
 use super::machine::program::Watch;
 use super::machine::subgroups::Division;
@@ -19,7 +21,8 @@ use super::outputs::bytes::Stored;
 use crate::cancel::Cancel;
 use crate::data::DataOptions;
 use crate::module::Module;
-use attempt::{Attempt, Change, Event, Score};
+use attempt::{Attempt, Event, Score};
+use changes::Change;
 use dependencies::Dependencies;
 
 /// For all runs together, and for one.
@@ -32,39 +35,36 @@ const INSTRUCTION_COST: u64 = 40;
 /// Other draws of the small numbers of seeds 1 and 2. They also change the texels, which the search cannot set.
 const FURTHER_SEEDS: [u64; 4] = [5, 6, 9, 13];
 
+/// What the data is wanted for.
+#[derive(Clone, Copy)]
+pub struct Purpose {
+    /// The shader then has to stay within our images.
+    pub is_for_device: bool,
+    /// Whether the last resort is data on which some outputs get undefined values.
+    pub may_ignore_undefined_outputs: bool,
+}
+
 /// Data to try after `given` on each of `seeds`: values that reach a store if no seed does, and images whose texels differ.
-///
-/// With `is_for_device`, the shader has to stay within our images.
 pub fn further_data(
     module: &[u8],
     given: &DataOptions,
     seeds: &[u64],
-    is_for_device: bool,
+    purpose: Purpose,
     cancel: &Cancel,
 ) -> Vec<DataOptions> {
     let Ok(module) = parse(module) else { return Vec::new() };
-    let images = if is_for_device { Images::Ours } else { Images::Any };
-    let mut search = Search { module: &module, given, images, cancel, steps: 0, events: FxHashSet::default() };
-    let mut starts = Vec::new();
-    // Zeros come last, since little depends on a value that is multiplied by them.
-    for &seed in seeds.iter().filter(|seed| **seed != 0).chain(seeds.iter().filter(|seed| **seed == 0)) {
-        starts.extend(search.attempt(DataOptions { seed, ..given.clone() }));
-        if let Some(start) = starts.pop_if(|start| start.score(&module).result == Stored::Value) {
-            // What it does outside our images is not compared, so larger ones may show more.
-            let larger: Vec<_> = start.image_changes(given).map(|change| change.applied_to(&start.options)).collect();
-            let mut attempts = larger.into_iter().filter_map(|options| search.attempt(options));
-            let inside = attempts.find(|attempt| attempt.execution.diagnostics.outside_image.is_none());
-            let distinct = with_distinct_texels(inside.as_ref().unwrap_or(&start));
-            return inside.map(|inside| inside.options).into_iter().chain(distinct).collect();
+    let images = if purpose.is_for_device { Images::Ours } else { Images::Any };
+    let mut search = Search::new(&module, given, images, cancel);
+    let mut found = search.run(seeds);
+    if search.best < Stored::Value && search.has_met_undefined_output && purpose.may_ignore_undefined_outputs {
+        let tolerant = DataOptions { ignores_undefined_outputs: true, ..given.clone() };
+        let mut again = Search::new(&module, &tolerant, images, cancel);
+        let further = again.run(seeds);
+        if again.best > search.best.max(Stored::Unknown) {
+            found.extend(again.best_seed.into_iter().chain(further));
         }
     }
-    let mut further =
-        FURTHER_SEEDS.into_iter().filter_map(|seed| search.attempt(DataOptions { seed, ..given.clone() }));
-    let by_seed = further.find(|attempt| attempt.score(&module).result == Stored::Value);
-    let Some(found) = by_seed.or_else(|| search.improve(starts)) else { return Vec::new() };
-    let found = search.without_needless_changes(found);
-    let distinct = with_distinct_texels(&found);
-    [found.options].into_iter().chain(distinct).collect()
+    found
 }
 
 fn with_distinct_texels(attempt: &Attempt) -> Option<DataOptions> {
@@ -80,6 +80,11 @@ struct Search<'a> {
     cancel: &'a Cancel,
     steps: u64,
     events: FxHashSet<Event>,
+    /// The most telling result of any run.
+    best: Stored,
+    /// The first of the seeds that gave a result, unless a later run has given a better one.
+    best_seed: Option<DataOptions>,
+    has_met_undefined_output: bool,
 }
 
 /// A run that the search builds on.
@@ -90,15 +95,58 @@ struct Base {
     changes: Vec<Change>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(module: &'a Module, given: &'a DataOptions, images: Images, cancel: &'a Cancel) -> Self {
+        let (events, best, best_seed) = Default::default();
+        Self { module, given, images, cancel, steps: 0, events, best, best_seed, has_met_undefined_output: false }
+    }
+
+    /// Data that may show more than `seeds` do.
+    fn run(&mut self, seeds: &[u64]) -> Vec<DataOptions> {
+        let mut starts = Vec::new();
+        // Zeros come last, since little depends on a value that is multiplied by them.
+        for &seed in seeds.iter().filter(|seed| **seed != 0).chain(seeds.iter().filter(|seed| **seed == 0)) {
+            let best = self.best;
+            let Some(start) = self.attempt(DataOptions { seed, ..self.given.clone() }) else { continue };
+            if self.best > best {
+                self.best_seed = Some(start.options.clone());
+            }
+            if self.best == Stored::Value {
+                return self.with_other_images(&start);
+            }
+            starts.push(start);
+        }
+        let (module, given) = (self.module, self.given);
+        let mut further =
+            FURTHER_SEEDS.into_iter().filter_map(|seed| self.attempt(DataOptions { seed, ..given.clone() }));
+        let by_seed = further.find(|attempt| attempt.score(module).result == Stored::Value);
+        let Some(found) = by_seed.or_else(|| self.improve(starts)) else { return Vec::new() };
+        self.best_seed = None;
+        let found = self.without_needless_changes(found);
+        let distinct = with_distinct_texels(&found);
+        [found.options].into_iter().chain(distinct).collect()
+    }
+
+    /// What a run does outside our images is not compared, and equal texels hide a wrong coordinate.
+    fn with_other_images(&mut self, start: &Attempt) -> Vec<DataOptions> {
+        let larger: Vec<_> = start.image_changes(self.given).map(|change| change.applied_to(&start.options)).collect();
+        let mut attempts = larger.into_iter().filter_map(|options| self.attempt(options));
+        let inside = attempts.find(|attempt| attempt.execution.diagnostics.outside_image.is_none());
+        let distinct = with_distinct_texels(inside.as_ref().unwrap_or(start));
+        inside.map(|inside| inside.options).into_iter().chain(distinct).collect()
+    }
+
     fn attempt(&mut self, options: DataOptions) -> Option<Attempt> {
         self.steps += RUN_COST + INSTRUCTION_COST * self.module.instructions.len() as u64;
         let shader = Shader::new(self.module, &options, Watch::Decisions, self.cancel).ok()?;
-        self.steps +=
-            shader.data.buffers.values().map(|buffer| buffer.length() * buffer.elements.len()).sum::<usize>() as u64;
+        self.steps += shader.data.stored_bytes();
         let execution = shader.run(Division::Consecutive(USUAL_SIZES[0]), RUN_LIMITS);
         self.steps += execution.as_ref().map_or(RUN_LIMITS.step_limit / 4, |execution| execution.evaluation.steps);
-        Some(Attempt { options, interface: shader.interface, execution: execution.ok()?, images: self.images })
+        let attempt = Attempt { options, interface: shader.interface, execution: execution.ok()?, images: self.images };
+        let violations = &attempt.execution.diagnostics.violations;
+        self.has_met_undefined_output |= violations.iter().any(|violation| violation.effect == Effect::Output);
+        self.best = self.best.max(attempt.score(self.module).result);
+        Some(attempt)
     }
 
     /// Whether the run did something that no earlier one did.

@@ -16,7 +16,7 @@ use crate::evaluate::execution::{Execution, Shader};
 use crate::evaluate::machine::dispatch::Limits;
 use crate::evaluate::machine::program::Watch;
 use crate::evaluate::machine::subgroups::Division;
-use crate::evaluate::{Reference, Verdict, further_data};
+use crate::evaluate::{Purpose, Reference, Verdict, further_data};
 use crate::module::{Module, Role};
 use crate::tests::seeded;
 
@@ -101,7 +101,13 @@ fn the_search_and_the_comparison_never_panic() {
         let (sample, options) = (sample.get(&samples), DataOptions::default());
         let (sound, module) = (sample.to_bytes(), damaged(sample, damages));
         let cancel = &Cancel::new().until(Some(Instant::now() + Duration::from_millis(500)));
-        further_data(&module, &options, &[1], true, cancel);
+        further_data(
+            &module,
+            &options,
+            &[1],
+            Purpose { is_for_device: true, may_ignore_undefined_outputs: true },
+            cancel,
+        );
         let reference = |module| Reference { module, options: &options, input_steps: Some(0), cancel };
         let _ = (reference(&module).on_device(None), reference(&sound).judge_tool(&module));
         if let Ok(judgement) = reference(&module).judge_tool(&module) {

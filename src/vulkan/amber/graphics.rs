@@ -18,7 +18,9 @@ pub fn draw(script: &mut ScriptSections, drawing: &Drawing, expected: &Expected)
         script.pipeline.push(format!("PATCH_CONTROL_POINTS {}", drawing.vertices));
     }
     script.runs.push("CLEAR pipeline".into());
-    script.runs.push(format!("RUN pipeline DRAW_ARRAY AS {topology:?} START_IDX 0 COUNT {}", drawing.vertices));
+    let Drawing { vertices, instance, .. } = *drawing;
+    let instance = if instance == 0 { String::new() } else { format!(" START_INSTANCE {instance} INSTANCE_COUNT 1") };
+    script.runs.push(format!("RUN pipeline DRAW_ARRAY AS {topology:?} START_IDX 0 COUNT {vertices}{instance}"));
 }
 
 fn attributes(script: &mut ScriptSections, drawing: &Drawing) {

@@ -45,7 +45,8 @@ impl BoundImage {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.texels().flat_map(|texel| texel.to_bytes()).collect()
+        let (different, repeats) = if self.data.is_uniform { (1, self.data.texel_count()) } else { (usize::MAX, 1) };
+        Vec::from_iter(self.texels().take(different).flat_map(|texel| texel.to_bytes())).repeat(repeats)
     }
 }
 
@@ -92,7 +93,14 @@ fn describe(descriptor: &Descriptor, stages: ShaderStageFlags, data: &RunData) -
     }
     let obstacle =
         (kind == DescriptorType::ACCELERATION_STRUCTURE_KHR).then_some("no acceleration structure is made up");
-    Ok(BoundResource { kind, count: descriptor.count, stages, image, compares: descriptor.compared, obstacle })
+    Ok(BoundResource {
+        kind,
+        count: descriptor.count,
+        stages,
+        image,
+        compares: descriptor.has_comparing_sampler(),
+        obstacle,
+    })
 }
 
 fn merge(binding: Binding, first: BoundResource, second: BoundResource) -> Result<BoundResource, RunError> {

@@ -17,6 +17,7 @@ pub struct Drawing {
     pub topology: Option<PrimitiveTopology>,
     /// Those of the one primitive or patch.
     pub vertices: u32,
+    pub instance: u32,
     /// By location. Every vertex has the same values.
     pub attributes: BTreeMap<u32, FormattedValue>,
     /// By location.
@@ -39,6 +40,7 @@ impl Drawing {
         let mut drawing = Self {
             topology: None,
             vertices: 3,
+            instance: data.instance,
             attributes: BTreeMap::new(),
             colours: BTreeMap::new(),
             has_depth: false,

@@ -93,7 +93,7 @@ pub fn draw(commands: &Commands, pass: &RenderPass, canvas: &Canvas, groups: [u3
             vk::SubpassContents::INLINE,
         );
         if drawing.topology.is_some() {
-            device.cmd_draw(commands.handle, drawing.vertices, 1, 0, 0);
+            device.cmd_draw(commands.handle, drawing.vertices, 1, 0, drawing.instance);
         } else {
             let [x, y, z] = groups;
             ash::ext::mesh_shader::Device::new(&device.adapter.instance, device).cmd_draw_mesh_tasks(

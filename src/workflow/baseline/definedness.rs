@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::cancel::Cancel;
 use crate::data::{DataOptions, Members};
-use crate::evaluate::{self, EvaluationError, Guard, Risk, Strictness};
+use crate::evaluate::{self, EvaluationError, Guard, Purpose, Risk, Strictness};
 use crate::experiment::Experiment;
 use crate::failure::Failure;
 use crate::input::TestCase;
@@ -110,7 +110,9 @@ pub fn on_each_data<'a>(
 ) -> impl Iterator<Item = Experiment> + 'a {
     let (given, is_on_device) = (&experiment.data.options, experiment.subject.executes_shaders());
     let with_seed = |seed| experiment.data.with_seed(seed).options;
-    let further = move || evaluate::further_data(case.first_module(), given, &SEEDS, is_on_device, cancel);
+    let purpose =
+        Purpose { is_for_device: is_on_device, may_ignore_undefined_outputs: !experiment.rules.steering.no_undefined };
+    let further = move || evaluate::further_data(case.first_module(), given, &SEEDS, purpose, cancel);
     let (first, may_search) = match experiment.data.seed {
         Some(seed) => (vec![with_seed(seed)], false),
         None if is_on_device => match safe_seeds(given, case, cancel) {
@@ -164,13 +166,15 @@ pub fn check_blame(
     let mut undefined = None;
     for (index, module) in result.modules().iter().enumerate() {
         let options = options_of(experiment, index);
-        if let Err(why @ EvaluationError::Undefined(_)) = evaluate::run(module, &options, cancel) {
-            match evaluate::risk(module, &options, cancel) {
+        match evaluate::run(module, &options, cancel) {
+            Ok(run) => undefined = undefined.or(run.outside_image),
+            Err(why @ EvaluationError::Undefined(_)) => match evaluate::risk(module, &options, cancel) {
                 Risk::UndefinedOutput => session.observer.warn(&format!(
                     "the result stores an undefined value, though that allows a driver no failure: {why}"
                 )),
-                _ => undefined = undefined.or(Some(why)),
-            }
+                _ => undefined = undefined.or(Some(why.to_string())),
+            },
+            Err(_) => {}
         }
     }
     let Some(why) = undefined else { return Ok(()) };
