@@ -41,3 +41,37 @@ impl TraceCache {
         latest.as_ref()?.trace.clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::TraceCache;
+    use crate::cancel::Cancel;
+    use crate::data::DataOptions;
+    use crate::evaluate::{EvaluationError, trace};
+    use crate::module::Module;
+    use crate::tests::compile;
+
+    fn shader(body: &str) -> Module {
+        let source = format!("layout(binding = 0) buffer B {{ uint word; }}; void main() {{ {body} }}");
+        Module::parse(&compile("comp", &source)).unwrap()
+    }
+
+    #[test]
+    fn only_a_defined_module_holds_its_candidates_to_being_defined() {
+        let (defined, undefined) = (shader("word = 1u;"), shader("uint unset; word = unset;"));
+        let cache = TraceCache::new(DataOptions::default(), Cancel::new());
+        assert!(!cache.becomes_undefined(&undefined, &undefined) && !cache.becomes_undefined(&undefined, &defined));
+        assert!(cache.becomes_undefined(&defined, &undefined) && !cache.becomes_undefined(&defined, &defined));
+    }
+
+    #[test]
+    fn a_trace_can_be_cancelled() {
+        let (module, cancel) = (shader("word = 1u;"), Cancel::new());
+        let cache = || TraceCache::new(DataOptions::default(), cancel.clone());
+        assert!(cache().trace(&module).is_some());
+        cancel.cancel();
+        assert!(cache().trace(&module).is_none());
+        let endless = shader("while (word != 0u) {}");
+        assert!(matches!(trace(&endless, &DataOptions::default(), &cancel), Err(EvaluationError::Cancelled(_))));
+    }
+}

@@ -273,3 +273,64 @@ fn exit_test(module: &Analysis, function: &Function, header: &Block) -> Option<I
     });
     test.or(first)
 }
+
+#[cfg(test)]
+mod tests {
+    use spirv::{Decoration, Op};
+
+    use super::{drops_non_uniform, is_added};
+    use crate::analysis::Analysis;
+    use crate::module::Module;
+    use crate::module::view::OpDecorate;
+    use crate::tests::compile;
+
+    fn analysed(source: &str) -> Analysis {
+        Analysis::new(Module::parse(&compile("comp", source)).unwrap())
+    }
+
+    fn without(old: &Analysis, decoration: Decoration) -> Module {
+        let mut new = old.module.clone();
+        new.instructions.retain(|each| !OpDecorate::of(each).is_some_and(|found| found.is(decoration)));
+        assert!(new.instructions.len() < old.module.instructions.len(), "{decoration:?}");
+        new
+    }
+
+    #[test]
+    fn non_uniform_stays_while_a_descriptor_is_picked_at_run_time() {
+        let old = analysed(
+            "#extension GL_EXT_nonuniform_qualifier : require
+            layout(binding = 0) buffer Cell { uint value; } cells[4];
+            void main() { cells[nonuniformEXT(gl_LocalInvocationIndex)].value = 1u; }",
+        );
+        assert!(drops_non_uniform(&old, &without(&old, Decoration::NonUniform)));
+        assert!(!drops_non_uniform(&old, &without(&old, Decoration::Offset)));
+    }
+
+    #[test]
+    fn aliased_stays() {
+        // GLSL cannot say `Aliased`, so it takes the place of another decoration.
+        let mut module = analysed("layout(binding = 0) buffer B { uint word; }; void main() { word = 1u; }").module;
+        let is_set = |found: OpDecorate| found.is(Decoration::DescriptorSet);
+        let decoration = module.instructions.iter_mut().find(|each| OpDecorate::of(each).is_some_and(is_set)).unwrap();
+        decoration.operands[1].word = Decoration::Aliased as u32;
+        decoration.operands.truncate(2);
+        let old = Analysis::new(module);
+        assert!(is_added(&old, &Analysis::new(without(&old, Decoration::Aliased))));
+        assert!(!is_added(&old, &Analysis::new(without(&old, Decoration::Binding))));
+    }
+
+    #[test]
+    fn no_store_moves_to_memory_that_is_not_writable() {
+        let stores_elsewhere = |qualifier| {
+            let old = analysed(&format!(
+                "layout(binding = 0) {qualifier} buffer From {{ uint given; }}; layout(binding = 1) buffer To {{ uint a, b; }};
+                void main() {{ a = given; b = 1u; }}"
+            ));
+            let mut new = old.module.clone();
+            let given = new.instructions.iter().find(|each| each.op == Op::Load).unwrap().operands[0].word;
+            new.instructions.iter_mut().rfind(|each| each.op == Op::Store).unwrap().operands[0].word = given;
+            is_added(&old, &Analysis::new(new))
+        };
+        assert!(stores_elsewhere("readonly") && !stores_elsewhere(""));
+    }
+}

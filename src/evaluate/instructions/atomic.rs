@@ -4,8 +4,9 @@ use spirv::{MemorySemantics, Op};
 
 use crate::evaluate::lower::access::check_access;
 use crate::evaluate::lower::arrangement::number_of;
-use crate::evaluate::lower::builder::{AccessKind, LowerError, Lowered, OrInvalid, require};
+use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, require};
 use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::lower::pointer::AccessKind;
 use crate::evaluate::machine::memory::Address;
 use crate::evaluate::machine::races::{Access, MemoryScope};
 use crate::evaluate::number::format::FloatFormat;

@@ -8,8 +8,9 @@ use spirv::{Decoration, Dim, ImageOperands, Op};
 
 use crate::analysis::declarations::{ImageType, Shape};
 use crate::data::ImageData;
-use crate::evaluate::lower::builder::{AccessKind, AccessRules, LowerError, Lowered, OrInvalid, Register, require};
+use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, Register, require};
 use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::lower::pointer::{AccessKind, AccessRules};
 use crate::evaluate::machine::memory::Address;
 use crate::evaluate::machine::processor::Processor;
 use crate::evaluate::number::value::{UndefinedKind, Value};

@@ -6,8 +6,9 @@ use spirv::{Op, StorageClass};
 
 use crate::analysis::declarations::Shape;
 use crate::evaluate::lower::arrangement::{Arrangement, is_modelled};
-use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, Pointer, require};
+use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, require};
 use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::lower::pointer::Pointer;
 use crate::evaluate::machine::diagnostics::Effect;
 use crate::evaluate::machine::memory::Address;
 use crate::evaluate::machine::processor::Processor;

@@ -9,7 +9,7 @@ use crate::analysis::declarations::ScalarType;
 use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, Register, require};
 use crate::evaluate::lower::operation::Operation;
 use crate::evaluate::machine::program::SubgroupAction;
-use crate::evaluate::machine::subgroups::Meeting;
+use crate::evaluate::machine::subgroups::{Meeting, below};
 use crate::evaluate::number::format::FloatFormat;
 use crate::evaluate::number::real::Real;
 use crate::evaluate::number::value::{
@@ -134,10 +134,6 @@ fn optional_scalar(it: &mut Operation, position: usize) -> Lowered<Option<usize>
 fn cluster_size(it: &Operation, position: usize) -> Lowered<Option<u32>> {
     let size = |id: &u32| it.builder.declarations.number(*id).filter(|size| size.is_power_of_two()).or_invalid();
     it.words.get(position).map(size).transpose()
-}
-
-fn below(lane: u32) -> u128 {
-    !u128::MAX.unbounded_shl(lane)
 }
 
 fn give_to_all(meeting: &mut Meeting, register: usize, value: Value) {

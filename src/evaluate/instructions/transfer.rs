@@ -7,8 +7,9 @@ use crate::analysis::declarations::{ScalarKind, ScalarType};
 use crate::data::Place;
 use crate::evaluate::lower::access::{check_access, check_memory_operands};
 use crate::evaluate::lower::arrangement::number_of;
-use crate::evaluate::lower::builder::{AccessKind, Lowered, OrInvalid, Pointer, Register, require};
+use crate::evaluate::lower::builder::{Lowered, OrInvalid, Register, require};
 use crate::evaluate::lower::operation::Operation;
+use crate::evaluate::lower::pointer::{AccessKind, Pointer};
 use crate::evaluate::machine::memory::Address;
 use crate::evaluate::machine::processor::Processor;
 use crate::evaluate::machine::program::Watch;
@@ -133,6 +134,8 @@ fn load(it: &mut Operation, pointer: &Pointer, result: &Register) -> Lowered {
                 target += 1;
             });
         });
+    } else if let Some(variable) = it.builder.own_variables.get(&register).cloned() {
+        it.builder.emit_copy(&variable, result)?;
     } else {
         it.emit(range.len(), move |processor| match own_place(processor, register, range.len(), at) {
             Ok(source) => processor.copy(source, range.start, range.len()),
@@ -171,6 +174,8 @@ pub fn store(it: &mut Operation, pointer: &Pointer, object: &Register) -> Lowere
                 source += 1;
             });
         });
+    } else if let Some(variable) = it.builder.own_variables.get(&register).cloned() {
+        it.builder.emit_copy(&Register { start: range.start, ty }, &variable)?;
     } else {
         it.emit(range.len(), move |processor| {
             if let Ok(target) = own_place(processor, register, range.len(), at) {

@@ -2,8 +2,8 @@
 
 use spirv::{Decoration, MemoryAccess, StorageClass};
 
-use super::builder::{AccessKind, Pointer};
 use super::operation::Operation;
+use super::pointer::{AccessKind, Pointer};
 use crate::evaluate::machine::memory::Address;
 use crate::evaluate::number::value::{UndefinedKind, Value};
 use crate::module::Id;

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, Op, StorageClass};
 
 use super::arrangement::{Arrangement, is_modelled, number_of};
-use crate::analysis::declarations::{Declarations, Decorations, ScalarType, Shape, TypeLayout};
+use super::pointer::{AccessRules, Pointer};
+use crate::analysis::declarations::{Declarations, ScalarType, Shape, TypeLayout};
 use crate::evaluate::machine::processor::Processor;
 use crate::evaluate::machine::program::{Action, Watch};
 use crate::evaluate::number::value::{InstructionNumber, Value};
@@ -71,67 +72,6 @@ impl Register {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum AccessKind {
-    Load,
-    Store,
-    /// An atomic operation that does both.
-    Update,
-}
-
-/// What a variable's decorations, and the way from it, say about an access.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct AccessRules {
-    pub is_read_only: bool,
-    pub is_write_only: bool,
-    pub is_coherent: bool,
-    /// An index that is no constant has picked a descriptor, or an element of the push constants.
-    pub must_be_uniform: bool,
-    /// The storage buffer or image that it starts from.
-    pub buffer_variable: Option<Id>,
-    /// Set if other variables name the same memory. All that are `Aliased` count as the variable 0.
-    pub alias: Option<Id>,
-}
-
-impl AccessRules {
-    pub fn forbids(self, kind: AccessKind) -> bool {
-        (self.is_read_only && kind != AccessKind::Load) || (self.is_write_only && kind != AccessKind::Store)
-    }
-
-    /// Adds what the decorations of a variable, a parameter or a member say.
-    pub fn add(&mut self, decorations: &Decorations, id: Id, member: Option<u32>) {
-        for decoration in decorations.all(id, member) {
-            self.is_read_only |= decoration == Decoration::NonWritable;
-            self.is_write_only |= decoration == Decoration::NonReadable;
-            self.is_coherent |= matches!(decoration, Decoration::Coherent | Decoration::Volatile);
-        }
-    }
-}
-
-/// A pointer, with what its type does not tell.
-#[derive(Clone, Debug)]
-pub struct Pointer {
-    pub register: usize,
-    pub class: StorageClass,
-    pub pointee: Arc<TypeLayout>,
-    pub arrangement: Arrangement,
-    /// Whether it points into a variable or a field with `RelaxedPrecision`.
-    pub is_relaxed: bool,
-    pub rules: AccessRules,
-}
-
-impl Pointer {
-    /// Whether it points to an image or a sampler, and not to data.
-    pub fn is_handle(&self) -> bool {
-        self.class == StorageClass::UniformConstant && !self.pointee.is_data
-    }
-
-    /// Whether it points into shared memory, and not into the registers.
-    pub fn is_shared(&self) -> bool {
-        self.arrangement != Arrangement::REGISTERS
-    }
-}
-
 pub struct Builder {
     pub declarations: Arc<Declarations>,
     /// The names of the extended instruction sets.
@@ -141,6 +81,8 @@ pub struct Builder {
     pub steps: u64,
     /// Pointers into other pointers, and variables with rules of their own.
     pub derived: FxHashMap<Id, Pointer>,
+    /// The registers of each variable of the invocation's own, by the register of the pointer to it.
+    pub own_variables: FxHashMap<usize, Register>,
     /// Of each image and sampler that was loaded.
     pub handle_rules: FxHashMap<Id, AccessRules>,
     /// The variables through which some load or store does not ask that other invocations see it.
@@ -188,6 +130,7 @@ impl Builder {
             actions: Vec::new(),
             steps: 0,
             derived: FxHashMap::default(),
+            own_variables: FxHashMap::default(),
             handle_rules: FxHashMap::default(),
             incoherent_variables: FxHashSet::default(),
             is_declaring: true,

@@ -332,14 +332,7 @@ impl<'a> Flow<'a> {
         self.watched.push(subject);
         self.builder.emit(0, move |processor| {
             let values = &processor.registers[registers.clone()];
-            let bits = values.iter().map(|value| value.bits);
-            let observed = &mut processor.observed[index];
-            match observed {
-                _ if values.iter().any(|value| !value.is_exact()) => *observed = Observed::Various,
-                Observed::Never => *observed = Observed::Always(bits.collect()),
-                Observed::Always(before) if bits.eq(before.iter().copied()) => {}
-                _ => *observed = Observed::Various,
-            }
+            processor.observed[index].add(values);
         });
     }
 }

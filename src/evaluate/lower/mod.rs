@@ -5,6 +5,7 @@ pub mod arrangement;
 pub mod builder;
 mod flow;
 pub mod operation;
+pub mod pointer;
 mod variables;
 
 use smallvec::SmallVec;

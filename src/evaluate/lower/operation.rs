@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use spirv::Decoration;
 
 use super::arrangement::{Arrangement, number_of};
-use super::builder::{Builder, Lowered, OrInvalid, Pointer, Register, require};
+use super::builder::{Builder, Lowered, OrInvalid, Register, require};
+use super::pointer::Pointer;
 use crate::analysis::declarations::{ScalarKind, ScalarType};
 use crate::evaluate::machine::processor::Processor;
 use crate::evaluate::number::format::FloatFormat;

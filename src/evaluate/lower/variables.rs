@@ -7,11 +7,13 @@ use rustc_hash::FxHashMap;
 use spirv::{Decoration, ExecutionModel, StorageClass};
 
 use super::arrangement::{Arrangement, is_modelled, number_of};
-use super::builder::{AccessRules, Builder, LowerError, Lowered, OrInvalid, Pointer, Register, SCALAR_ROOM};
+use super::builder::{Builder, LowerError, Lowered, OrInvalid, Register, SCALAR_ROOM};
+use super::pointer::{AccessRules, Pointer};
 use crate::analysis::interface::{Descriptor, Interface, Resource, Shape, Slot, SlotPlace, Uniform};
 use crate::data::{Binding, Block, BufferData, ImageData, RunData};
-use crate::evaluate::machine::memory::{Address, PLACE_LIMIT, Region, RegionKind};
+use crate::evaluate::machine::memory::{Address, PLACE_LIMIT};
 use crate::evaluate::machine::program::OwnVariable;
+use crate::evaluate::machine::region::{Region, RegionKind};
 use crate::evaluate::number::value::{Doubt, InstructionNumber, Value};
 use crate::module::{Id, Instruction};
 
@@ -278,6 +280,7 @@ pub fn declare_own(
     let pointer = builder.pointer(variable.id.or_invalid()?, at)?;
     let storage = builder.allocate(pointer.pointee, at)?;
     builder.processor.registers[pointer.register] = Value::known(storage.start as u64);
+    builder.own_variables.insert(pointer.register, storage.clone());
     match variable.used_ids().next() {
         _ if pointer.class == StorageClass::Input => builder.processor.registers[storage.range()].fill(first),
         Some(initializer) => {

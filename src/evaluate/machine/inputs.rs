@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, ExecutionModel};
 
-use super::subgroups::{Seat, Seating};
+use super::subgroups::{Seat, Seating, below};
 use crate::analysis::interface::{ScalarKind, Slot, SlotPlace};
 use crate::data::RunData;
 use crate::evaluate::number::format::FloatFormat;
@@ -70,7 +70,6 @@ impl<'a> Grid<'a> {
     /// A mask of lanes is given from its bit `first_bit` on.
     fn of_subgroup(self, built_in: BuiltIn, first_bit: u32, seat: Seat) -> Option<u64> {
         let seating = self.seating?;
-        let below = |lane: u32| !u128::MAX.unbounded_shl(lane);
         let mask = match built_in {
             BuiltIn::SubgroupSize => return Some(seating.size.into()),
             BuiltIn::NumSubgroups => return Some(seating.subgroups.into()),

@@ -8,4 +8,5 @@ pub mod memory;
 pub mod processor;
 pub mod program;
 pub mod races;
+pub mod region;
 pub mod subgroups;

@@ -5,8 +5,9 @@ use spirv::MemorySemantics;
 
 use super::convergence::Convergence;
 use super::diagnostics::{Diagnostics, Effect};
-use super::memory::{Address, RegionKind, SharedMemory};
+use super::memory::{Address, SharedMemory};
 use super::races::Access;
+use super::region::RegionKind;
 use crate::analysis::declarations::ScalarType;
 use crate::data::Place;
 use crate::evaluate::number::value::{Doubt, InstructionNumber, Origin, UndefinedKind, Value};
@@ -18,6 +19,21 @@ pub enum Observed {
     Never,
     Always(Vec<u64>),
     Various,
+}
+
+impl Observed {
+    #[inline]
+    pub fn add(&mut self, values: &[Value]) {
+        match self {
+            Self::Various => {}
+            Self::Always(before)
+                if values.iter().zip(&*before).all(|(now, bits)| now.bits == *bits && now.is_exact()) => {}
+            Self::Never if values.iter().all(|value| value.is_exact()) => {
+                *self = Self::Always(values.iter().map(|value| value.bits).collect());
+            }
+            _ => *self = Self::Various,
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -75,7 +75,7 @@ pub struct Program {
     pub stage_variables: BTreeMap<Id, OwnVariable>,
     /// The regions of each storage buffer and storage image.
     pub writable: BTreeMap<Binding, Range<usize>>,
-    /// The block or value that each of the processor's observed is of.
+    /// The block or value behind each entry of `Processor::observed`.
     pub watched: Vec<Watched>,
 }
 

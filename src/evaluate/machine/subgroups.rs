@@ -10,6 +10,11 @@ pub const WORKGROUP_LIMIT: u32 = 4096;
 /// The most lanes that Vulkan allows.
 const LANE_LIMIT: u32 = 128;
 
+/// The mask of the lanes below this one.
+pub fn below(lane: u32) -> u128 {
+    !u128::MAX.unbounded_shl(lane)
+}
+
 /// How a workgroup is divided.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Division {

@@ -5,8 +5,9 @@ use std::fmt;
 
 use spirv::{BuiltIn, ExecutionModel};
 
-use super::bytes::{OutputBytes, OutputScalar, Stored};
+use super::bytes::{OutputBytes, Stored};
 use super::mismatch::{Mismatch, OutputName};
+use super::scalar::OutputScalar;
 use crate::data::{Binding, Expected, Outputs};
 use crate::evaluate::number::value::{Doubt, InstructionNumber, Value};
 

@@ -5,3 +5,4 @@ pub mod collect;
 pub mod evaluation;
 pub mod mismatch;
 pub mod moved;
+pub mod scalar;

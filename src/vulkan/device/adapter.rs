@@ -92,7 +92,8 @@ impl Adapter {
                 adapters.iter().position(fits).ok_or_else(|| {
                     let names: Vec<&str> = adapters.iter().map(|adapter| adapter.name.as_str()).collect();
                     RunError::Setup(format!(
-                        "no device has {part:?} in its name; give --device a part of one of {names:?}"
+                        "no device has {part:?} in its name; give --device a part of one of these: {}",
+                        names.join("; ")
                     ))
                 })?
             }

@@ -20,6 +20,7 @@ fn assert_only_the_division_is_left(rig: &Rig, name: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_crash_reduces_to_a_bundle_that_names_the_device() {
     let rig = rig();
     assert_eq!(rig.on_faulty_driver("crash", "--run a.comp.spv --vulkan").code, None);
@@ -31,6 +32,7 @@ fn a_crash_reduces_to_a_bundle_that_names_the_device() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_vulkan_error_reduces_but_is_no_crash() {
     let rig = rig();
     let error = "vkCreateShaderModule returned VK_ERROR_UNKNOWN";
@@ -42,6 +44,7 @@ fn a_vulkan_error_reduces_but_is_no_crash() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_hang_is_kept() {
     let rig = rig();
     rig.on_faulty_driver("hang", "a.comp.spv -o out.spv -j1 --vulkan --hang 2 --step-limit 2").exits(0);
@@ -56,6 +59,7 @@ fn a_sound_driver_leaves_nothing_to_reduce() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn work_that_a_reset_has_dropped_is_no_wrong_result() {
     let rig = rig();
     rig.on_faulty_driver("reset", "a.comp.spv -o out.spv --vulkan --wrong-result --seed 1")
@@ -66,6 +70,7 @@ fn work_that_a_reset_has_dropped_is_no_wrong_result() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn a_value_that_was_set_holds_once_the_names_are_gone() {
     let rig = Rig::new();
     rig.compile(
@@ -81,6 +86,7 @@ fn a_value_that_was_set_holds_once_the_names_are_gone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
 fn each_entry_point_is_tried_until_one_fails() {
     let function = |name: &str, operation: &str| {
         format!(
@@ -116,4 +122,36 @@ fn each_entry_point_is_tried_until_one_fails() {
     rig.on_faulty_driver("miscompile", &format!("{line} --entry main:vert")).exits(1);
     rig.on_faulty_driver("miscompile", line).exits(0).says("(Fragment)");
     assert!(rig.on_faulty_driver("miscompile", "--run out.spv --vulkan").stdout.contains(&9f32.to_bits().to_string()));
+}
+
+const RACES: &str =
+    "layout(local_size_x = 4) in; layout(binding = 0) buffer B { float a, b; }; void main() { b = a / 4.0; }";
+
+#[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
+fn an_undefined_result_that_fails_only_when_it_is_run_is_no_evidence() {
+    let rig = Rig::new();
+    let line = "a.comp.spv -o out.spv --vulkan --step-limit 0";
+    rig.compile("a.comp", RACES).on_faulty_driver("reset", line).exits(1).says("no evidence").says("data race");
+    assert!(rig.path("out.spv").exists());
+    // The driver has to build any valid module.
+    rig.on_faulty_driver("crash", line).exits(0);
+    let unset = "layout(binding = 0) buffer B { float b; }; void main() { float a; b = a / 4.0; }";
+    rig.compile("a.comp", unset).on_faulty_driver("reset", line).exits(0).says("stores an undefined value");
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
+fn an_undefined_input_gives_a_defined_result_if_the_failure_allows_it() {
+    let rig = Rig::new();
+    rig.compile("a.comp", RACES).on_faulty_driver("reset", "a.comp.spv -o out.spv -j1 --vulkan").exits(0);
+    rig.shrink("--run out.spv --seed 0").exits(0);
+}
+
+#[test]
+fn the_instance_that_is_set_is_drawn() {
+    let rig = Rig::new();
+    rig.compile("a.vert", "layout(location = 0) out int number; void main() { number = gl_InstanceIndex; }");
+    assert_eq!(rig.run("a.vert.spv --set @instance=5")["outputs"]["0"][0], 5);
+    assert!(rig.shrink("--run a.vert.spv --set @instance=5").exits(0).stdout.contains(r#""0":[5]"#));
 }

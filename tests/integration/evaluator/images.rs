@@ -14,7 +14,7 @@ fn a_storage_image_holds_what_its_format_can() {
 }
 
 #[test]
-fn a_texel_outside_the_image_is_undefined() {
+fn only_a_texel_that_no_image_has_is_undefined() {
     let with = |statement| {
         compute(
             1,
@@ -31,8 +31,11 @@ fn a_texel_outside_the_image_is_undefined() {
     ];
     for rig in statements.map(with) {
         run_on(&rig, &[0, 0]).exits(0);
-        run_on(&rig, &[1000, 0]).exits(4).says("out of bounds");
+        run_on(&rig, &[u32::MAX, 0]).exits(4).says("out of bounds");
+        run_on(&rig, &[12, 0]).says("@image-size").never_says("undefined");
     }
+    assert_eq!(buffer_after(&with(statements[0]), &[1000, 0]), json!([1000, null]));
+    run_on(&with("v[1] = imageLoad(words, imageSize(words)).x;"), &[0, 0]).exits(4).says("out of bounds");
 }
 
 #[test]
@@ -82,12 +85,15 @@ fn a_plain_lookup_through_a_comparing_sampler_is_unknown() {
 }
 
 #[test]
-fn a_sampler_compares_if_the_image_at_its_binding_is_compared() {
+fn a_sampler_does_not_compare_for_the_image_at_its_binding() {
     let source = "layout(binding = 1) uniform texture2D depths; layout(binding = 1) uniform sampler plain;
         layout(binding = 2) uniform samplerShadow shadow;
         void main() { v[0] = uint(textureLod(sampler2DShadow(depths, shadow), vec3(0.5, 0.5, -1.0), 0.0));
-            v[1] = uint(textureLod(sampler2D(depths, plain), vec2(0.5), 0.0).x); }";
-    assert_eq!(buffer_after(&compute(1, source), &[0, 0]), json!([1, null]));
+            v[1] = uint(textureLod(sampler2D(depths, plain), vec2(0.5), 0.0).x) + 2u; }";
+    let rig = compute(1, source);
+    let words = printed(rig.shrink("--run in.comp.spv"))["buffers"]["0.0"].take();
+    assert!(words[0] == 1 && words[1].is_number(), "{words}");
+    assert_eq!(rig.run("in.comp.spv")["buffers"]["0.0"], words);
 }
 
 const WORDS: &str = "#extension GL_EXT_buffer_reference : require
@@ -107,5 +113,5 @@ fn an_address_leads_to_its_buffer_but_its_bits_are_unknown() {
 #[test]
 fn an_address_that_is_made_up_is_not_blamed_on_the_shader() {
     let rig = compute(1, &format!("{WORDS}\nvoid main() {{ v[1] = Pair(uint64_t(v[0])).first; }}"));
-    run_on(&rig, &[4096, 0]).exits(5).says("OpConvertUToPtr");
+    run_on(&rig, &[4096, 0]).exits(5).says("OpConvertUToPtr").says("=address");
 }

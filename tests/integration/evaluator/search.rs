@@ -20,7 +20,7 @@ fn constants_of_the_module_get_past_its_guards_and_hold_without_names() {
     let (rig, outcome) = miscompiled(4, GUARDED, "--step-limit 5 --report bug");
     outcome.exits(0).says("job.elements=256").says("job.mode=1000").never_says("job.unused");
     assert!(!rig.disassembly("out.spv").contains("elements"));
-    Outcome::of(&mut rig.command("bug/repro.sh")).exits(0);
+    Outcome::of(&mut rig.command("bug/repro.sh")).exits(0).never_says("step limit");
 }
 
 #[test]
@@ -63,4 +63,34 @@ fn an_integer_that_becomes_a_pointer_gets_a_buffer() {
         layout(push_constant) uniform Job { uvec2 source, target; };
         void main() { Cell(target).value = Cell(source).value + 1.0; }";
     miscompiled(1, source, "--step-limit 0").1.exits(0).says("push@0=address").says("push@8=address");
+}
+
+#[test]
+fn a_pointer_behind_a_pointer_gets_a_buffer() {
+    let source = "#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+        layout(buffer_reference, std430) buffer Cell { float value; };
+        layout(buffer_reference, std430) buffer Table { Cell first; };
+        layout(push_constant) uniform Job { uvec2 table; };
+        void main() { Table(table).first.value = f[0] + 1.0; }";
+    miscompiled(1, source, "--step-limit 0").1.exits(0).says("address.0@0=address");
+}
+
+#[test]
+fn undefined_outputs_are_left_out_only_as_a_last_resort() {
+    let always = "void main() { float unset; f[1] = unset; f[0] += 1.0; }";
+    miscompiled(1, always, "--step-limit 0").1.exits(0).says("@undefined-outputs=ignore").says("word 0 of buffer 0.1");
+    miscompiled(1, always, "--step-limit 0 --no-undefined").1.exits(1).says("it is undefined");
+    let on_zeros = "void main() { f[1] = log(f[1]); f[0] += 1.0; }";
+    miscompiled(1, on_zeros, "--step-limit 0").1.exits(0).never_says("@undefined-outputs");
+    // The wrong sum is itself undefined here, and a race spoils all outputs.
+    miscompiled(1, "void main() { float unset; f[0] += unset; v[0] = 1u; }", "--step-limit 0").1.exits(1);
+    miscompiled(2, always, "--step-limit 0").1.exits(1).says("it is undefined");
+}
+
+#[test]
+fn another_instance_is_tried() {
+    let (rig, _) = miscompiled(1, "void main() {}", "--seed 0");
+    rig.compile("in.vert", "void main() { gl_Position = vec4(0.0 + float(gl_InstanceIndex)); }");
+    rig.shrink("in.vert.spv -o out.spv --wrong-result --step-limit 0 -- ./tool {} {out}").exits(0).says("@instance=1");
 }

@@ -98,3 +98,11 @@ fn a_colour_is_known_if_the_sample_mask_keeps_it() {
         assert_eq!(printed(rig.shrink("--run in.frag.spv"))["outputs"]["0"], colour);
     }
 }
+
+#[test]
+fn the_one_sample_of_the_pixel_is_covered() {
+    let rig = Rig::new();
+    rig.compile("in.frag", "layout(location = 0) out int mask; void main() { mask = gl_SampleMaskIn[0]; }");
+    assert_eq!(printed(rig.shrink("--run in.frag.spv"))["outputs"]["0"], json!([1]));
+    assert_eq!(rig.run("in.frag.spv")["outputs"]["0"], json!([1]));
+}

@@ -1,18 +1,22 @@
 //! `--wrong-result`: the module is defined, and a driver or `{out}` gives what the specification does not allow.
 
+mod repro;
+
 use std::path::Path;
 
 use anyhow::Result;
 use spirv::ExecutionModel;
 
 use crate::data::DataOptions;
-use crate::evaluate::{EvaluationError, Fault, Gap, Judgement, Mismatch, OutputName, Reference, Verdict};
+use crate::evaluate::{EvaluationError, Fault, Gap, Judgement, Reference, Verdict};
 use crate::failure::not_judged::NotJudged;
 use crate::failure::shell;
 use crate::failure::symptom::{Audience, Check, Comparison, Evidence, Exhibit, Learned, NoMatch, Symptom, Validation};
 use crate::process::own_program;
 use crate::subject::{Product, printout};
 use crate::tools::validator::{Answer, Validator};
+
+const IN_OUTPUT: &str = "In the module that the command writes";
 
 #[derive(Debug)]
 pub struct WrongResultCheck;
@@ -124,33 +128,6 @@ impl WrongResult {
     fn find(&self, evidence: Evidence) -> Result<Result<Finding, NoMatch>> {
         Finding::of(evidence, Some(self.first.steps))
     }
-
-    /// Reduces once more, but with no step, and with a tool that hands over `{out}`. That succeeds if `{out}` is wrong.
-    fn tool_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
-        let DataOptions { seed, buffers, push_constants, specializations, groups: [x, y, z], entry, .. } = &self.data;
-        let mut tests = vec![br#"mkdir -p "$tmp/run/data" && cp -- "$out" "$tmp/run/data/out""#.to_vec()];
-        let mut options = vec![format!("--seed={seed}"), format!("--groups={x},{y},{z}")];
-        options.extend(entry.iter().map(|name| format!("--entry={name}")));
-        options.extend(specializations.iter().map(|(id, value)| format!("--spec={id}={value}")));
-        options.extend(self.data.settings().iter().map(|setting| format!("--set={setting}")));
-        let mut add_file = |name: &str, bytes: &[u8]| {
-            let escaped: String = bytes.iter().map(|byte| format!(r"\{byte:o}")).collect();
-            tests.push(format!(r#"printf '{escaped}' >"$tmp/run/data/{name}""#).into_bytes());
-        };
-        for (binding, bytes) in buffers {
-            add_file(&binding.to_string(), bytes);
-            options.push(format!("--buffer={binding}={binding}"));
-        }
-        if let Some(bytes) = push_constants {
-            add_file("push", bytes);
-            options.push("--push-constants=push".to_owned());
-        }
-        let program = shell::word(audience.program(self.evaluator).as_encoded_bytes());
-        let options = bstr::join(" ", options.iter().map(shell::word));
-        let rest = br#" --allow-unused-data --wrong-result --step-limit=0 "$spv" -o same.spv -- sh -c 'cp out "$1"' {} {out})"#;
-        tests.push([br#"(cd "$tmp/run/data" && exec "#, &program[..], b" ", &options, rest].concat());
-        tests
-    }
 }
 
 fn accepts_output(validator: &Validator, Evidence { run, cancel, .. }: Evidence) -> Result<bool> {
@@ -158,33 +135,6 @@ fn accepts_output(validator: &Validator, Evidence { run, cancel, .. }: Evidence)
     let mut validator = validator.clone();
     validator.environment = None;
     Ok(validator.ask(run.written.as_deref().unwrap_or_default(), cancel)? == Answer::Valid)
-}
-
-/// Picks the value out of the JSON in the log, and succeeds if it is not among those allowed.
-fn driver_tests(mismatch: &Mismatch) -> Vec<Vec<u8>> {
-    let key = match mismatch.output {
-        OutputName::Buffer(binding) | OutputName::Image(binding) => binding.to_string().replace('.', "[.]"),
-        OutputName::Location(location) => location.to_string(),
-        OutputName::BuiltIn(_) => return vec![b"false".to_vec()],
-    };
-    let word =
-        |index: usize| format!(r#"$(sed -n 's/^.*"{key}":\[\([^]]*\)\].*$/\1/p' "$log" | cut -d , -f {})"#, index + 1);
-    let (first, bits) = (mismatch.offset / 4, 8 * mismatch.size);
-    let mut tests = vec![format!(r#"v={} && [ -n "$v" ]"#, word(first))];
-    match bits {
-        64 => tests.push(format!("v=$((v | {} << 32))", word(first + 1))),
-        32 => {}
-        _ => tests.push(format!("v=$((v >> {} & {}))", mismatch.offset % 4 * 8, (1u32 << bits) - 1)),
-    }
-    let (low, high) = (mismatch.allowed.start(), mismatch.allowed.end());
-    if mismatch.is_float {
-        // With its sign in front, the bits of a float are in the order of the floats.
-        tests.push(format!("v=$(((1 - 2 * (v >> {} & 1)) * (v & {})))", bits - 1, (1u64 << (bits - 1)) - 1));
-        tests.push(format!(r#"{{ [ "$v" -lt {low} ] || [ "$v" -gt {high} ]; }}"#));
-    } else {
-        tests.push(format!(r#"[ "$v" -ne {low} ]"#));
-    }
-    tests.into_iter().map(String::into_bytes).collect()
 }
 
 impl Symptom for WrongResult {
@@ -233,8 +183,8 @@ impl Symptom for WrongResult {
     /// A driver's are right only for the module that this was learnt from.
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
         let tests = match &self.first.fault {
-            Fault::Value(mismatch) if self.is_on_driver => driver_tests(mismatch),
-            _ => self.tool_tests(audience),
+            Fault::Value(mismatch) if self.is_on_driver => repro::driver_tests(mismatch),
+            _ => repro::tool_tests(&self.data, self.evaluator, audience),
         };
         [vec![shell::exits_with(0)], tests].concat()
     }
@@ -249,7 +199,7 @@ impl Symptom for WrongResult {
 
     fn exhibits(&self, evidence: Evidence, _: &dyn Audience) -> Result<Vec<Exhibit>> {
         let Ok(Finding { fault, .. }) = self.find(evidence)? else { return Ok(Vec::new()) };
-        let place = if self.is_on_driver { "On the driver" } else { "In the module that the command writes" };
+        let place = if self.is_on_driver { "On the driver" } else { IN_OUTPUT };
         Ok(vec![Exhibit { caption: format!("{place}, with {}:", describe_data(&self.data)), text: fault.to_string() }])
     }
 }
