@@ -106,7 +106,6 @@ impl UndefinedBehaviour {
         };
         let user = name_instruction(module, effect_at);
         let mut description = match effect {
-            _ if origin.kind == UndefinedKind::OutsideOurImage => what,
             Effect::Immediate | Effect::UnusedPointer => what,
             Effect::Output => format!("{what} reaches an output, at {user}"),
             Effect::Branch => format!("{what} reaches a branch, at {user}"),

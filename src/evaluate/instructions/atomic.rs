@@ -1,7 +1,8 @@
 //! Atomic operations and memory barriers.
 
-use spirv::{MemorySemantics, Op};
+use spirv::{MemorySemantics, Op, StorageClass};
 
+use super::texel::NO_TEXEL;
 use crate::evaluate::lower::access::check_access;
 use crate::evaluate::lower::arrangement::number_of;
 use crate::evaluate::lower::builder::{LowerError, Lowered, OrInvalid, require};
@@ -118,12 +119,17 @@ fn atomic(it: &mut Operation, update: Update) -> Lowered {
         _ => AccessKind::Update,
     };
     check_access(it, pointer_id, &pointer, kind);
+    let is_on_texel = pointer.class == StorageClass::Image;
     let (pointer, size, at) = (pointer.register, number.bytes(), it.at);
     let access = if matches!(update, Update::Nothing) { Access::AtomicRead } else { Access::AtomicWrite };
     let family = if let Update::Integer { family, .. } = update { Some(family) } else { None };
 
     it.emit(16, move |processor| {
         let found = processor.follow(pointer, at).map(Address::from_bits).and_then(|address| {
+            if is_on_texel && processor.registers[pointer] == NO_TEXEL {
+                processor.diagnostics.unmodelled(at);
+                return Ok(Value::guess(0));
+            }
             let old = processor.memory.read(address, size).ok_or_else(|| processor.out_of_bounds(at))?;
             if processor.memory.exceeds_scope(address, access, scope) {
                 // Whether the two are in one subgroup is not kept.

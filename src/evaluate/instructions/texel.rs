@@ -24,6 +24,9 @@ use crate::module::Id;
 /// No device has an image with a longer side.
 const LONGEST_SIDE: i64 = 1 << 16;
 
+/// The pointer to a texel that is outside its image, or whose image is not modelled.
+pub const NO_TEXEL: Value = Value { bits: 0, doubt: Doubt::Unknown };
+
 pub fn lower(op: Op, it: &mut Operation) -> Option<Lowered> {
     Some(match op {
         Op::ImageFetch | Op::ImageRead => read(it),
@@ -240,22 +243,13 @@ fn texel_pointer(it: &mut Operation) -> Lowered {
     let Shape::Image(shape) = image.pointee.shape else { return Err(LowerError::Invalid) };
     let further = FurtherOperands { sample: Some(it.value(sample)?.single()?), ..FurtherOperands::default() };
     let operands = TexelOperands::new(it, image.register, shape, coordinate, further)?;
-    let (result, at) = (it.pointer(id)?, it.at);
+    let result = it.pointer(id)?;
     it.builder.derived.insert(id, Pointer { rules: image.rules, ..result.clone() });
     it.emit(8, move |processor| {
-        let outside_before = processor.diagnostics.violation_count;
         processor.registers[result.register] = match operands.locate(processor) {
             Ok(Texel { address: Some(address), doubt, .. }) => Value { bits: address.to_bits(), doubt },
             Err(undefined) if undefined.doubt.is_undefined() => undefined,
-            _ => match processor.diagnostics.outside_image {
-                Some(outside) if processor.diagnostics.violation_count > outside_before => {
-                    Value::undefined(Origin { at, ..outside.origin })
-                }
-                _ => {
-                    processor.diagnostics.unmodelled(at);
-                    Value::guess(0)
-                }
-            },
+            _ => NO_TEXEL,
         };
     });
     Ok(())

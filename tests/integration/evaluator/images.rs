@@ -32,7 +32,7 @@ fn only_a_texel_that_no_image_has_is_undefined() {
     for rig in statements.map(with) {
         run_on(&rig, &[0, 0]).exits(0);
         run_on(&rig, &[u32::MAX, 0]).exits(4).says("out of bounds");
-        run_on(&rig, &[12, 0]).says("@image-size").never_says("undefined");
+        run_on(&rig, &[12, 0]).exits(0).says("@image-size").never_says("undefined");
     }
     assert_eq!(buffer_after(&with(statements[0]), &[1000, 0]), json!([1000, null]));
     run_on(&with("v[1] = imageLoad(words, imageSize(words)).x;"), &[0, 0]).exits(4).says("out of bounds");
