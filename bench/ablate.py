@@ -27,7 +27,7 @@ MECHANISMS = {
     "learning by like sites": f"class_weight={NEVER}",
     "better chances in long lists": f"long_list={NEVER}",
     "the presumed yes": "presumed_chance=2",
-    "rarity as a clue": "rarity=0",
+    "the first of a kind as a clue": "new_operation=0;new_pattern=0;support_share=1",
     "links as a clue": "linked_finds=0",
     "nearness as a clue": "near_finds=0",
     "putting needed kinds first": "suspect_kind=2",

@@ -11,7 +11,7 @@ pub enum Error {
     #[error("the input is not interesting; check the oracle on the unchanged module")]
     NotInteresting,
     /// A pass to skip has no such name.
-    #[error("there is no pass named {0:?}; see the list of passes")]
+    #[error("there is no pass named {0:?}; `spirv-shrink --list-passes` gives the names")]
     UnknownPass(String),
     /// The function to reduce is not in the module.
     #[error("the module has no function with id {0}; `spirv-dis --raw-id` shows the id of each OpFunction")]

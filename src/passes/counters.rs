@@ -35,6 +35,14 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
     edits
 }
 
+/// If the instruction is the step of a counted loop: the loop's merge instruction, its counter and its test.
+pub fn loop_counted_by(module: &Analysis, step: InstructionIndex) -> Option<[InstructionIndex; 3]> {
+    let next = module[step].id.filter(|_| matches!(module[step].op, Op::IAdd | Op::ISub))?;
+    let (phi, _) = module.users(next).find(|(_, user)| user.op == Op::Phi)?;
+    let counter = LoopCounter::of(module, phi).filter(|counter| counter.advance == step)?;
+    Some([module.block_at(phi)?.block.merge_instruction?, phi, counter.comparison])
+}
+
 impl LoopCounter {
     fn of(module: &Analysis, phi: InstructionIndex) -> Option<Self> {
         let value = module[phi].id?;

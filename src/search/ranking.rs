@@ -18,6 +18,8 @@ pub struct UnitTraits {
     pub operation: u32,
     /// The same for those that also have like operands.
     pub pattern: u32,
+    /// It only serves later units, as a variable does.
+    pub is_support: bool,
 }
 
 /// Of some units whose fate is known, how many were needed.
@@ -47,15 +49,19 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    /// With nothing known, the order stays, and a unit is the more suspect the fewer of its operation there are.
-    pub fn by_rarity(units: Vec<UnitTraits>) -> Vec<Ranked<UnitTraits>> {
-        let mut counts: FxHashMap<u32, f64> = FxHashMap::default();
-        for unit in &units {
-            *counts.entry(unit.operation).or_default() += 1.0;
-        }
-        let weight = |unit: &UnitTraits| counts[&unit.operation].powf(-TUNING.rarity);
-        let total: f64 = units.iter().map(weight).sum();
-        units.into_iter().map(|unit| Ranked { unit, chance: weight(&unit) / total }).collect()
+    /// With nothing known, the order stays. A failure mostly strikes at the first unit of some kind, so a unit is the
+    /// less suspect the more of its kind come before it.
+    pub fn by_novelty(units: Vec<UnitTraits>) -> Vec<Ranked<UnitTraits>> {
+        let mut seen: FxHashMap<u32, f64> = FxHashMap::default();
+        let mut place_among = |kind: u32| *seen.entry(kind).and_modify(|count| *count += 1.0).or_insert(1.0);
+        let weight = |unit: &UnitTraits| {
+            let novelty = place_among(unit.operation).powf(-TUNING.new_operation)
+                * place_among(unit.pattern).powf(-TUNING.new_pattern);
+            if unit.is_support { novelty * TUNING.support_share } else { novelty }
+        };
+        let weights: Vec<f64> = units.iter().map(weight).collect();
+        let total: f64 = weights.iter().sum();
+        units.into_iter().zip(weights).map(|(unit, weight)| Ranked { unit, chance: weight / total }).collect()
     }
 
     /// Orders the units so that a short prefix is likely to hold all that are needed.
@@ -120,5 +126,26 @@ impl Ranking {
     /// Falls with the distance from the latest find, so that each doubling of it is as likely as the last.
     fn nearness(&self, unit: &UnitTraits) -> f64 {
         self.latest.map_or(1.0, |latest| 1.0 / f64::from(latest.abs_diff(unit.position) + 2))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_unit_of_a_kind_is_the_most_suspect() {
+        let unit = |(position, (operation, pattern, is_support))| UnitTraits {
+            position,
+            link: 0.0,
+            operation,
+            pattern,
+            is_support,
+        };
+        let kinds = [(1, 10, false), (1, 11, false), (1, 11, false), (2, 20, false), (3, 30, true)];
+        let ranked = Ranking::by_novelty((0..).zip(kinds).map(unit).collect());
+        let chances: Vec<f64> = ranked.iter().map(|each| each.chance).collect();
+        assert!(chances[0] > chances[1] && chances[1] > chances[2], "{chances:?}");
+        assert!(chances[3] == chances[0] && chances[4] < chances[3], "{chances:?}");
     }
 }

@@ -1,4 +1,4 @@
-//! The numbers that steer the search. None of them can make a result wrong, only larger or dearer.
+//! The numbers that steer the search. None of them can make a result wrong, only larger or slower to get.
 
 use std::sync::LazyLock;
 
@@ -100,9 +100,12 @@ tuning! {
     /// The chance that it survives without any of a cut's buffers.
     survives_without_buffers: f64 = 0.7,
 
-    /// Before the first find, a unit's chance falls with this power of the number of its like. At 1 every operation
-    /// is as likely as any other, and at 0 every unit.
-    rarity: f64 = 1.0,
+    /// Before the first find, a unit's chance falls with this power of its place among the units of its operation.
+    new_operation: f64 = 0.5,
+    /// It also falls with this power of its place among those that have like operands too.
+    new_pattern: f64 = 0.35,
+    /// What is left of that chance for a unit that only serves later ones.
+    support_share: f64 = 0.3,
     /// The most finds that are expected of all links together, since few of them lead anywhere.
     linked_finds: f64 = 0.7,
     /// The finds that are expected shortly before the latest one, where code that belongs with it usually is.
@@ -159,7 +162,7 @@ tuning! {
 
     /// Most candidates have even chances, so this many noes in a row are worth a run to see whether ids matter.
     suspicious_noes: u32 = 11,
-    /// A module of this size has too little left to lose for that.
+    /// A module of this size has little left to lose.
     small_bytes: usize = 1000,
     /// The chance that a failure survives any shuffle of its ids.
     survives_other_ids: f64 = 0.9,

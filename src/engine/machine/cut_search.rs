@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use super::probe::{Admitted, Probe};
 use super::state::{Authorship, SearchState, guarded};
+use crate::analysis::Analysis;
 use crate::edit::{Draft, Tidying};
 use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
 use crate::engine::step_gates::{StepGates, Stepped};
 use crate::error::Error;
 use crate::passes::Stage;
-use crate::passes::cut::{CutStyle, Unit, Units, ids_named_in, link_scores, operation_of, pattern_of, place_of};
+use crate::passes::cut::{
+    CutStyle, Unit, Units, companions, ids_named_in, is_support, link_scores, operation_of, pattern_of, place_of,
+};
 use crate::search::{BinaryReduction, Bisection, Ranking, TUNING, UnitTraits};
 
 #[derive(Clone)]
@@ -52,7 +55,7 @@ struct Cut {
 }
 
 impl CutSearch {
-    /// A search on the base, in the liveliest style that the rules allow, unless single edits are as quick.
+    /// A search on the base, with buffers if the rules allow them. There is none if single edits are as quick.
     pub fn start(state: &mut SearchState) -> Option<Self> {
         Self::start_in(if state.rules.allow_new_resources() { CutStyle::Alive } else { CutStyle::Plain }, state)
     }
@@ -77,15 +80,20 @@ impl CutSearch {
         }
         let named = ids_named_in(module, &state.learned.failure_output);
         let links = link_scores(module, &named);
-        let traits_of = |(unit, position): (&Unit, u32)| UnitTraits {
-            position,
-            link: links.get(unit).map_or(0.0, |score| *score as f32),
-            operation: operation_of(&module[place_of(*unit)]) as u32,
-            pattern: pattern_of(module, &module[place_of(*unit)]) as u32,
+        let traits_of = |(&unit, position): (&Unit, u32)| {
+            // The step of a loop is of another kind than a plain sum.
+            let kind_bit = u32::from(companions(module, unit).next().is_some());
+            UnitTraits {
+                position,
+                link: links.get(&unit).map_or(0.0, |score| *score as f32),
+                operation: operation_of(&module[place_of(unit)]) as u32 ^ kind_bit,
+                pattern: pattern_of(module, &module[place_of(unit)]) as u32 ^ kind_bit,
+                is_support: is_support(module, unit),
+            }
         };
         let all = units.order.iter().zip(0..).map(traits_of).collect();
         let ranking = Ranking::default();
-        let search = BinaryReduction::new(&if named.is_empty() { Ranking::by_rarity(all) } else { ranking.rank(all) });
+        let search = BinaryReduction::new(&if named.is_empty() { Ranking::by_novelty(all) } else { ranking.rank(all) });
         let mut plainer = Vec::new();
         if style == CutStyle::Alive {
             plainer.push(Cut { window: None, style: CutStyle::Written, chance: TUNING.survives_without_reads });
@@ -166,7 +174,7 @@ impl CutSearch {
         let module = &state.base.analysis;
         self.ranking.learn(&found, self.search.cleared(), self.search.rest().len() + self.search.cleared().len() + 1);
         self.left_at_find.push(self.search.enough().count());
-        let needed: Vec<Unit> = self.units_of(self.search.needed.iter().copied().chain([found])).collect();
+        let needed: Vec<Unit> = self.with_companions(self.search.needed.iter().copied().chain([found]), module);
         let stays = self.units.closure(module, &state.rules, needed.iter().copied(), self.style);
         let links = link_scores(module, &needed);
         let mut rest = Vec::new();
@@ -181,6 +189,10 @@ impl CutSearch {
 
     fn units_of(&self, traits: impl Iterator<Item = UnitTraits>) -> impl Iterator<Item = Unit> {
         traits.map(|traits| self.units.order[traits.position as usize])
+    }
+
+    fn with_companions(&self, finds: impl Iterator<Item = UnitTraits>, module: &Analysis) -> Vec<Unit> {
+        self.units_of(finds).flat_map(|unit| companions(module, unit).chain([unit])).collect()
     }
 
     /// The module of a cut, unless the rules refuse it or a plainer style makes no difference.
@@ -257,7 +269,7 @@ impl CutSearch {
         let leaves_bulk = !starts_afresh && self.leaves_bulk(state);
         // Another search follows the bulk edits, and what is needed now may not be then.
         if self.accepted.is_some() && !leaves_bulk {
-            for unit in self.units_of(self.search.needed.iter().copied()) {
+            for unit in self.with_companions(self.search.needed.iter().copied(), &state.base.analysis) {
                 let serial = state.base.analysis[place_of(unit)].serial;
                 state.learned.found.push(serial);
                 Arc::make_mut(&mut state.found_earlier).insert(serial);

@@ -5,9 +5,10 @@
 //! construct that is left out is straightened and not deleted.
 
 mod buffers;
+mod definedness;
 mod links;
 mod relevance;
 mod units;
 
-pub use relevance::{ids_named_in, link_scores, operation_of, pattern_of};
-pub use units::{CutStyle, Unit, Units, place_of};
+pub use relevance::{ids_named_in, is_support, link_scores, operation_of, pattern_of};
+pub use units::{CutStyle, Unit, Units, companions, place_of};

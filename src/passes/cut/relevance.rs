@@ -10,7 +10,7 @@ use super::links::{FAN_OUT, links};
 use super::units::{Unit, place_of, unit_at};
 use crate::analysis::Analysis;
 use crate::module::view::{OpDecorate, OpExtInst};
-use crate::module::{Id, Instruction};
+use crate::module::{Id, Instruction, TypedId};
 use crate::pattern::pattern;
 
 /// How many instructions around the needed ones get a score.
@@ -44,6 +44,15 @@ pub fn operation_of(instruction: &Instruction) -> u64 {
 pub fn pattern_of(module: &Analysis, instruction: &Instruction) -> u64 {
     let sources: Vec<Op> = instruction.used_ids().take(FAN_OUT).map(|id| module.op_of(id)).collect();
     FxBuildHasher.hash_one((operation_of(instruction), sources))
+}
+
+/// Whether the unit only declares or stores something, or decides a branch. If a failure needs such a unit, it nearly
+/// always needs a later one too.
+pub fn is_support(module: &Analysis, unit: Unit) -> bool {
+    let instruction = &module[place_of(unit)];
+    let decides_branch = |value: TypedId| module.users(value.id).any(|(_, user)| user.op == Op::BranchConditional);
+    matches!(instruction.op, Op::Variable | Op::FunctionParameter | Op::EntryPoint | Op::Function | Op::Store)
+        || instruction.typed_id().is_some_and(decides_branch)
 }
 
 /// A unit that waits to be scored, ordered by its score.

@@ -4,10 +4,12 @@ use rustc_hash::FxHashMap;
 use spirv::Op;
 
 use super::buffers::Buffers;
+use super::definedness::needed_to_be_defined;
 use crate::analysis::{Analysis, Function};
 use crate::edit::{Draft, Rules};
 use crate::module::view::OpEntryPoint;
 use crate::module::{Form, Id, Instruction, InstructionIndex, PerInstruction};
+use crate::passes::counters::loop_counted_by;
 
 /// The search knows no SPIR-V, so a unit reaches it as a plain number: the index of its instruction.
 pub type Unit = u32;
@@ -91,6 +93,10 @@ impl Units {
                 let root = function.block_at(at).and_then(|block| block.root);
                 pending.extend(root.map(|root| function[root].range.start));
             }
+            pending.extend(companions(module, unit_at(at)).map(place_of));
+            if rules.restrictions.no_undefined {
+                pending.extend(needed_to_be_defined(module, at));
+            }
             let operands = module[at].used_ids().filter_map(|id| module.index_of(id));
             pending.extend(operands.filter(|used| !stays[*used] && module[*used].ty.is_some_and(is_irreplaceable)));
         }
@@ -131,6 +137,14 @@ impl Units {
             }
         }
     }
+}
+
+/// The units that are kept with this one, though it would be valid without them.
+///
+/// A tool knows a counted loop by its counter, its test and its step together. The step comes last, so it brings the
+/// others, and the whole loop costs one find.
+pub fn companions(module: &Analysis, unit: Unit) -> impl Iterator<Item = Unit> {
+    loop_counted_by(module, place_of(unit)).into_iter().flatten().map(unit_at)
 }
 
 fn entered_function<'a>(module: &'a Analysis, instruction: &Instruction) -> Option<&'a Function> {

@@ -6,11 +6,17 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use rustc_hash::FxHashSet;
+use spirv::Op;
 
 use super::helpers::*;
 use crate::analysis::Analysis;
-use crate::edit::{Edit, Risk, Rules, Tidying, has_plain_error};
-use crate::tests::seeded;
+use crate::cancel::Cancel;
+use crate::data::DataOptions;
+use crate::edit::{Draft, Edit, Restrictions, Risk, Rules, Tidying, has_plain_error};
+use crate::evaluate::trace;
+use crate::module::InstructionIndex;
+use crate::passes::cut::{CutStyle, Units, place_of};
+use crate::tests::{compile, seeded};
 
 static VALID: LazyLock<Vec<&CorpusModule>> =
     LazyLock::new(|| CORPUS.iter().filter(|each| complaint(&each.bytes).is_none()).collect());
@@ -38,6 +44,41 @@ fn no_edits_give_the_same_bytes() {
         let unchanged = applied(&analyse(bytes), &Rules::default(), &[], Tidying::Thorough);
         assert!(unchanged.to_bytes() == *bytes, "{}", path.display());
     }
+}
+
+#[test]
+fn the_step_of_a_counted_loop_brings_the_loop_and_its_test_does_not() {
+    let text = std::fs::read_to_string(project_path("tests/moves/counters/run-a-loop-once.spvasm")).unwrap();
+    let (module, rules) = (analyse(&assemble(&text)), Rules::default());
+    let units = Units::new(&module, &rules);
+    let kept_with = |op: Op| -> Vec<Op> {
+        let chosen = units.order.iter().copied().filter(|unit| module[place_of(*unit)].op == op);
+        let stays = units.closure(&module, &rules, chosen, CutStyle::Plain);
+        units.order.iter().map(|unit| place_of(*unit)).filter(|at| stays[*at]).map(|at| module[at].op).collect()
+    };
+    assert_eq!(kept_with(Op::ISub), [Op::EntryPoint, Op::LoopMerge, Op::Phi, Op::SGreaterThan, Op::ISub]);
+    assert_eq!(kept_with(Op::SGreaterThan), [Op::EntryPoint, Op::SGreaterThan]);
+}
+
+#[test]
+fn a_cut_that_has_to_be_defined_keeps_first_stores_and_what_ends_its_loops() {
+    let source = "layout(binding = 0) buffer B { int v; };
+        void main() { int a = v; for (int i = 0; i < 3; i++) v = a / 7; }";
+    let module = analyse(&compile("comp", source));
+    let (division, _) = module.instructions().find(|(_, each)| each.op == Op::SDiv).unwrap();
+    let is_defined = |no_undefined: bool| {
+        let rules = Rules::new(&module, Restrictions { no_undefined, ..Restrictions::default() }).unwrap();
+        let units = Units::new(&module, &rules);
+        // All before the division but the stores. The loop's step comes after it.
+        let is_chosen = |at: InstructionIndex| at <= division && module[at].op != Op::Store;
+        let chosen = units.order.iter().copied().filter(|unit| is_chosen(place_of(*unit)));
+        let mut draft = Draft::new(&module, &rules);
+        units.cut(&mut draft, units.closure(&module, &rules, chosen, CutStyle::Plain), CutStyle::Plain);
+        draft.commit();
+        trace(&draft.finish(Tidying::Thorough), &DataOptions::default(), &Cancel::new()).is_ok()
+    };
+    assert!(is_defined(true));
+    assert!(!is_defined(false));
 }
 
 #[test]
