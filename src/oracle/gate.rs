@@ -1,8 +1,8 @@
 //! The validator's gate: no candidate may be more invalid than the input.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 
@@ -12,6 +12,7 @@ use crate::engine::{Admission, Gate, Halt};
 use crate::failure::message::{self, Line};
 use crate::process::{digest, text_head};
 use crate::store::Journal;
+use crate::threads::lock;
 use crate::tools::validator::{Answer, Validator};
 
 pub struct ValidatorGate {
@@ -22,12 +23,19 @@ pub struct ValidatorGate {
     /// What the validator said against a valid input under Vulkan's rules.
     pub against_vulkan: Option<String>,
     /// By the module's digest. They outlast one pass of the engine, since going back replays it.
-    admissions: Mutex<HashMap<String, Admission>>,
+    known: Mutex<HashMap<String, Knowledge>>,
     journal: Option<Journal>,
     takes_folders: OnceLock<bool>,
-    /// A script may add rules of its own that it applies only to a single file. So what it passes in a folder is only
-    /// noted here, by its digest, and is shown to it alone once it is needed.
-    passed_in_folder: Option<Mutex<HashSet<String>>>,
+    /// A script may have rules of its own that it applies only to a single file.
+    is_script: bool,
+}
+
+/// What the validator has said of a module.
+#[derive(Clone, PartialEq)]
+enum Knowledge {
+    Sure(Admission),
+    /// A script has passed it among others. It is shown to the script again, alone, once it is needed.
+    PassedInFolder,
 }
 
 pub enum Opening {
@@ -70,13 +78,13 @@ impl ValidatorGate {
         against_vulkan: Option<String>,
     ) -> Opening {
         let admission = if input_error.is_some() { Admission::SameError } else { Admission::Valid };
-        let admissions = Mutex::new(HashMap::from([(digest(input), admission)]));
+        let known = Mutex::new(HashMap::from([(digest(input), Knowledge::Sure(admission))]));
         Opening::Ready(Box::new(Self {
-            passed_in_folder: text_head(&validator.program).map(|_| Mutex::default()),
+            is_script: text_head(&validator.program).is_some(),
             validator,
             input_error,
             against_vulkan,
-            admissions,
+            known,
             journal: None,
             takes_folders: OnceLock::new(),
         }))
@@ -91,7 +99,7 @@ impl ValidatorGate {
                 "invalid" => Admission::Refused("the validator rejected it in an earlier reduction".to_owned()),
                 _ => return,
             };
-            self.admissions().insert(key.to_owned(), admission);
+            lock(&self.known).insert(key.to_owned(), Knowledge::Sure(admission));
         })?;
         self.journal = Some(journal);
         Ok(())
@@ -99,57 +107,58 @@ impl ValidatorGate {
 
     /// All that the validator has to say of a module. One that is known to be valid is not shown to it again.
     pub fn answer(&self, module: &[u8], cancel: &Cancel) -> Result<Answer> {
-        if self.admissions().get(&digest(module)) == Some(&Admission::Valid) {
+        if self.knowledge(&digest(module)) == Some(Knowledge::Sure(Admission::Valid)) {
             return Ok(Answer::Valid);
         }
         self.validator.ask(module, cancel)
     }
 
-    fn admission(&self, module: &[u8], cancel: &Cancel) -> Result<Admission> {
-        let key = digest(module);
-        if let Some(known) = self.admissions().get(&key) {
-            return Ok(known.clone());
+    fn knowledge(&self, key: &str) -> Option<Knowledge> {
+        lock(&self.known).get(key).cloned()
+    }
+
+    fn admission(&self, key: &str, module: &[u8], cancel: &Cancel) -> Result<Admission> {
+        match self.knowledge(key) {
+            Some(Knowledge::Sure(admission)) => Ok(admission),
+            Some(Knowledge::PassedInFolder) | None => self.record(key, self.validator.ask(module, cancel)?),
         }
-        self.record(key, self.validator.ask(module, cancel)?)
     }
 
     fn admissions_together(&self, modules: &[&[u8]], cancel: &Cancel) -> Result<Option<Vec<Admission>>> {
-        let passed_in_folder =
-            || self.passed_in_folder.as_ref().map(|set| set.lock().unwrap_or_else(PoisonError::into_inner));
-        let is_unconfirmed = |key: &String| {
-            let is_known = self.admissions().contains_key(key);
-            !is_known && passed_in_folder().is_some_and(|set| set.contains(key))
-        };
-        let is_new = |module: &&[u8]| {
-            let key = digest(module);
-            let is_known = self.admissions().contains_key(&key);
-            !is_known && !is_unconfirmed(&key)
-        };
-        let new: Vec<&[u8]> = modules.iter().copied().filter(is_new).collect();
+        let keys: Vec<String> = modules.iter().map(|module| digest(module)).collect();
+        let is_new = |(key, _): &(&String, &[u8])| self.knowledge(key).is_none();
+        let (new_keys, new): (Vec<_>, Vec<_>) = keys.iter().zip(modules.iter().copied()).filter(is_new).unzip();
         if new.len() > 1 {
-            if self.takes_folders.get().is_none() {
-                _ = self.takes_folders.set(self.validator.takes_folders(cancel)?);
-            }
-            if self.takes_folders.get() != Some(&true) {
-                return Ok(None);
-            }
-            let Some(answers) = self.validator.ask_together(&new, cancel)? else { return Ok(None) };
-            for (module, answer) in new.into_iter().zip(answers) {
+            let Some(answers) = self.ask_together(&new, cancel)? else { return Ok(None) };
+            for (key, answer) in new_keys.into_iter().zip(answers) {
                 let is_refusal = matches!(&answer, Answer::Invalid(said) if !self.is_input_error(said));
-                if let Some(mut set) = passed_in_folder().filter(|_| !is_refusal) {
-                    set.insert(digest(module));
+                if self.is_script && !is_refusal {
+                    lock(&self.known).entry(key.clone()).or_insert(Knowledge::PassedInFolder);
                 } else {
-                    self.record(digest(module), answer)?;
+                    self.record(key, answer)?;
                 }
             }
         }
-        // The answer to the first of those may make the later ones needless.
-        let first_unconfirmed = modules.iter().position(|module| is_unconfirmed(&digest(module)));
-        let needed = &modules[..first_unconfirmed.map_or(modules.len(), |place| place + 1)];
-        needed.iter().map(|module| self.admission(module, cancel).map(Some)).collect()
+        let mut admissions = Vec::new();
+        for (key, module) in keys.iter().zip(modules) {
+            let needs_own_start = self.knowledge(key) == Some(Knowledge::PassedInFolder);
+            admissions.push(self.admission(key, module, cancel)?);
+            // This answer may make the later ones needless.
+            if needs_own_start {
+                break;
+            }
+        }
+        Ok(Some(admissions))
     }
 
-    fn record(&self, key: String, answer: Answer) -> Result<Admission> {
+    fn ask_together(&self, modules: &[&[u8]], cancel: &Cancel) -> Result<Option<Vec<Answer>>> {
+        if self.takes_folders.get().is_none() {
+            _ = self.takes_folders.set(self.validator.takes_folders(cancel)?);
+        }
+        if self.takes_folders.get() == Some(&true) { self.validator.ask_together(modules, cancel) } else { Ok(None) }
+    }
+
+    fn record(&self, key: &str, answer: Answer) -> Result<Admission> {
         let (admission, stored) = match answer {
             Answer::Valid => (Admission::Valid, Some("valid")),
             Answer::Invalid(said) if self.is_input_error(&said) => (Admission::SameError, Some("same")),
@@ -158,9 +167,9 @@ impl ValidatorGate {
             Answer::Broken(how) => (Admission::Refused(format!("the validator {how}")), None),
         };
         if let (Some(journal), Some(value)) = (&self.journal, stored) {
-            journal.append(&key, value)?;
+            journal.append(key, value)?;
         }
-        self.admissions().insert(key, admission.clone());
+        lock(&self.known).insert(key.to_owned(), Knowledge::Sure(admission.clone()));
         Ok(admission)
     }
 
@@ -168,15 +177,11 @@ impl ValidatorGate {
     fn is_input_error(&self, said: &str) -> bool {
         self.input_error.as_ref().is_some_and(|lines| lines.iter().all(|line| line.is_in(said)))
     }
-
-    fn admissions(&self) -> MutexGuard<'_, HashMap<String, Admission>> {
-        self.admissions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Gate<anyhow::Error> for ValidatorGate {
     fn admit(&self, module: &[u8], cancel: &Cancel) -> Result<Admission, Halt<anyhow::Error>> {
-        self.admission(module, cancel).map_err(into_halt)
+        self.admission(&digest(module), module, cancel).map_err(into_halt)
     }
 
     fn admit_together(

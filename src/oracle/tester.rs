@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use crate::failure::{Failure, Judgement, Signature};
 use crate::input::TestCase;
 use crate::process::{Ending, Executor, Run, Watch};
 use crate::subject::{Conditions, Observation, Subject};
+use crate::threads::lock;
 
 /// Also what a tool gets past the time limit, before any run has been timed.
 pub const MIN_DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -114,15 +115,11 @@ impl<'a> Tester<'a> {
     }
 
     pub fn other_failures(&self) -> Vec<OtherFailure> {
-        self.others().values().cloned().collect()
-    }
-
-    fn others(&self) -> MutexGuard<'_, BTreeMap<Signature, OtherFailure>> {
-        self.other_failures.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.other_failures).values().cloned().collect()
     }
 
     fn note_other(&self, failure: Failure, case: &TestCase) {
-        let (signature, mut seen) = (failure.signature(), self.others());
+        let (signature, mut seen) = (failure.signature(), lock(&self.other_failures));
         if seen.get(&signature).is_none_or(|known| case.bytes() < known.case.bytes()) {
             seen.insert(signature, OtherFailure { failure, case: case.clone() });
         }
