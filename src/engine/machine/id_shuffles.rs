@@ -71,7 +71,9 @@ impl IdShuffles {
         match std::mem::replace(self, Self::Useless) {
             Self::Watching { noes, survival } => {
                 let noes = if is_interesting { 0 } else { noes + 1 };
-                if noes >= TUNING.suspicious_noes && state.best.candidate.bytes.len() > TUNING.small_bytes {
+                // Most reductions end on a row of noes, with a small module that has already survived new ids.
+                let seems_done = state.best.candidate.bytes.len() <= TUNING.small_bytes && state.base.is_renumbered();
+                if noes >= TUNING.suspicious_noes && !seems_done {
                     return self.measure(survival, probe, state, gates);
                 }
                 *self = Self::Watching { noes, survival };
