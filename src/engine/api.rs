@@ -81,6 +81,12 @@ impl Default for Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct PassIndex(usize);
 
+impl PassIndex {
+    pub(super) fn stats_in(self, passes: &mut [PassStats]) -> &mut PassStats {
+        &mut passes[self.0]
+    }
+}
+
 impl Settings {
     pub(super) fn pass(&self, index: PassIndex) -> &'static Pass {
         &self.passes[index.0]
@@ -204,10 +210,4 @@ pub enum Removal {
     Invalid,
     /// The user's rules or a further gate refused it.
     Refused,
-}
-
-impl Reduced {
-    pub(super) fn stats_of(&mut self, pass: PassIndex) -> &mut PassStats {
-        &mut self.passes[pass.0]
-    }
 }

@@ -5,25 +5,23 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use rayon::{ScopeFifo, ThreadPoolBuilder};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::api::{Explanation, PassIndex, PassStats, Progress, Reduced, Settings, Stop};
-use super::candidate::{Candidate, Digest};
-use super::machine::{Admitted, Machine, Note, Probe};
-use super::oracle::{Gates, Halt, Oracle, Verdict};
+use super::api::{Explanation, Reduced, Settings, Stop};
+use super::candidate::Digest;
+use super::machine::Machine;
+use super::oracle::{Gates, Halt, Oracle};
 use super::planner::{Task, plan};
+use super::record::{Record, Reporter};
 use super::tree::{Fork, Future, NodeId, Tree};
 use super::workers::{WorkResult, Workers};
 use crate::cancel::Cancel;
 use crate::error::Error;
-use crate::search::TUNING;
 
 /// How soon a cancellation or the time limit is noticed.
 const TICK: Duration = Duration::from_millis(25);
 /// Fewer futures are looked into than there are jobs while their modules would add up to more bytes than this.
 const BYTES_IN_FLIGHT: usize = 64 << 20;
-
-type Reporter<'a, E> = &'a mut dyn FnMut(Progress) -> Result<(), E>;
 
 struct Coordinator<'a, O: Oracle> {
     workers: &'a Workers<'a, O>,
@@ -41,17 +39,10 @@ struct Coordinator<'a, O: Oracle> {
     failed_futures: FxHashMap<NodeId, O::Error>,
     /// The latest verdict that was needed came from `Oracle::recall`.
     is_replaying: bool,
-    /// The candidates on the path, each of which is one step however often it comes up.
-    consumed: FxHashSet<Digest>,
     /// The last node whose notes were taken, and the last whose verdict was.
     entered: Option<NodeId>,
     judged: Option<NodeId>,
-    reduced: Reduced,
-    /// The module of `reduced`, and the step that found it.
-    saved: Admitted,
-    saved_at_step: u64,
-    /// A smaller interesting module that has yet to be validated, and the pass that led to it.
-    unsaved: Option<(Admitted, PassIndex)>,
+    record: Record<'a>,
 }
 
 /// Reduces `input`, little-endian bytes that the caller has found interesting.
@@ -72,20 +63,17 @@ pub fn reduce<O: Oracle>(
     let pool = pool.map_err(|error| Error::Workers(error.to_string()))?;
     let (results, inbox) = channel();
     let workers = Workers { oracle, gates, gate_memory: Default::default(), results };
-    let passes = settings.passes.iter().map(|pass| PassStats { name: pass.name, ..PassStats::default() }).collect();
     let all_work = cancel.until(deadline);
     let start = Machine::new(input, settings, &all_work)?;
-    let (module, origins) = (input.to_vec(), start.origins(start.best()));
-    let unchanged = Reduced { module, origins, stop: Stop::StepLimit, steps: 0, passes, explanations: Vec::new() };
+    let record = Record::new(&start, settings);
     if settings.step_limit == Some(0) {
-        return Ok(unchanged);
+        return Ok(record.finish(Stop::StepLimit, Vec::new()));
     }
     let first = match workers.expand(&start, false, &all_work) {
         Ok(first) => first,
-        Err(Halt::Cancelled) => return Ok(Reduced { stop: interruption(cancel), ..unchanged }),
+        Err(Halt::Cancelled) => return Ok(record.finish(interruption(cancel), Vec::new())),
         Err(Halt::Failed(error)) => return Err(error),
     };
-    let saved = start.best().clone();
     drop(start);
     let mut coordinator = Coordinator {
         workers: &workers,
@@ -98,20 +86,17 @@ pub fn reduce<O: Oracle>(
         failed_tests: FxHashMap::default(),
         failed_futures: FxHashMap::default(),
         is_replaying: false,
-        consumed: FxHashSet::default(),
         entered: None,
         judged: None,
-        reduced: unchanged,
-        saved,
-        saved_at_step: 0,
-        unsaved: None,
+        record,
     };
     let stop = pool.in_place_scope_fifo(|scope| {
         let stop = coordinator.coordinate(scope, &inbox, report);
         coordinator.all_work.cancel();
         stop
     })?;
-    Ok(Reduced { stop, explanations: coordinator.explanations(), ..coordinator.reduced })
+    let explanations = coordinator.explanations();
+    Ok(coordinator.record.finish(stop, explanations))
 }
 
 /// Why work was cancelled, given the caller's flag.
@@ -130,7 +115,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         loop {
             let stop = self.follow_path(report)?;
             let stop = stop.or_else(|| self.all_work.is_cancelled().then(|| interruption(self.cancel)));
-            if stop.is_some() || self.is_time_to_validate() {
+            if stop.is_some() || self.record.is_time_to_validate() {
                 match (self.validate_unsaved(report), stop) {
                     (Ok(false), None | Some(Stop::Finished)) => self.go_back()?,
                     (Ok(_), Some(stop)) => return Ok(stop),
@@ -180,7 +165,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
     }
 
     fn steps_left(&self) -> u64 {
-        self.settings.step_limit.unwrap_or(u64::MAX).saturating_sub(self.reduced.steps)
+        self.settings.step_limit.unwrap_or(u64::MAX).saturating_sub(self.record.steps())
     }
 
     /// Moves the root on as far as verdicts and states are known. Says why the reduction has ended, if it has.
@@ -195,7 +180,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             if self.entered.replace(root) != Some(root) {
                 self.latest = Some(Arc::clone(&machine));
                 for note in &machine.notes {
-                    self.take_note(note, report)?;
+                    self.record.take_note(note, report)?;
                 }
             }
             let Some(probe) = machine.probe() else { return Ok(Some(Stop::Finished)) };
@@ -205,12 +190,12 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
             }
             let Some(&verdict) = self.tree.verdicts.get(&digest) else { return Ok(None) };
             if self.judged.replace(root) != Some(root) {
-                self.take_verdict(probe, verdict, report)?;
+                self.record.take_verdict(&machine, probe, verdict, report)?;
             }
             if self.steps_left() == 0 {
                 return Ok(Some(Stop::StepLimit));
             }
-            if self.is_time_to_validate() {
+            if self.record.is_time_to_validate() {
                 return Ok(None);
             }
             let fork = Fork { parent: root, is_interesting: verdict.is_interesting() };
@@ -219,78 +204,21 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         }
     }
 
-    fn take_note(&mut self, note: &Note, report: Reporter<O::Error>) -> Result<(), O::Error> {
-        match *note {
-            Note::Panicked { pass, ref message } => {
-                report(Progress::PassPanicked { pass: self.settings.pass(pass).name, message })?
-            }
-            Note::Validated { pass, is_accepted, was_expected } => {
-                let stats = self.reduced.stats_of(pass);
-                stats.invalid += u64::from(!is_accepted);
-                stats.expected_valid += u64::from(was_expected);
-                stats.unexpectedly_invalid += u64::from(was_expected && !is_accepted);
-            }
-        }
-        Ok(())
-    }
-
-    fn take_verdict(&mut self, probe: &Probe, verdict: Verdict, report: Reporter<O::Error>) -> Result<(), O::Error> {
-        let is_interesting = verdict.is_interesting();
-        let Some(index) = probe.pass else {
-            return if is_interesting { report(Progress::AcceptsEmptyShader) } else { Ok(()) };
-        };
-        let pass = self.settings.pass(index).name;
-        let Candidate { bytes: module, digest, .. } = &**probe.candidate();
-        if self.consumed.insert(*digest) {
-            self.reduced.steps += 1;
-            let stats = self.reduced.stats_of(index);
-            stats.runs += 1;
-            stats.successes += u64::from(is_interesting);
-            let edits = &format!("{} (chance {:.3})", probe.description, probe.chance);
-            report(Progress::Tested { pass, edits, module, verdict })?;
-        }
-        if is_interesting && probe.improves {
-            self.unsaved = Some((probe.admitted.clone(), index));
-            if !probe.admitted.is_unvalidated {
-                self.save(report)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn save(&mut self, report: Reporter<O::Error>) -> Result<(), O::Error> {
-        let (Some((best, pass)), Some(machine)) = (self.unsaved.take(), &self.latest) else { return Ok(()) };
-        let saved_bytes = self.reduced.module.len().saturating_sub(best.candidate.bytes.len());
-        self.reduced.stats_of(pass).bytes_saved += saved_bytes as u64;
-        (self.reduced.module, self.reduced.origins) = (best.candidate.bytes.clone(), machine.origins(&best));
-        (self.saved, self.saved_at_step) = (Admitted { is_unvalidated: false, ..best }, self.reduced.steps);
-        let Reduced { module, origins, .. } = &self.reduced;
-        report(Progress::Improved { pass: self.settings.pass(pass).name, module, origins })
-    }
-
-    /// Validating only much smaller modules keeps all validations together shorter than that of the input.
-    fn is_time_to_validate(&self) -> bool {
-        self.unsaved.as_ref().is_some_and(|(best, _)| {
-            best.candidate.bytes.len() <= self.reduced.module.len() / TUNING.validated_part
-                || self.reduced.steps - self.saved_at_step >= TUNING.most_unsaved_steps
-        })
-    }
-
     /// Saves the module that waits for a validation. Says no if it is invalid. The time limit does not cut this short.
     fn validate_unsaved(&mut self, report: Reporter<O::Error>) -> Result<bool, Halt<O::Error>> {
-        let Some((best, _)) = &self.unsaved else { return Ok(true) };
+        let (Some(best), Some(latest)) = (self.record.unsaved(), &self.latest) else { return Ok(true) };
         let is_valid = self.workers.is_valid(&best.candidate, self.cancel)?;
         if is_valid {
-            self.save(report).map_err(Halt::Failed)?;
+            self.record.save(latest, report).map_err(Halt::Failed)?;
         }
         Ok(is_valid)
     }
 
     /// Starts again from the saved module, since one that was presumed valid is not.
     fn go_back(&mut self) -> Result<(), O::Error> {
-        self.unsaved = None;
+        let saved = self.record.go_back();
         let Some(latest) = &self.latest else { return Ok(()) };
-        match self.workers.expand(&latest.back_to(self.saved.clone())?, false, &self.all_work) {
+        match self.workers.expand(&latest.back_to(saved)?, false, &self.all_work) {
             Ok(first) => self.tree.replace_root(first),
             Err(Halt::Cancelled) => self.tree.settle(self.tree.root, Future::Failed),
             Err(Halt::Failed(error)) => return Err(error),
@@ -301,8 +229,8 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
     fn explanations(&self) -> Vec<Explanation> {
         let Some(machine) = &self.latest else { return Vec::new() };
         // A verdict from beside the path would make the comments depend on the number of jobs.
-        let on_path = |digest: &Digest| self.consumed.contains(digest).then(|| self.tree.verdicts[digest]);
-        machine.explanations(&self.reduced.module, on_path)
+        let on_path = |digest: &Digest| self.record.is_on_path(digest).then(|| self.tree.verdicts[digest]);
+        machine.explanations(self.record.saved_module(), on_path)
     }
 
     /// How many candidates are looked into at once.
@@ -311,8 +239,7 @@ impl<'a, O: Oracle> Coordinator<'a, O> {
         if self.is_replaying {
             return 1;
         }
-        let fit_in_memory =
-            BYTES_IN_FLIGHT / self.unsaved.as_ref().map_or(&self.saved, |(best, _)| best).candidate.bytes.len();
+        let fit_in_memory = BYTES_IN_FLIGHT / self.record.best_bytes();
         self.settings.jobs.get().min(fit_in_memory.max(2))
     }
 

@@ -6,6 +6,7 @@ mod coordinator;
 mod machine;
 mod oracle;
 mod planner;
+mod record;
 mod step_gates;
 mod texts;
 mod tree;

@@ -15,6 +15,7 @@ use super::*;
 use crate::edit::{Edit, Make, Move, Risk};
 use crate::module::Instruction;
 use crate::passes::{Pass, Stage};
+use crate::search::TUNING;
 use crate::tests::compile;
 
 const SHADER: &[u8] = include_bytes!("../../examples/loop-peeling/shader.spv");
@@ -349,10 +350,12 @@ fn a_validator_that_takes_many_modules_is_started_less_for_the_same_runs() {
 #[test]
 fn large_cuts_may_be_tested_before_they_are_validated() {
     let (careful, hasty) = (Counting::new(|_| true, false), Counting::new(|_| true, false));
-    let expected = careful.reduce(Settings::default()).0;
+    let (expected, tested) = careful.reduce(Settings::default());
     assert_eq!(hasty.reduce(Settings { may_test_unvalidated: true, ..Settings::default() }).0.module, expected.module);
     let bytes = |validator: Counting| validator.starts.into_inner().unwrap().into_iter().sum::<usize>();
-    assert!(bytes(hasty) < SHADER.len() / 2 && bytes(careful) > SHADER.len() / 2);
+    let large: usize = tested.iter().map(Vec::len).filter(|length| *length >= TUNING.unvalidated_bytes).sum();
+    let spared = bytes(careful) - bytes(hasty);
+    assert!(spared > large / 2, "{spared} of {large} bytes");
 }
 
 #[test]

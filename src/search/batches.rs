@@ -123,7 +123,8 @@ impl BatchHistory {
         open.map(|index| Rated { index, chance: self.chance(&priors[index]) }).collect()
     }
 
-    /// The suspects edits, if there are any; else the open edits that have not failed and have the chance `at_least`.
+    /// The suspects of a failed batch, if there are any. Otherwise the open edits that have not failed, down to the
+    /// chance `at_least`.
     pub fn queue(&mut self, priors: &[EditPrior], is_open: impl Fn(usize) -> bool, at_least: f64) -> Queue {
         let mut suspects = self.rate(priors, |index| self.suspects.contains(&priors[index].key) && is_open(index));
         // If one has vanished, it may have been the culprit.

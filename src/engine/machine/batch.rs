@@ -91,7 +91,7 @@ impl Batch {
         let mut loss = None;
         if self.criterion == Criterion::Promising {
             let taken = Loss::between(&state.base.analysis, &module);
-            if state.learned.rule_out(&taken) {
+            if state.learned.rules_out(&taken) {
                 return Ok(Err(Rejection::Useless));
             }
             loss = Some(Arc::new(taken));

@@ -64,9 +64,9 @@ impl Phases {
             // What is left for these mostly fails, whatever its chance.
             Phase::Sweep(_) | Phase::EmptyShader { .. } | Phase::Done => false,
         };
-        let is_dear_to_hold_twice = self.state.base.admitted.candidate.bytes.len() >= TUNING.large_bytes;
+        let is_too_large_to_hold_twice = self.state.base.admitted.candidate.bytes.len() >= TUNING.large_bytes;
         let seems_last_round = self.round_start.candidate.bytes.len() <= TUNING.small_bytes;
-        suits_phase && !is_dear_to_hold_twice && !seems_last_round
+        suits_phase && !is_too_large_to_hold_twice && !seems_last_round
     }
 
     /// The state that follows if the probe gets this verdict.

@@ -64,7 +64,7 @@ impl Learned {
     }
 
     /// Whether the failure will hardly survive this loss.
-    pub fn rule_out(&self, loss: &Loss) -> bool {
+    pub fn rules_out(&self, loss: &Loss) -> bool {
         self.destroys_a_find(loss) || self.failed_losses.iter().any(|fatal| loss.covers(fatal))
     }
 }
