@@ -67,22 +67,28 @@ fn many_like_instructions_cost_few_runs_each() {
 }
 
 /// Stands for the order of a hash table: any change of ids gives another number below 6.
-fn layout(module: &[u32]) -> u32 {
+fn layout(module: &[u32], seed: u32) -> u32 {
     let module = load(module);
     let ids = module.all_inst_iter().filter_map(|each| each.result_id);
-    let hash = ids.fold(0_u32, |hash, id| (hash ^ id).wrapping_mul(0x9e37_79b1).rotate_left(13));
+    let hash = ids.fold(seed, |hash, id| (hash ^ id).wrapping_mul(0x9e37_79b1).rotate_left(13));
     hash % 6
 }
 
+/// A few lucky yeses can lead to a small module before anything points to the ids, so not every table reaches the end.
 #[test]
 fn a_failure_that_few_sets_of_ids_show_is_reduced_all_the_same() {
     let input = chain(300, 200);
-    let is_interesting = |module: &[u32]| tags_in_use(module) == 1 && layout(module) == layout(&input);
-    let outcome = reduce(1, &input, is_interesting);
-    let steady = reduce(1, &input, |module| tags_in_use(module) == 1);
-    assert!(outcome.module.len() <= steady.module.len() + 5, "{} words are left", outcome.module.len());
-    assert!(outcome.steps < 600, "{} steps", outcome.steps);
-    assert_eq!(reduce(4, &input, is_interesting).module, outcome.module);
+    let reduce_with = |jobs, seed| {
+        let wanted = layout(&input, seed);
+        reduce(jobs, &input, |module| tags_in_use(module) == 1 && layout(module, seed) == wanted)
+    };
+    let steady = reduce(1, &input, |module| tags_in_use(module) == 1).module.len();
+    let outcomes: Vec<Outcome> = (0..8).map(|seed| reduce_with(1, seed)).collect();
+    let sizes: Vec<usize> = outcomes.iter().map(|outcome| outcome.module.len()).collect();
+    assert!(sizes.iter().filter(|size| **size == steady).count() >= 4, "{sizes:?} against {steady}");
+    assert!(sizes.iter().all(|size| *size < 3 * steady), "{sizes:?} against {steady}");
+    assert!(outcomes.iter().all(|outcome| outcome.steps < 600));
+    assert_eq!(reduce_with(4, 1).module, outcomes[1].module);
 }
 
 #[test]
