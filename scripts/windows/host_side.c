@@ -2,11 +2,13 @@
 // A job object cannot reach the host's processes, so this kills them when the program ends or its own parent dies.
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +21,16 @@ static void set_variables(char **variables) {
   if (getenv("PATH") && asprintf(&path, "%s:%s", getenv("PATH"), path) < 0) exit(126);
   for (char *separator; (separator = strchr(path, ';'));) *separator = ':';
   setenv("PATH", path, 1);
+}
+
+// Windows has no run bit, and a shell there takes every file with a #! line for a program.
+static int allow_script(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  char start[2] = "";
+  if (!S_ISREG(status->st_mode) || status->st_mode & S_IXUSR || status->st_size < 2) return 0;
+  int file = open(path, O_RDONLY);
+  if (read(file, start, 2) == 2 && !memcmp(start, "#!", 2)) fchmod(file, status->st_mode | S_IXUSR);
+  close(file);
+  return 0;
 }
 
 int main(int argc, char **argv) {
@@ -36,6 +48,7 @@ int main(int argc, char **argv) {
     setsid();
     sigprocmask(SIG_SETMASK, &none, 0);
     set_variables(argv + 4);
+    if (getenv("OUTSIDE")) nftw(".", allow_script, 8, FTW_PHYS), nftw(getenv("OUTSIDE"), allow_script, 8, FTW_PHYS);
     execvp(*command, command);
     perror(*command);
     return 127;

@@ -28,5 +28,5 @@ pub use runner::own_program::own_program;
 pub use sandbox::GivenFile;
 pub use sandbox::folder::UserFolder;
 pub use text::{COLOUR_CODE, excerpt, is_text, text_head, without_colours};
-pub use tool::{ToolInput, ToolOutput, ToolRunner};
+pub use tool::{ToolInput, ToolOutput, ToolRunner, find_tool};
 pub use trace::{CallStack, CrashCause, FunctionName, StackFrame};

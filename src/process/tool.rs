@@ -13,12 +13,19 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::ending::Ending;
+use super::platform;
 use super::run::read_log;
 use super::runner::job::{Job, JobStatus};
 use super::runner::link::RunnerLink;
 use super::sandbox::{create_root, tree::overwrite};
 use crate::cancel::{Cancel, Cancelled};
 use crate::threads::lock;
+
+/// The program that the user means by `name`: one on PATH, or else a file of the current folder.
+pub fn find_tool(name: &Path) -> Option<PathBuf> {
+    let here = || platform::program_spellings(name).into_iter().find(|file| platform::is_program(file));
+    which::which(name).ok().or_else(|| std::path::absolute(here()?).ok())
+}
 
 /// Runs tools, from many threads at once.
 #[derive(Debug)]

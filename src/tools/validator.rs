@@ -48,11 +48,9 @@ impl Validator {
     /// The validator at `path`, which must be there, or else the one on PATH, if any.
     pub fn find(path: Option<&Path>, scratch: &Path) -> Result<Option<Self>> {
         let program = match path {
-            Some(path) => Some(
-                which::which(path).or_else(|_| which::which(Path::new(".").join(path))).ok().with_context(|| {
-                    format!("the validator {} was not found, or is not executable; check --validator", path.display())
-                })?,
-            ),
+            Some(path) => Some(crate::process::find_tool(path).with_context(|| {
+                format!("the validator {} was not found, or is not executable; check --validator", path.display())
+            })?),
             None => which::which("spirv-val").ok(),
         };
         let runner = Arc::new(ToolRunner::new(scratch));

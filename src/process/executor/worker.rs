@@ -58,15 +58,37 @@ impl Worker {
         };
         let mut run = Run { ending, elapsed, stdout: String::new(), stderr: String::new(), written: None, stack };
         if request.watch.output {
-            let root = sandbox.root().to_string_lossy().into_owned();
-            // On Windows, tools also print a path with its backslashes turned or doubled.
-            let mut spellings = vec![root.replace('\\', "/"), root.replace('\\', r"\\"), root];
-            spellings.dedup();
-            let masked = |text| spellings.iter().fold(text, |text: String, root| text.replace(root, SANDBOX_IN_OUTPUT));
-            [run.stdout, run.stderr] = sandbox.logs().map(|log| masked(read_log(&log)));
+            [run.stdout, run.stderr] = sandbox.logs().map(|log| without_root(&read_log(&log), sandbox.root()));
             run.written =
                 Some(sandbox.output_file()).filter(|file| file.is_file()).and_then(|file| fs::read(file).ok());
         }
         run
+    }
+}
+
+fn without_root(text: &str, root: &Path) -> String {
+    let path = root.to_string_lossy();
+    // On Windows, tools also print a path with its backslashes turned or doubled.
+    let spellings = [path.replace('\\', "/"), path.replace('\\', r"\\"), path.into_owned()];
+    let text = spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, SANDBOX_IN_OUTPUT));
+    // A shell for Windows has its own way to the folder, such as `/c/Users/me`. So has a tool that resolves links.
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    let mut pieces: Vec<&str> = text.split(&*format!("/{name}")).collect();
+    for before in pieces.iter_mut().rev().skip(1) {
+        let word =
+            before.trim_end_matches(|letter: char| !letter.is_whitespace() && !"\"'`=(<[".contains(letter)).len();
+        *before = &before[..before[word..].find('/').map_or(before.len(), |start| word + start)];
+    }
+    pieces.join(SANDBOX_IN_OUTPUT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sandbox_reads_the_same_by_any_path_that_leads_to_it() {
+        let text = "/my tmp/box-1/a, in='/c/Users/me/box-1/b' -I/mnt/box-1 /usr/c";
+        assert_eq!(without_root(text, Path::new("/my tmp/box-1")), "/sandbox/a, in='/sandbox/b' -I/sandbox /usr/c");
     }
 }

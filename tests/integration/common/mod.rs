@@ -128,6 +128,18 @@ impl Workspace {
         Outcome::of(&mut self.shrink_command(line))
     }
 
+    /// Runs a line that the program has printed, in the shell that it is meant for.
+    pub fn type_line(&self, line: &str) -> Outcome {
+        // The last command keeps a shell from becoming the program, and so from dying of its signal.
+        #[cfg(unix)]
+        return Outcome::of(self.command("sh").args(["-c", &format!("{}; exit $?", line.trim())]));
+        #[cfg(windows)]
+        Outcome::of(std::os::windows::process::CommandExt::raw_arg(
+            &mut self.command("cmd"),
+            format!("/s /c \"{}\"", line.trim()),
+        ))
+    }
+
     /// Runs the script of a bundle.
     pub fn repro(&self, bundle: impl AsRef<Path>) -> Outcome {
         Outcome::of(&mut self.command(self.path(bundle).join(REPRO)))
@@ -144,6 +156,11 @@ impl Workspace {
 fn is_script(path: &Path) -> bool {
     let mut start = [0; 2];
     fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+}
+
+/// A time limit that a quick script must keep even on a busy machine. Under Wine a start takes much longer.
+pub fn ample(seconds: f64) -> f64 {
+    if cfg!(windows) { 3.0 * seconds } else { seconds }
 }
 
 /// A path as one word of a line for [`Workspace::shrink`], or of a script.

@@ -34,9 +34,14 @@ impl Workspace {
     pub fn stand_in(&self, tool: &str, body: &str) {
         let real = super::succeed(Command::new("sh").args(["-c", r#"command -v "$0""#, tool]));
         let real = String::from_utf8(real).unwrap();
-        let script = self.script(self.outside("bin").join(tool), &format!("{body}\nexec '{}' \"$@\"", real.trim()));
+        self.script_on_path(tool, &format!("{body}\nexec '{}' \"$@\"", real.trim()));
+    }
+
+    /// A script that the workspace's commands can start by its bare name.
+    pub fn script_on_path(&self, name: &str, body: &str) {
+        self.script(self.outside("bin").join(name), body);
         if cfg!(windows) {
-            self.write(script.with_extension("cmd"), format!("@sh \"%~dp0{tool}\" %*\r\n"));
+            self.write(self.outside(&format!("bin/{name}.cmd")), format!("@sh \"%~dp0{name}\" %*\r\n"));
         }
     }
 

@@ -37,6 +37,14 @@ pub fn stop(mut child: Child, signal: Signal) -> Outcome {
 
 /// Of the process ids that scripts added to `$OUTSIDE/pids`, those that still exist.
 pub fn survivors(workspace: &Workspace) -> Vec<String> {
+    // Under Wine a script dies a moment after the process that stands for it.
+    if cfg!(windows) {
+        super::wait_until("no script is left", || living(workspace).is_empty());
+    }
+    living(workspace)
+}
+
+fn living(workspace: &Workspace) -> Vec<String> {
     // On Windows these are the shell's own numbers, so only it can look them up.
     let script = r#"for pid; do ! kill -0 "$pid" || echo "$pid"; done"#;
     let printed = succeed(workspace.command("sh").args(["-c", script, "sh"]).args(workspace.log("pids")));

@@ -1,6 +1,6 @@
 //! The built-in checks: each learns the input's failure and does not slide to another.
 
-use crate::common::{Outcome, Workspace};
+use crate::common::{Outcome, Workspace, ample};
 
 /// Reduces with a tool that does `own` to a module with an `OpFDiv`, like the input, and `other` to any
 /// other module. Both can use `$size`, which differs from module to module.
@@ -91,12 +91,14 @@ fn the_same_error_of_a_python_tool_is_its_exception() {
 
 #[test]
 fn a_hang_is_a_run_that_is_still_going() {
-    holds_to("-j4 --hang 1.5 --step-limit 5", "sleep 300", "exit 1").says("still running after 1.5 s");
+    let limit = ample(1.5);
+    holds_to(&format!("-j4 --hang {limit} --step-limit 5"), "sleep 300", "exit 1")
+        .says(&format!("still running after {limit} s"));
 }
 
 #[test]
 fn a_match_in_a_run_that_times_out_does_not_count() {
-    holds_to("-j4 --grep bad --timeout 2 --step-limit 5", "echo bad", "echo bad; sleep 300");
+    holds_to(&format!("-j4 --grep bad --timeout {} --step-limit 5", ample(2.0)), "echo bad", "echo bad; sleep 300");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `--find-pass`, on the real optimizer. A wrapper plants the crashes, so that any version will do.
 
-use crate::common::{Outcome, Workspace};
+use crate::common::Workspace;
 
 /// An optimizer that crashes when the shell condition holds. There, `has X` tells whether the module
 /// has X, `given X` whether the flags match the pattern X, and `-O` counts as the flags that it stands for.
@@ -13,15 +13,14 @@ fn plant(workspace: &Workspace, condition: &str) {
         given --help || ! has OpFDiv || {{ {{ given " -O" || given --legalize-hlsl || {{ {condition}; }}; }} && kill -SEGV $$; }}
         exec spirv-opt "$@""#
     );
-    workspace.script("spirv-opt-9.9", &body);
+    workspace.script_on_path("spirv-opt-99", &body);
 }
 
 /// Gives the printed command, which must crash on the output.
 fn find(workspace: &Workspace, output: &str, flags: &str) -> String {
-    let line =
-        format!("in.spv -o {output} --step-limit 6 --find-pass --crash -- ./spirv-opt-9.9 {flags} {{}} -o {{out}}");
+    let line = format!("in.spv -o {output} --step-limit 6 --find-pass --crash -- spirv-opt-99 {flags} {{}} -o {{out}}");
     let command = workspace.shrink(&line).exits(0).never_says("singled out").stdout;
-    Outcome::of(workspace.command("sh").args(["-c", &format!("{}; exit $?", command.trim())])).exits(139);
+    workspace.type_line(&command).exits(139);
     command
 }
 
@@ -31,7 +30,7 @@ fn each_recipe_is_expanded_and_the_module_is_run_forward_to_the_guilty_pass() {
     plant(&workspace, "given --ccp && { given --inline-entry-points-exhaustive || ! has OpFunctionCall; }");
     for recipe in ["-O", "-Os", "--legalize-hlsl"] {
         let command = find(&workspace, "out.spv", recipe).replace(" --before-hlsl-legalization", "");
-        assert!(command.starts_with("./spirv-opt-9.9 --ccp out.spv -o "), "{recipe}: {command}");
+        assert!(command.starts_with("spirv-opt-99 --ccp out.spv -o "), "{recipe}: {command}");
     }
 }
 
@@ -42,7 +41,7 @@ fn two_passes_that_must_share_a_process_stay_together_and_settings_stay() {
     let flags =
         "--target-env=vulkan1.1 --strip-debug --merge-return --ccp --preserve-bindings --vector-dce --cfg-cleanup";
     let command = find(&workspace, "out.spv", flags);
-    let expected = "./spirv-opt-9.9 --target-env=vulkan1.1 --preserve-bindings --merge-return --vector-dce out.spv";
+    let expected = "spirv-opt-99 --target-env=vulkan1.1 --preserve-bindings --merge-return --vector-dce out.spv";
     assert!(command.starts_with(expected), "{command}");
 }
 
@@ -58,14 +57,14 @@ fn a_pass_keeps_its_value_and_an_assembly_output_is_assembled_first() {
 fn a_recipe_whose_passes_do_not_fail_one_by_one_stays_whole() {
     let workspace = Workspace::new();
     plant(&workspace, "false");
-    assert!(find(&workspace, "out.spv", "--strip-debug -O").starts_with("./spirv-opt-9.9 -O out.spv"));
+    assert!(find(&workspace, "out.spv", "--strip-debug -O").starts_with("spirv-opt-99 -O out.spv"));
 }
 
 #[test]
 fn a_module_that_the_leading_passes_have_enlarged_is_never_the_result() {
     let workspace = Workspace::new();
     plant(&workspace, "given --ccp && { given --inline-entry-points-exhaustive || ! has OpFunctionCall; }");
-    let command = "./spirv-opt-9.9 --inline-entry-points-exhaustive --ccp {} -o {out}";
+    let command = "spirv-opt-99 --inline-entry-points-exhaustive --ccp {} -o {out}";
     let printed = workspace.shrink(&format!("in.spv -o out.spv --step-limit 0 --find-pass --crash -- {command}"));
     let printed = printed.exits(0).says("put back").stdout;
     assert_eq!(workspace.read("out.spv"), workspace.read("in.spv"));
@@ -77,7 +76,7 @@ fn a_leading_pass_that_breaks_a_rule_is_not_applied() {
     let workspace = Workspace::new();
     plant(&workspace, "given --ccp && { given --strip-debug || ! has OpName; }");
     let line = "in.spv -o out.spv --step-limit 0 --find-pass --crash --validator ./validator -- \
-                ./spirv-opt-9.9 --strip-debug --ccp {} -o {out}";
+                spirv-opt-99 --strip-debug --ccp {} -o {out}";
     workspace.script("validator", r#"for module; do :; done; spirv-val "$@" && spirv-dis "$module" | grep -q OpName"#);
     assert!(workspace.shrink(line).exits(0).stdout.contains("--strip-debug --ccp"));
     assert!(workspace.disassembly("out.spv").contains("OpName"));

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::common::{HAS_FDIV, Workspace};
+use crate::common::{HAS_FDIV, Workspace, ample};
 
 /// Sets `n` to the number of this run, counting from 1.
 const NUMBER_THE_RUN: &str = r#"echo >>"$OUTSIDE/runs"; n=$(($(wc -l <"$OUTSIDE/runs")))"#;
@@ -81,7 +81,10 @@ fn timeouts_are_counted_and_asked_again_after_a_resume() {
     let workspace = Workspace::new();
     let stall = r#"[ $n != 2 ] && [ $n != 3 ] || { cksum <"$1" >"$OUTSIDE/stalled"; sleep 600; }; cksum <"$1" >>"$OUTSIDE/answered""#;
     workspace.script("slow.sh", &format!("{NUMBER_THE_RUN}\n{stall}\n{HAS_FDIV}"));
-    let line = "in.spv -o out.spv -j1 -v --timeout 3 --step-limit 2 --state state --stats s.json ./slow.sh";
+    let line = &format!(
+        "in.spv -o out.spv -j1 -v --timeout {} --step-limit 2 --state state --stats s.json ./slow.sh",
+        ample(3.0)
+    );
     workspace.shrink(line).exits(0).says("bytes, timed out").says("2 runs timed out");
     assert_eq!(workspace.json("s.json")["timeouts"], 2);
     assert!(!workspace.log("answered").contains(&workspace.log("stalled")[0]));
@@ -93,12 +96,16 @@ fn timeouts_are_counted_and_asked_again_after_a_resume() {
 fn a_run_that_times_out_once_costs_the_result_nothing() {
     let workspace = Workspace::new();
     workspace.script("busy.sh", &format!("{NUMBER_THE_RUN}\n[ $n != 2 ] || sleep 600\n{HAS_FDIV}"));
-    workspace.shrink("in.spv -o out.spv -j1 -v --timeout 3 --step-limit 1 ./busy.sh").exits(0).says("a run timed out");
+    let line = format!("in.spv -o out.spv -j1 -v --timeout {} --step-limit 1 ./busy.sh", ample(3.0));
+    workspace.shrink(&line).exits(0).says("a run timed out");
     workspace.assert_reduced();
 }
 
+/// Each takes hundreds of runs, which Wine is slow to start.
+const CASES: u32 = if cfg!(windows) { 2 } else { 12 };
+
 proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(12), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
+    #![proptest_config(Config { cases: CASES, rng_seed: RngSeed::Fixed(12), failure_persistence: None, max_shrink_iters: 20, ..Config::default() })]
 
     /// Each of the listed runs gives the opposite of the truth: about one in twenty-five.
     #[test]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
-use crate::common::{Outcome, SHADER, Workspace, assemble};
+use crate::common::{Outcome, SHADER, Workspace, assemble, native};
 
 /// Each private text starts with this, and then says where it is from.
 const MARKER: &str = "Zq";
@@ -97,7 +97,7 @@ fn a_triage_shares_no_marker_and_says_which_file_is_which() {
         assert_eq!(studio.leaks(), [""; 0]);
         let summary = studio.workspace.json(studio.folder.join("shared/summary.json").to_str().unwrap());
         let hash = summary["failures"][0]["inputs"][0].as_str().unwrap();
-        outcome.says(&format!("{hash} is \"ZqNight/ZqFile.frag.spv\""));
+        outcome.says(&format!("{hash} is {:?}", native("ZqNight/ZqFile.frag.spv")));
     }
 }
 

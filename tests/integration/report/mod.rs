@@ -40,7 +40,7 @@ fn a_crash_is_reported_and_shows_after_a_move() {
         "spirv-opt --loop-peeling reduced.spv -o out.spv",
         "- `spirv-opt`: `SPIRV-Tools ",
         &format!("from {} to {} bytes", workspace.read("in.spv").len(), module.len()),
-        "SPIR-V 1.0, and valid for `vulkan1.0` according to `spirv-val`",
+        "SPIR-V 1.0, and valid for `vulkan1.0` according to `spirv-val",
         "format 1",
     ] {
         assert!(report.contains(part), "{part:?} is not in:\n{report}");
@@ -82,7 +82,9 @@ fn scripts_come_along_however_they_were_named() {
         "check.sh",
         "-- sh sub/plain.sh",
         "../../../outside/far.sh",
-        "-- 'sh check.sh {} && true'",
+        "-- 'sh check.sh {}'",
+        #[cfg(unix)]
+        "-- './check.sh {} && true'",
         #[cfg(unix)]
         "-- '../../../outside/far.sh {} | cat >/dev/null && ./check.sh {}'",
         "--copy ../../../outside/kit ./kit/run.sh",
@@ -223,8 +225,7 @@ fn a_bundle_covers_every_module() {
     assert_eq!(workspace.read("bundle/reduced.2.spv"), workspace.read("out.2.spv"));
     assert!(workspace.text("bundle/reduced.2.spvasm").contains("OpFRem"));
     let report = workspace.text("bundle/report.md");
-    for part in
-        ["on 2 SPIR-V modules", "./link reduced.spv --lib=reduced.2.spv", "error: --lib=reduced.2.spv", "OpFRem"]
+    for part in ["on 2 SPIR-V modules", "link reduced.spv --lib=reduced.2.spv", "error: --lib=reduced.2.spv", "OpFRem"]
     {
         assert!(report.contains(part), "{part:?} is not in:\n{report}");
     }

@@ -151,7 +151,6 @@ fn a_command_that_cannot_start_gets_its_cause_named() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "`windows/commands.rs` has the case for Windows")]
 fn a_dull_input_gets_the_status_both_streams_and_a_command_to_repeat() {
     let workspace = Workspace::new();
     workspace.script("dull.sh", "[ -s \"$2\" ] && echo on-stdout; echo on-stderr >&2; exit 7");
@@ -160,8 +159,8 @@ fn a_dull_input_gets_the_status_both_streams_and_a_command_to_repeat() {
     let outcome = outcome.says("not interesting").says("status 7").says("on-stdout").says("on-stderr");
     assert_eq!(names_in(&workspace.folder()), before);
 
-    let repeat = outcome.stderr.lines().find(|line| line.contains("./dull.sh")).unwrap();
-    assert_eq!(Outcome::of(workspace.command("sh").args(["-c", repeat])).exits(7).stdout, "on-stdout\n");
+    let repeat = outcome.stderr.lines().find(|line| line.contains("dull.sh")).unwrap();
+    assert_eq!(workspace.type_line(repeat).exits(7).stdout, "on-stdout\n");
 }
 
 #[test]
@@ -191,7 +190,7 @@ fn wrong_usage_exits_with_2() {
         "in.spv -o out.spv --timeout 0 ./check.sh",
         "in.spv -o out.spv --time-limit nan ./check.sh",
         "in.spv -o out.spv --memory-limit 512 ./check.sh",
-        "in.spv -o out.spv --launcher \"'\" ./check.sh",
+        "in.spv -o out.spv --launcher '\"' ./check.sh",
         "in.spv -o out.spv --bad-output ./check.sh",
         "in.spv -o out.spv --hang 5 --timeout 1 ./check.sh",
         "in.spv -o out.spv --find-pass -- spirv-opt -O {} -o {out}",

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::common::processes::{Signal, start, stop};
-use crate::common::{Outcome, SHADER, Workspace, assemble, names_in, project_file, wait_until};
+use crate::common::{Outcome, SHADER, Workspace, ample, assemble, names_in, native, project_file, wait_until};
 
 /// It fails in one way for each of these operations, unless `$OUTSIDE/mended` names it.
 const COMPILER: &str = r#"
@@ -97,7 +97,7 @@ fn what_the_user_adds_or_edits_stays() {
         workspace.write(name, "mine");
     }
     let before = workspace.read("out/1/reduced.spv");
-    triage(&workspace, "monday --step-limit 4").exits(0).says("summary.md is kept as out/summary-1.md");
+    triage(&workspace, "monday --step-limit 4").exits(0).says(&native("summary.md is kept as out/summary-1.md"));
     assert!(workspace.read("out/1/reduced.spv").len() < before.len());
     assert_eq!(
         assemble(&workspace.text("out/1/reduced.spvasm"), "spv1.0").len(),
@@ -106,7 +106,7 @@ fn what_the_user_adds_or_edits_stays() {
 
     workspace.write("out/1/report.md", "mine");
     let before = workspace.read("out/1/reduced.spv");
-    triage(&workspace, "monday").exits(0).says("out/1/report.md has been edited");
+    triage(&workspace, "monday").exits(0).says(&native("out/1/report.md has been edited"));
     assert_eq!(workspace.read("out/1/reduced.spv"), before);
     triage(&workspace, "tuesday --step-limit 0").exits(0).says("New: failure 3.");
     for name in mine.into_iter().chain(["out/summary-1.md", "out/1/report.md"]) {
@@ -174,7 +174,7 @@ fn anonymous_and_named_results_are_never_mixed() {
 #[test]
 fn modules_that_time_out_are_named() {
     let workspace = workspace();
-    let line = "tuesday -o out --timeout 3 --step-limit 0 ./late.sh";
+    let line = &format!("tuesday -o out --timeout {} --step-limit 0 ./late.sh", ample(2.0));
     workspace.script("late.sh", r#"grep -q slow "$1" && sleep 3000; true"#);
     workspace.write("tuesday/late.spv", assemble(&SHADER.replace("\"halve\"", "\"slow\""), "spv1.0"));
     workspace.shrink(line).exits(0).says("\"late.spv\"");

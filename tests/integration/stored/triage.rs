@@ -60,7 +60,7 @@ fn names_and_messages_stay_text_in_the_summary() {
 #[test]
 fn a_folder_in_which_nothing_fails_takes_one_run_a_module_and_writes_nothing() {
     let workspace = fuzzers_folder();
-    workspace.shrink("in -o out --crash ./compiler").exits(1).says("no module of the folder fails");
+    workspace.shrink("in -o out --crash --crash-frames 0 ./compiler").exits(1).says("no module of the folder fails");
     assert_eq!(workspace.log("runs").len(), 4);
     assert!(!workspace.path("out").exists());
 }

@@ -1,7 +1,5 @@
 //! Every kind of command, the paths that it gets, and the advice when it does not work.
 
-use std::os::windows::process::CommandExt;
-
 use super::{batch_file, reduces_with, tool_path, workspace};
 use crate::common::{Outcome, PROGRAM, tool};
 
@@ -13,6 +11,13 @@ fn a_batch_file_gets_a_path_that_copy_can_use() {
     for command in ["'my scripts/check.cmd'", r"'.\my scripts\check'", "far"] {
         reduces_with(&workspace, command);
     }
+}
+
+#[test]
+fn a_batch_file_early_on_path_comes_before_a_program_later_on_it() {
+    let workspace = workspace();
+    batch_file(&workspace, r"..\..\..\outside\bin\spirv-cross.cmd", "tool finds %1");
+    reduces_with(&workspace, "spirv-cross").never_says("warning");
 }
 
 #[test]
@@ -71,8 +76,7 @@ fn the_line_to_repeat_is_for_the_shell_that_started_us() {
     batch_file(&workspace, "my check.cmd", "echo [%~1]\nexit /b 7");
     let outcome = workspace.shrink("in.spv -o out.spv 'my check.cmd' 'a $b'").exits(1);
     let line = outcome.stderr.lines().find(|line| line.contains("my check.cmd")).unwrap().trim();
-    let repeated = Outcome::of(workspace.command("cmd").raw_arg(format!("/s /c \"{line}\"")));
-    assert_eq!(repeated.exits(7).stdout.trim(), "[a $b]");
+    assert_eq!(workspace.type_line(line).exits(7).stdout.trim(), "[a $b]");
 
     // The tool passes for PowerShell by its name.
     let parent = workspace.write(workspace.outside("pwsh.exe"), workspace.read(tool_path(&workspace)));

@@ -53,6 +53,7 @@ fn patch(workspace: &Workspace, diff: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its transcript is of a shell on Linux")]
 fn each_step_gives_the_output_that_is_shown() {
     let workspace = Workspace::new();
     workspace.stand_in("spirv-opt", OPTIMIZER);

@@ -4,6 +4,7 @@ use crate::common::Outcome;
 use crate::drivers::rig::Rig;
 
 #[test]
+#[cfg_attr(windows, ignore = "the loader's variables do not reach a program under Wine")]
 fn the_report_states_them_and_the_script_sets_those_that_are_no_path() {
     let rig = Rig::new();
     rig.compile("a.comp", "layout(binding = 0) buffer Numbers { float a; }; void main() { a /= 4.0; }");
