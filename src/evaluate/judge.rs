@@ -211,8 +211,7 @@ fn compare(original: &Shader, run: &Execution, compiled: &Shader) -> Result<Verd
     if let Some(mismatch) = ours.first_difference(&theirs) {
         return wrong(Fault::Value(mismatch));
     }
-    // A store to a buffer may go if it changes nothing, but every output has to be written.
-    let mut lost = ours.written.difference(&theirs.written).filter(|output| !matches!(output, Written::Descriptor(_)));
+    let mut lost = ours.written.difference(&theirs.written).filter(|output| ours.needs_store_to(**output));
     if let (Some(lost), None, None) = (lost.next(), ours.first_guess, theirs.first_guess) {
         return wrong(Fault::Lost(*lost));
     }

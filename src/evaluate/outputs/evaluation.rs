@@ -85,6 +85,17 @@ impl Evaluation {
         self.stored_in(|_| true)
     }
 
+    /// A tool may drop a store that changes nothing in a buffer, and the store of an undefined value.
+    pub fn needs_store_to(&self, output: Written) -> bool {
+        let (name, word) = match output {
+            Written::Descriptor(_) => return false,
+            Written::Location { location, component } => (OutputName::Location(location), component),
+            Written::BuiltIn { built_in, index } => (OutputName::BuiltIn(built_in), index),
+        };
+        let scalar = self.contents.get(&name).and_then(|contents| contents.inexact.get(&(4 * word as usize)));
+        !scalar.is_some_and(|scalar| scalar.doubt.is_undefined())
+    }
+
     /// Keeps only what holds of `other` too, which is of the same module in other subgroups.
     pub fn widen(&mut self, other: Self) {
         for (name, contents) in &mut self.contents {

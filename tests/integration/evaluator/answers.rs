@@ -68,3 +68,15 @@ fn a_message_has_the_name_and_the_line() {
         rig.shrink("--run in.spv").exits(4).says("(partial").says("(total, sum.comp:5)");
     }
 }
+
+#[test]
+fn a_tool_may_drop_the_store_of_an_undefined_value() {
+    let with = |statement| {
+        format!("layout(location = 0) out vec2 pair; void main() {{ float unset; pair.x = 1.0; {statement} }}")
+    };
+    let rig = Rig::new();
+    rig.compile("other.frag", &with(""));
+    let to_other = |source: String| answer(rig.compile("in.frag", &source), "in.frag.spv", r#"cp other.frag.spv "$2""#);
+    to_other(with("pair.y = unset;")).exits(1).says(RIGHT);
+    to_other(with("pair.y = sin(64.0 * gl_FragCoord.x);")).exits(0).says("no longer written");
+}
