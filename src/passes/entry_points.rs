@@ -2,22 +2,18 @@
 
 use spirv::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-use super::functions::change_signature;
 use super::pass::DELETE;
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Move, Risk};
-use crate::module::view::{OpDecorate, OpEntryPoint, OpExecutionMode};
+use crate::module::view::{OpDecorate, OpEntryPoint};
 use crate::module::{Id, Instruction, InstructionIndex, id, literal};
 
 pub fn propose(module: &Analysis) -> Vec<Edit> {
     let mut edits = Vec::new();
     let count = module.entry_points().count();
-    for (at, entry) in module.entry_points() {
+    for (at, _) in module.entry_points() {
         edits.push(if count > 1 { DROP.at(at).removing() } else { DROP_LAST.at(at) });
         edits.push(DROP_BUT_KEEP_CODE.at(at));
-        let Some(function) = module.function(entry.function) else { continue };
-        let calls = module.instructions_in(function.range).filter(|(_, each)| each.op == Op::FunctionCall);
-        edits.extend(calls.map(|(call, _)| ENTER_CALLEE.at(call).other(at).removing()));
     }
     edits
 }
@@ -96,20 +92,6 @@ static DROP_LAST: Move = Move::new("drop the last entry point", 0.05, Risk::Gues
 static DROP_BUT_KEEP_CODE: Move = Move::new("drop an entry point but not its code", 0.4, Risk::Guess, |draft, site| {
     draft.keep(OpEntryPoint::of(&draft.base[site.at])?.function);
     DELETE(draft, site)
-});
-
-static ENTER_CALLEE: Move = Move::new("make a callee the entry", 0.55, Risk::Asks, |draft, site| {
-    let module = draft.base;
-    let (entry, callee) = (OpEntryPoint::of(&module[site.other])?, module.callee(&module[site.at])?);
-    draft.set_operand(site.other, OpEntryPoint::FUNCTION, callee.id);
-    for mode in modes(module, entry) {
-        draft.set_operand(mode, OpExecutionMode::ENTRY, callee.id);
-    }
-    // Nothing may call an entry point.
-    for (at, _) in module.calls(callee) {
-        draft.delete(at);
-    }
-    change_signature(draft, callee, Some(&module[site.at]), |_| true, true)
 });
 
 static VERTEX: Move = Move::new("make it a vertex shader", 0.8, Risk::Asks, |draft, site| make_vertex(draft, site.at));

@@ -40,7 +40,7 @@ fn is_callback(module: &Analysis, function: &Function) -> bool {
 
 /// Changes the function but not its calls. A dropped parameter gives way to the argument of `call`, if that is
 /// global, or else to a stand-in.
-pub fn change_signature(
+fn change_signature(
     draft: &mut Draft,
     function: &Function,
     call: Option<&Instruction>,

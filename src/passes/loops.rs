@@ -24,15 +24,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             continue;
         }
         if has_several && module.body(block).next().is_some() {
-            edits.extend([DROP_LOOP.at(declaration), RUN_BODY_ONCE.at(declaration)]);
-        }
-        if let Some(outer) = function.parent(block).filter(|outer| outer.is_loop_header())
-            && phis(module, block).next().is_some()
-            && phis(module, outer).next().is_some()
-        {
-            let outer = outer.range.start;
-            edits
-                .extend([MERGE_NEST.at(block.range.start).other(outer), MERGE_NEST.at(outer).other(block.range.start)]);
+            edits.push(DROP_LOOP.at(declaration));
         }
         if end_of_single_trip(function, block).is_some() {
             edits.push(CLOSE_LOOP.at(declaration));
@@ -56,40 +48,6 @@ static DROP_LOOP: Move = Move::new("drop a loop with its counter", 0.3, Risk::As
     draft.join(header.label);
     draft.end_block(header, Instruction::branch(function.merge_block(header)?.label))
 });
-
-/// Straightens one of two nested loops. What used its counter takes that of the other, and so still varies.
-static MERGE_NEST: Move = Move::new("merge nested loops", 0.25, Risk::Asks, |draft, site| {
-    let module = draft.base;
-    let FunctionBlock { function, block: header } = module.block_at(site.at)?;
-    let survivor = module.block_at(site.other)?.block;
-    for at in phis(module, header) {
-        if let Some(twin) = phis(module, survivor).find(|twin| module[*twin].ty == module[at].ty) {
-            draft.bypass(at, module[twin].id?)?;
-        }
-    }
-    straighten_with_counter(draft, function, header)
-});
-
-static RUN_BODY_ONCE: Move = Move::new("keep only a loop's body", 0.3, Risk::Asks, |draft, site| {
-    let FunctionBlock { function, block: header } = draft.base.block_at(site.at)?;
-    // As a plan it is tidied in full, so no phi is left with one parent.
-    draft.plan(|plan| plan.step(|draft| straighten_with_counter(draft, function, header)))
-});
-
-/// What only served to count the trips and to end the loop goes with it.
-fn straighten_with_counter(draft: &mut Draft, function: &Function, header: &Block) -> Option<()> {
-    let module = draft.base;
-    for at in phis(module, header) {
-        module[at].used_ids().for_each(|used| draft.release_sources(used));
-    }
-    for block in function.during(header.turn..function.construct_end(header)?) {
-        if let Some(condition) = module.terminator(block).and_then(Instruction::condition) {
-            draft.release_sources(condition);
-        }
-    }
-    draft.join(header.label);
-    draft.dissolve(function, header)
-}
 
 /// Whether a plain block follows the test at the top of a loop.
 fn is_loop_body(module: &Analysis, function: &Function, block: &Block) -> bool {

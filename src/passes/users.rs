@@ -4,7 +4,7 @@ use spirv::Op;
 
 use super::instructions::nearby;
 use crate::analysis::Analysis;
-use crate::edit::{Draft, Edit, Move, Risk, Site};
+use crate::edit::{Edit, Move, Risk};
 use crate::module::view::{OpLoad, OpStore};
 use crate::module::{Id, IdOperand, Instruction, InstructionIndex, id};
 
@@ -15,11 +15,7 @@ pub fn propose(module: &Analysis) -> Vec<Edit> {
             && module.is_local(store.object)
             && module.derivation(store.pointer).all(|pointer| module.users(pointer).nth(1).is_none())
         {
-            if module.is_scratch(store.pointer) {
-                edits.extend([COPY.at(at), USE_TWICE.at(at)]);
-            } else {
-                edits.push(COPY.at(at).chance(0.1));
-            }
+            edits.push(COPY.at(at).chance(if module.is_scratch(store.pointer) { 0.3 } else { 0.1 }));
         }
         if let Some(result) = instruction.id
             && let Some(operand) = only_computed_operand(module, instruction)
@@ -104,17 +100,13 @@ static HAND_OVER: Move = Move::new("hand an operand to another user", 0.5, Risk:
     Some(())
 });
 
-/// Replaces a store by `op`, with the stored value as each of its `count` operands.
-fn use_instead(draft: &mut Draft, site: Site, op: Op, count: usize) -> Option<()> {
+static COPY: Move = Move::new("copy instead of storing", 0.3, Risk::Asks, |draft, site| {
     let store = OpStore::of(&draft.base[site.at])?;
     let (ty, result) = (draft.base.type_of(store.object)?, draft.new.fresh_id());
-    draft.replace(site.at, Instruction::value(op, ty, result, std::iter::repeat_n(id(store.object), count)));
+    draft.replace(site.at, Instruction::value(Op::CopyObject, ty, result, [id(store.object)]));
     draft.release(store.pointer);
     Some(())
-}
-
-static COPY: Move =
-    Move::new("copy instead of storing", 0.3, Risk::Asks, |draft, site| use_instead(draft, site, Op::CopyObject, 1));
+});
 
 /// For a failure that needs a value to have some user, which now is a conversion, say.
 static JUST_COPY: Move = Move::new("copy instead of computing", 0.1, Risk::Asks, |draft, site| {
@@ -135,18 +127,6 @@ static NEGATE: Move = Move::new("use a unary operation", 0.1, Risk::Asks, |draft
     };
     draft.replace(site.at, operation.redefined(op, [id(operation.operands[site.position()?].word)]));
     Some(())
-});
-
-/// A translator writes out a value that has two uses, where it would drop one that is only copied.
-static USE_TWICE: Move = Move::new("add instead of storing", 0.25, Risk::Asks, |draft, site| {
-    let module = draft.base;
-    let op = match module.scalar(module.type_of(OpStore::of(&module[site.at])?.object)?)?.op {
-        Op::TypeInt => Op::IAdd,
-        Op::TypeFloat => Op::FAdd,
-        Op::TypeBool => Op::LogicalOr,
-        _ => return None,
-    };
-    use_instead(draft, site, op, 2)
 });
 
 /// A load is often there only so that a value is not constant, and a phi or a parameter is not either.

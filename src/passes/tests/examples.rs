@@ -54,8 +54,7 @@ examples! {
     "debug": bypass_a_record, drop_a_record, drop_debug_text, make_a_record_none;
     "decorations": dissolve_a_decoration_group, drop_a_decoration, drop_targets_of_a_group;
     "demote": demote_and_drop_the_layout, demote_to_an_input_or_output, demote_to_workgroup_memory, demote;
-    "entry-points": drop_an_entry_point_but_not_its_code, drop_an_entry_point, drop_the_last_entry_point,
-        make_a_callee_the_entry;
+    "entry-points": drop_an_entry_point_but_not_its_code, drop_an_entry_point, drop_the_last_entry_point;
     "features": drop_a_capability, drop_a_mode, drop_an_extension, use_logical_addressing, use_the_plain_memory_model,
         weaken_a_capability;
     "fragment": make_it_a_fragment_shader;
@@ -63,8 +62,8 @@ examples! {
     "images": make_an_image_one_dimensional, make_an_image_two_dimensional;
     "inline": inline;
     "instructions": delete;
-    "loops": drop_a_loop_with_its_counter, hoist_a_loops_body, keep_only_a_loops_body, let_the_body_continue_the_loop,
-        merge_nested_loops, turn_a_diamond_into_a_loop;
+    "loops": drop_a_loop_with_its_counter, hoist_a_loops_body, let_the_body_continue_the_loop,
+        turn_a_diamond_into_a_loop;
     "members": drop_members_from_twins, merge_members;
     "mend": close_a_cut_off_module, correct_the_bound, drop_unknown_instructions;
     "operands": clear_a_mask_bit, drop_one_operand, drop_optional_operands;
@@ -84,7 +83,7 @@ examples! {
     "types": merge_equal_types, merge_types, shorten_all_vectors, shorten, use_32_bits, use_a_sampler, use_bool;
     "uncalled": inline_an_uncalled_function;
     "unused": drop_an_unused_declaration;
-    "users": add_instead_of_storing, copy_instead_of_computing, copy_instead_of_storing, take_a_phi_for_a_load,
+    "users": copy_instead_of_computing, copy_instead_of_storing, take_a_phi_for_a_load,
         use_a_unary_operation;
     "values": bypass, just_mention_a_variable, make_it_zero, reuse_a_value, share_a_value, undefine_in_place;
     "variables": merge_variables;
