@@ -52,9 +52,9 @@ def build() -> Path:
     return FOLDER / "release/examples/ablate"
 
 
-def reduce_all(program: Path, memo: Path, cases: list[Path], change: str) -> Outcome:
+def reduce_all(command: list[str | Path], change: str) -> Outcome:
     environment = {**os.environ, VARIABLE: change}
-    log = subprocess.run([program, memo, *cases], env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+    log = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
     results = re.findall(r"^= .* (\d+) (\d+)$", log, re.MULTILINE)
     edits = re.findall(r"^(?!binary-reduction|renumber)[a-z-]+: (.*) \(chance", log, re.MULTILINE)
     moves = {re.sub(r" x\d+$", "", edit) for batch in edits for edit in batch.split(", ")} - {"with other ids"}
@@ -73,13 +73,15 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", type=Path, help="folders with input.spv and test.sh; default: bench/cases/*")
     parser.add_argument("--only", choices=["mechanisms", "moves"])
     parser.add_argument("--change", action="append", help="try other numbers instead, as batch_chance=0.5;sample=4")
+    parser.add_argument("--target-env", default="spv1.6", help="some moves pay only under Vulkan's rules: vulkan1.3")
     parser.add_argument("--program", type=Path, help=f"examples/ablate.rs, built with {VARIABLE} set")
     parser.add_argument("--memo", type=Path, default=FOLDER / "memo", help="delete it when a script or tool changes")
     options = parser.parse_args()
     cases, program = checked_cases(options.cases), options.program or build()
     options.memo.mkdir(parents=True, exist_ok=True)
 
-    base = reduce_all(program, options.memo, cases, "")
+    command = [program, options.memo, options.target_env, *cases]
+    base = reduce_all(command, "")
     changes = dict(MECHANISMS) if options.only != "moves" else {}
     if options.only != "mechanisms":
         changes |= {f"`{move}`": f"without={move}" for move in sorted(base.moves)}
@@ -87,7 +89,7 @@ def main() -> None:
         changes = {change: change for change in options.change}
     print("| without | runs | at worst | size | at worst |\n|---|--:|--:|--:|--:|")
     for name, change in changes.items():
-        print(row(name, reduce_all(program, options.memo, cases, change), base), flush=True)
+        print(row(name, reduce_all(command, change), base), flush=True)
 
 
 if __name__ == "__main__":
