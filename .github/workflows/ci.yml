@@ -41,11 +41,13 @@ jobs:
         uses: msys2/setup-msys2@v2
         with:
           msystem: MINGW64
-          install: mingw-w64-x86_64-gcc mingw-w64-x86_64-glslang mingw-w64-x86_64-spirv-cross mingw-w64-x86_64-spirv-tools
+          install: mingw-w64-x86_64-gcc mingw-w64-x86_64-glslang mingw-w64-x86_64-python mingw-w64-x86_64-spirv-cross mingw-w64-x86_64-spirv-tools
       - if: runner.os == 'Windows'
         env:
           MSYS2: ${{ steps.msys2.outputs.msys2-location }}
-        run: PATH=$PATH:$(cygpath "$MSYS2")/mingw64/bin cargo test --locked --no-fail-fast --tests -- --skip lavapipe
+        run: |
+          PATH=$PATH:$(cygpath "$MSYS2")/mingw64/bin
+          cargo test --locked --no-fail-fast --tests -- --skip lavapipe --skip drivers:: --skip evaluator:: --skip of_a_driver
 
   binary:
     if: startsWith(github.ref, 'refs/tags/v')

@@ -10,7 +10,7 @@ use std::path::{Component, Path};
 use bstr::ByteSlice;
 
 use self::marks::{INPUT_MARK, OUTPUT_MARK, WordPart, file_mark, word_parts};
-use self::shell::{Shell, split_line};
+use self::shell::{Shell, plain_cmd_line, split_line};
 use super::platform;
 use super::sandbox::folder::UserFolder;
 
@@ -29,6 +29,13 @@ impl UserCommand {
         let args = &with_braces_restored(args)[..];
         let found = find_program(Path::new(program), folder);
         if found.is_none() && args.is_empty() {
+            // `cmd.exe` would take the slash of `old/tool` for an option, and knows no `#!` line.
+            if let Some([program, args @ ..]) = plain_cmd_line(program).as_deref()
+                && !is_on_path(Path::new(program))
+                && find_program(Path::new(program), folder).is_some()
+            {
+                return Self::resolve(program, args, folder);
+            }
             let mut line = platform::os_string(program.as_encoded_bytes().trim_ascii_end().to_vec());
             if !contains(&line, INPUT_MARK) {
                 line.push(format!(" {INPUT_MARK}"));
@@ -117,18 +124,25 @@ pub fn shell_line(words: &[OsString]) -> String {
 
 /// As in a shell, a bare name is looked for on PATH; failing that, it may be a file of the folder.
 fn find_program(name: &Path, folder: &UserFolder) -> Option<OsString> {
-    let is_bare = name.parent() == Some(Path::new(""));
-    if is_bare && which::which(name).is_ok() {
+    if is_on_path(name) {
         return Some(name.into());
     }
     let name = &platform::program_spellings(name).into_iter().find(|name| folder.locate(name).exists())?;
     let spelling = match name.components().next()? {
         Component::ParentDir => folder.locate(name),
-        _ if is_bare => Path::new(".").join(name),
+        _ if is_bare(name) => Path::new(".").join(name),
         // Left relative, it names the sandbox's copy, so a script that works beside itself stays private.
         _ => name.to_owned(),
     };
     Some(spelling.into())
+}
+
+fn is_bare(name: &Path) -> bool {
+    name.parent() == Some(Path::new(""))
+}
+
+fn is_on_path(name: &Path) -> bool {
+    is_bare(name) && which::which(name).is_ok()
 }
 
 /// PowerShell takes a bare `{}` for a block of code, and passes it on as if the program were another PowerShell.

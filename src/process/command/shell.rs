@@ -77,6 +77,14 @@ pub fn split_line(line: &OsStr) -> (Vec<OsString>, bool) {
     (reader.by_ref().map(platform::os_string).collect(), !reader.had_error)
 }
 
+/// The words of a line for `cmd.exe` that has no operator, variable or escape, and so needs no shell.
+pub(super) fn plain_cmd_line(line: &OsStr) -> Option<Vec<OsString>> {
+    let line = line.to_str().filter(|_| Shell::FOR_LINES == Shell::Cmd)?;
+    let (words, is_closed) = split_cmd_line(line);
+    let has_syntax = line.contains(['&', '|', '<', '>', '%', '^']) || line.contains(r#""""#) || line.contains(r#"\""#);
+    (is_closed && !has_syntax).then_some(words)
+}
+
 fn split_cmd_line(line: &str) -> (Vec<OsString>, bool) {
     let mut is_quoted = false;
     let words = line.split(|letter: char| {

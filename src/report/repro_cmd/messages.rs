@@ -9,7 +9,7 @@ use crate::process::{COLOUR_CODE, Shell};
 
 pub const SCRIPT_NAME: &str = "message.ps1";
 /// By its full path, since Git for Windows brings another `find`.
-const FIND: &str = r#""%SystemRoot%\System32\find.exe""#;
+pub const FIND: &str = r#""%SystemRoot%\System32\find.exe""#;
 /// The script's answers. PowerShell itself exits with 0 or 1.
 const HOLDS: i32 = 10;
 const FAILS: i32 = 11;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use self::messages::{Expected, MessageScript, SCRIPT_NAME};
+use self::messages::{Expected, FIND, MessageScript, SCRIPT_NAME};
 use self::quoting::{command_line, literal};
 use super::audience::BundleReaders;
 use super::content::BundleContent;
@@ -77,8 +77,10 @@ fn script(file: &BatchFile) -> String {
     let to_utf8 = "for /f \"tokens=2 delims=:.\" %%p in ('chcp') do set \"cp=%%p\"\nchcp 65001 >nul 2>&1\n";
     let [switch, restore] = if text.is_ascii() { ["", ""] } else { [to_utf8, "chcp %cp% >nul 2>&1\n"] };
     let findings = file.readers.content.findings;
-    let (tries, success) =
-        (findings.tries, findings.failure.shell_gap().unwrap_or_else(|| "The bug shows.".to_owned()));
+    let (tries, success) = (
+        findings.tries,
+        findings.failure.shell_gap().map_or_else(|| "The bug shows.".to_owned(), |gap| gap.replace(['(', ')'], "")),
+    );
     format!(
         r#"@echo off
 rem Exits with 0 if the bug shows, with 1 if not. ({FORMAT_NAME} {FORMAT_VERSION})
@@ -172,7 +174,12 @@ impl BatchFile<'_> {
                  if ($p.WaitForExit({limit})) {{ exit $p.ExitCode }}; taskkill /f /t /pid $p.Id; exit {TIMED_OUT}\""
             ),
         };
-        self.tests.push(format!("{line} <nul >..\\log 2>&1\nset \"rc=%errorlevel%\"\ntype ..\\log"));
+        // Of a comparison that works, only the indented lines are about the bug.
+        let show = match label {
+            "cmp" => format!("if not \"%rc%\"==\"0\" type ..\\log\nif \"%rc%\"==\"0\" {FIND} \"    \" <..\\log"),
+            _ => r"type ..\log".to_owned(),
+        };
+        self.tests.push(format!("{line} <nul >..\\log 2>&1\nset \"rc=%errorlevel%\"\n{show}"));
         self.commands.push((label, command));
     }
 

@@ -1,7 +1,7 @@
 //! Reductions that the evaluator guards or judges.
 
 use super::shaders::{compute, printed};
-use crate::common::{Outcome, project_file};
+use crate::common::project_file;
 use crate::drivers::rig::Rig;
 
 /// A tool that changes the assembly of a module with `sed`.
@@ -31,9 +31,9 @@ fn the_values_are_told_and_the_bundle_checks_them() {
     rig.write_words("data.bin", &[3, 0]);
     let outcome = rig.shrink(&format!("in.comp.spv --step-limit 0 --buffer 0.0=data.bin --report bug {WITH_TOOL}"));
     outcome.exits(0).says("word 1 of buffer 0.0 is 10 (0x0000000a), but should be 21 (0x00000015)");
-    Outcome::of(&mut rig.command("bug/repro.sh")).exits(0);
+    rig.repro("bug").exits(0);
     rig.script("bug/files/tool", r#"cp "$1" "$2""#);
-    Outcome::of(&mut rig.command("bug/repro.sh")).exits(1);
+    rig.repro("bug").exits(1);
 }
 
 #[test]

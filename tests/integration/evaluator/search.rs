@@ -20,7 +20,7 @@ fn constants_of_the_module_get_past_its_guards_and_hold_without_names() {
     let (rig, outcome) = miscompiled(4, GUARDED, "--step-limit 5 --report bug");
     outcome.exits(0).says("job.elements=256").says("job.mode=1000").never_says("job.unused");
     assert!(!rig.disassembly("out.spv").contains("elements"));
-    Outcome::of(&mut rig.command("bug/repro.sh")).exits(0).never_says("step limit");
+    rig.repro("bug").exits(0).never_says("step limit");
 }
 
 #[test]

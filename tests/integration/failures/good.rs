@@ -21,7 +21,7 @@ fn assert_tells_the_releases_apart(workspace: &Workspace, result: &str) {
 fn the_result_keeps_what_the_good_command_needs_with_a_check_a_script_and_a_launcher() {
     let workspace = two_releases();
     for rest in ["--same-error ./new", "./check.sh", &format!("--launcher {PLAIN_LAUNCHER} --grep divide ./new")] {
-        workspace.shrink(&format!("in.spv -o out.spv --good 'sh old {{}}' {rest}")).exits(0);
+        workspace.shrink(&format!("in.spv -o out.spv --good './old {{}}' {rest}")).exits(0);
         assert_tells_the_releases_apart(&workspace, "out.spv");
     }
 }

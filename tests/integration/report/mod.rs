@@ -82,7 +82,7 @@ fn scripts_come_along_however_they_were_named() {
         "check.sh",
         "-- sh sub/plain.sh",
         "../../../outside/far.sh",
-        "-- 'sh check.sh {}'",
+        "-- './check.sh {}'",
         #[cfg(unix)]
         "-- './check.sh {} && true'",
         #[cfg(unix)]

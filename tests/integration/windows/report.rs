@@ -16,7 +16,8 @@ fn tells_the_bug_from_health(workspace: &Workspace, rest: &str) {
     let _ = fs::remove_dir_all(workspace.path(bundle));
     reduces_with(workspace, &format!("--report '{bundle}' {rest}")).never_says("does not show");
     let said = workspace.repro(bundle).exits(0).stdout;
-    assert!(!said.contains("does not show") && !said.contains("fixed words"), "{said}");
+    assert!(said.contains("The bug shows.") || said.contains("but not the site of the crash."), "{said}");
+    assert!(!said.contains("fixed words"), "{said}");
     workspace.write(format!("{bundle}/reduced.spv"), with_opcode("OpFSub"));
     workspace.repro(bundle).exits(1);
 }
@@ -50,10 +51,10 @@ fn where_powershell_is_forbidden_it_checks_the_fixed_words_and_says_so() {
 #[test]
 fn it_needs_the_good_command_to_succeed() {
     let workspace = workspace();
-    batch_file(&workspace, "good.cmd", "exit /b 0");
-    reduces_with(&workspace, "--report bug --good good.cmd tool finds");
+    batch_file(&workspace, r"old sdk\good.cmd", "exit /b 0");
+    reduces_with(&workspace, r#"--report bug --good '"old sdk/good" -O {}' tool finds"#);
     workspace.repro("bug").exits(0);
-    batch_file(&workspace, r"bug\files\good.cmd", "exit /b 5");
+    batch_file(&workspace, r"bug\files\old sdk\good.cmd", "exit /b 5");
     workspace.repro("bug").exits(1);
 }
 
