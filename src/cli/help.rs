@@ -33,7 +33,7 @@ Examples:
     spirv-shrink in.spv -o small.spv --find-pass --wrong-result \\
       -- spirv-opt -O {} -o {out}
   A regression:
-    spirv-shrink in.spv -o small.spv --good 'old/naga {} out.wgsl' --crash \\
+    spirv-shrink in.spv -o small.spv --good \"old/naga {} out.wgsl\" --crash \\
       -- naga {} out.wgsl
   One result for each different crash in a folder:
     spirv-shrink crashes/ -o bugs/ --crash -- naga {} out.wgsl
