@@ -58,10 +58,14 @@ impl Module {
         }
     }
 
+    pub fn byte_count(&self) -> usize {
+        let words = HEADER_WORDS + self.instructions.iter().map(Instruction::word_count).sum::<usize>();
+        4 * words + self.odd_bytes.len()
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let Header { version, generator, bound, schema } = self.header;
-        let count = HEADER_WORDS + self.instructions.iter().map(Instruction::word_count).sum::<usize>();
-        let mut words = Vec::with_capacity(count);
+        let mut words = Vec::with_capacity(self.byte_count() / 4);
         words.extend([spirv::MAGIC_NUMBER, version, generator, bound, schema]);
         self.instructions.iter().for_each(|instruction| words.extend(instruction.words()));
         let mut bytes = words::to_bytes(words);

@@ -11,6 +11,7 @@ use crate::engine::api::PassIndex;
 use crate::engine::candidate::Candidate;
 use crate::engine::step_gates::{Expectation, StepGates, Stepped};
 use crate::error::Error;
+use crate::module::Module;
 use crate::search::{EditPrior, TUNING};
 
 /// A proposal that is up for a try.
@@ -96,6 +97,9 @@ impl Batch {
             }
             loss = Some(Arc::new(taken));
         }
+        if self.criterion == Criterion::Different && !is_worth_a_run(&module, &state.base.admitted) {
+            return Ok(Err(Rejection::Slight));
+        }
         let Some(mut candidate) = state.within_rules(&module) else { return Ok(Err(Rejection::Forbidden)) };
         if !self.meets_criterion(&candidate, state) {
             return Ok(Err(Rejection::Useless));
@@ -124,13 +128,10 @@ impl Batch {
     }
 
     fn meets_criterion(&self, new: &Candidate, state: &SearchState) -> bool {
-        let base = &state.base.admitted;
-        let previous = &self.built.as_ref().unwrap_or(base).candidate;
-        let size = base.candidate.bytes.len();
+        let previous = &self.built.as_ref().unwrap_or(&state.base.admitted).candidate;
         match self.criterion {
             Criterion::Smaller | Criterion::Alone | Criterion::Promising => new.is_smaller_than(previous),
-            Criterion::Different if size < TUNING.large_bytes || !base.is_valid => new.digest != previous.digest,
-            Criterion::Different => new.bytes.len() < size / TUNING.worthwhile_part * (TUNING.worthwhile_part - 1),
+            Criterion::Different => new.digest != previous.digest,
         }
     }
 
@@ -151,6 +152,12 @@ impl Batch {
         let description = kinds.iter().map(describe).collect::<Vec<_>>().join(", ");
         Some(state.probe(self.built.clone()?, chance, leader, description))
     }
+}
+
+/// Tools are slow on a large module, so a bold cut of one has to save a fair part. Mending an invalid one always pays.
+fn is_worth_a_run(cut: &Module, base: &Admitted) -> bool {
+    let size = base.candidate.bytes.len();
+    size < TUNING.large_bytes || !base.is_valid || cut.byte_count() < size - size / TUNING.worthwhile_part
 }
 
 /// Learns from the verdict on a probe that was made of `edits`, and goes on from its module if it was interesting.

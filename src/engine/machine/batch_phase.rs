@@ -150,7 +150,7 @@ impl BatchPhase {
                     state.learned.refusals.add(&group[0].prior);
                     self.spend(group);
                 }
-                Rejection::Blocked | Rejection::Useless => self.spend(group),
+                Rejection::Blocked | Rejection::Useless | Rejection::Slight => self.spend(group),
             }
         }
         Ok(batch)

@@ -32,6 +32,8 @@ pub enum Rejection {
     Blocked,
     /// The module is no gain, or cannot be built.
     Useless,
+    /// The edits save too little even together, so no part of them is worth a try.
+    Slight,
     /// The validator refuses the module.
     Invalid,
     /// The user's rules or a further gate refuse it.

@@ -28,7 +28,7 @@ pub fn explain(
             Ok(digest) => verdict_on(&digest).map(Removal::Tested),
             Err(Rejection::Invalid) => Some(Removal::Invalid),
             Err(Rejection::Forbidden) => Some(Removal::Refused),
-            Err(Rejection::Blocked | Rejection::Useless) => None,
+            Err(Rejection::Blocked | Rejection::Useless | Rejection::Slight) => None,
         };
         let Some(removal) = removal else { continue };
         let known = removals.entry(each_try.instruction).or_insert(removal);
