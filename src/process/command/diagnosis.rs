@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{UserCommand, shell_line};
+use super::{UserCommand, is_bare, shell_line};
 use crate::process::sandbox::folder::UserFolder;
 use crate::process::{ending::Ending, platform};
 
@@ -14,7 +14,7 @@ pub fn why_it_cannot_start(command: &UserCommand, folder: &UserFolder, ending: O
     let name = Path::new(words.first()?);
     let shown = shell_line(&words[..1]);
     let file = match which::which(name) {
-        Ok(on_path) if name.parent() == Some(Path::new("")) => on_path,
+        Ok(on_path) if is_bare(name) => on_path,
         _ => folder.locate(name),
     };
     if ending.is_none_or(Ending::is_failure_to_start) {

@@ -137,7 +137,8 @@ fn find_program(name: &Path, folder: &UserFolder) -> Option<OsString> {
     Some(spelling.into())
 }
 
-fn is_bare(name: &Path) -> bool {
+/// Whether a name has no folder in it, and so is looked for on PATH.
+pub fn is_bare(name: &Path) -> bool {
     name.parent() == Some(Path::new(""))
 }
 

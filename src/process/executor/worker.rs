@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::request::Request;
+use crate::process::command::is_bare;
 use crate::process::run::{Run, read_log};
 use crate::process::runner::{job::Job, link::RunnerLink, own_program};
 use crate::process::{ending::Exit, limits::Limits, platform, sandbox::Sandbox, trace::TraceResult};
@@ -28,7 +29,7 @@ impl Worker {
         let given: Vec<&Path> = given.iter().map(PathBuf::as_path).collect();
         let mut args = request.command.with_paths(&given, &sandbox.output_file());
         let program = PathBuf::from(args.remove(0));
-        let program = if program.parent() == Some(Path::new("")) {
+        let program = if is_bare(&program) {
             program
         } else if is_local && program == own_program::own_program()? {
             own_program::on_this_machine()?.to_owned()

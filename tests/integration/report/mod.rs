@@ -4,6 +4,7 @@ mod anonymize;
 mod anonymous;
 mod markers;
 mod own_files;
+// One of its tests gives the loader a manifest, which Wine does not pass on.
 #[cfg(unix)]
 mod read_files;
 mod receiving;

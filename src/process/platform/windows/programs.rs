@@ -9,7 +9,7 @@ use std::process::Command;
 use std::sync::Mutex;
 
 use super::files::{PROGRAM_EXTENSIONS, extension};
-use crate::process::command::{UserCommand, shell_line};
+use crate::process::command::{UserCommand, is_bare, shell_line};
 use crate::process::{ending::Ending, sandbox::folder::UserFolder, text::text_head};
 use crate::threads::lock;
 
@@ -32,7 +32,7 @@ pub fn interpreter_of(script: &Path) -> Vec<OsString> {
         }
         "py" => vec![first_installed(&["python", "py", "python3"]).unwrap_or("python")],
         "com" | "exe" | "bat" | "cmd" => Vec::new(),
-        _ if script.parent() == Some(Path::new("")) => Vec::new(),
+        _ if is_bare(script) => Vec::new(),
         _ => return Vec::from_iter(named_interpreter(script).map(OsString::from)),
     };
     words.into_iter().map(OsString::from).collect()
@@ -64,7 +64,7 @@ pub fn command(words: &[OsString]) -> Command {
 /// the system's folders before any on PATH.
 fn on_path(name: &OsString) -> OsString {
     static FOUND: Mutex<BTreeMap<OsString, OsString>> = Mutex::new(BTreeMap::new());
-    if Path::new(name).parent() != Some(Path::new("")) {
+    if !is_bare(name.as_ref()) {
         return name.clone();
     }
     let search = || which::which(name).map_or_else(|_| name.clone(), OsString::from);
