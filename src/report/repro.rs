@@ -12,6 +12,7 @@ use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, WRITTEN};
 use super::packing::{Packing, is_bare};
 use crate::failure::shell::word as quote;
 use crate::process::{UserCommand, WordPart, word_parts};
+use crate::vulkan::NO_SETUP;
 
 /// The script's own words are few and short, since each might be a name in an anonymous module: even
 /// `mktemp` holds a common one.
@@ -88,6 +89,11 @@ fn define_good(script: &mut ShellScript, readers: &BundleReaders, command: &User
     // A script of the bundle that lacks a helper ends with 127 too, and must not pass.
     if command.words().first().is_some_and(|program| is_bare(program)) {
         script.line(r#"[ "$rc" -ne 127 ] || { echo 'The good command was not found.'; return; }"#);
+        script.push("  ");
+    }
+    if findings.good_device().is_some() {
+        script
+            .line(format!(r#"! grep -q '{NO_SETUP}' "$log" || {{ echo 'The good device was not found.'; return; }}"#));
         script.push("  ");
     }
     script.push(r#"[ "$rc" -eq 0 ]"#);

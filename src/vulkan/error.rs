@@ -6,6 +6,9 @@ use ash::vk;
 use crate::analysis::interface::InterfaceError;
 use crate::data::DataError;
 
+/// By these words a bundle's scripts know that the machine lacks a device.
+pub const NO_SETUP: &str = "cannot set up Vulkan";
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
     /// The module is not at fault, and neither is the driver.
@@ -18,7 +21,7 @@ pub enum RunError {
     #[error("vkQueueWaitIdle succeeded, but the device had dropped the work, as it may when it is reset after a hang")]
     Unfinished,
     /// No module could be run: there is no loader, no driver or no such device.
-    #[error("{0}")]
+    #[error("{NO_SETUP}: {0}")]
     Setup(String),
 }
 

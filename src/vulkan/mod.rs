@@ -13,7 +13,7 @@ mod partner;
 mod session;
 
 pub use device::{DeviceChoice, DeviceDescription};
-pub use error::RunError;
+pub use error::{NO_SETUP, RunError};
 
 use crate::cancel::Cancel;
 use crate::data::{DataOptions, Outputs};

@@ -90,6 +90,10 @@ impl Findings<'_> {
         self.experiment.subject.device()
     }
 
+    pub fn good_device(&self) -> Option<&DeviceDescription> {
+        self.experiment.good.as_ref()?.device()
+    }
+
     /// Of the last run on the result, if there was time for it.
     pub fn evidence(&self) -> Option<Evidence<'_>> {
         let LastRun::Showed(observation) = &self.last_run else { return None };

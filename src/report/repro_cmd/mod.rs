@@ -22,6 +22,7 @@ use crate::failure::message::Line;
 use crate::failure::{Audience, Failure};
 use crate::process::{Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, in_double_quotes, platform};
 use crate::subject::DataChoice;
+use crate::vulkan::NO_SETUP;
 
 const POWERSHELL: &str = "powershell -NoProfile -NonInteractive -Command";
 /// The status that stands for a run whose time was up, as with `timeout` on Unix.
@@ -145,6 +146,10 @@ impl BatchFile<'_> {
         if let Some(good) = &packing.good {
             self.run_afresh("good", good, limit);
             // A maintainer who lacks the good command can still see the bug.
+            if findings.good_device().is_some() {
+                self.tests
+                    .push(format!("{FIND} \"{NO_SETUP}\" <..\\log >nul\nif not errorlevel 1 set \"rc={NOT_FOUND}\""));
+            }
             self.tests.push(format!(r#"if not "%rc%"=="{NOT_FOUND}" if not "%rc%"=="0" exit /b 1"#));
         }
     }

@@ -18,8 +18,9 @@ const MAX_TOOLS: usize = 8;
 pub fn section(content: &BundleContent, script: &str, good_script: &str) -> String {
     let findings = content.findings;
     let mut text = "## Versions\n\n".to_owned();
-    let good_device = findings.experiment.good.as_ref().and_then(|good| good.device());
-    for (role, device) in [(["Device", "Driver"], findings.device()), (["Good device", "Its driver"], good_device)] {
+    for (role, device) in
+        [(["Device", "Driver"], findings.device()), (["Good device", "Its driver"], findings.good_device())]
+    {
         let Some(DeviceDescription { name, driver, .. }) = device else { continue };
         // A driver's name for itself holds nothing of the user's, though it may well hold a slash.
         text += &format!("- {}: {}\n- {}: {}\n", role[0], span(name, SPAN_CHARS), role[1], span(driver, SPAN_CHARS));

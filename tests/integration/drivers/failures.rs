@@ -1,6 +1,6 @@
 //! A driver's failures reduce with no harness.
 
-use super::rig::Rig;
+use super::rig::{Rig, lavapipe};
 use crate::common::{Outcome, assemble};
 
 const DIVIDES: &str =
@@ -29,6 +29,20 @@ fn a_crash_reduces_to_a_bundle_that_names_the_device() {
     let report = rig.text("bundle/report.md");
     assert!(report.contains("llvmpipe") && report.contains("Mesa"), "{report}");
     assert!(rig.text("bundle/repro.amber").contains("OpFDiv"));
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs the faulty driver")]
+fn a_bundle_shows_the_bug_with_the_good_device_and_without_it() {
+    let rig = rig();
+    let good = rig.write(rig.outside("good.json"), std::fs::read(lavapipe()).unwrap());
+    let line = format!("a.comp.spv -o out.spv --step-limit 3 --vulkan --good-device {} --report bug", good.display());
+    rig.on_faulty_driver("crash", &line).exits(0).never_says("does not show");
+    assert!(rig.text("bug/report.md").contains("Good device"));
+    let repro = || Outcome::of(rig.with_faulty_driver("crash", rig.command("sh").arg("bug/repro.sh")));
+    assert!(!repro().exits(0).stdout.contains("not found"));
+    std::fs::remove_file(good).unwrap();
+    assert!(repro().exits(0).stdout.contains("The good device was not found"));
 }
 
 #[test]

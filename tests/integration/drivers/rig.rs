@@ -69,6 +69,10 @@ impl Rig {
 
     /// On lavapipe with one of the faults of `faulty_driver.c`.
     pub fn on_faulty_driver(&self, fault: &str, line: &str) -> Outcome {
+        Outcome::of(self.with_faulty_driver(fault, &mut self.on_lavapipe(line)))
+    }
+
+    pub fn with_faulty_driver<'a>(&self, fault: &str, command: &'a mut Command) -> &'a mut Command {
         let library = self.outside("libfaulty.so");
         if !library.exists() {
             let source = project_file("tests/integration/drivers/faulty_driver.c");
@@ -77,10 +81,7 @@ impl Rig {
         let mut manifest: Value = serde_json::from_slice(&fs::read(lavapipe()).unwrap()).unwrap();
         let sound = std::mem::replace(&mut manifest["ICD"]["library_path"], json!(library));
         let manifest = self.write(self.outside("faulty.json"), manifest.to_string());
-        let mut command = self.on_lavapipe(line);
-        Outcome::of(
-            command.env("VK_ICD_FILENAMES", manifest).env("SOUND_DRIVER", sound.as_str().unwrap()).env("FAULT", fault),
-        )
+        command.env("VK_ICD_FILENAMES", manifest).env("SOUND_DRIVER", sound.as_str().unwrap()).env("FAULT", fault)
     }
 
     /// What `--run --vulkan` prints. The validation layer must find no error.
