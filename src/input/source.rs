@@ -49,6 +49,10 @@ fn unless_cancelled(read: impl FnOnce() -> Result<Vec<u8>> + Send + 'static, can
 
 fn read_file(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(|error| match error.kind() {
+        // The shells of Windows leave wildcards to the program.
+        ErrorKind::NotFound | ErrorKind::InvalidFilename if path.to_string_lossy().contains('*') => {
+            anyhow!("no such file; to try many modules, name their folder and no wildcard")
+        }
         ErrorKind::NotFound => anyhow!("no such file; check the path"),
         _ => anyhow!("{error}; check the path and its permissions"),
     })?;

@@ -80,8 +80,9 @@ impl<'a> InputRunner<'a> {
         }
         let mut miss = best_miss.expect("there is always some data");
         if misses > 1 {
-            miss.notes
-                .push(format!("{misses} sets of data were tried, and none shows the failure; the error is about one"));
+            miss.notes.push(format!(
+                "none of {misses} sets of data shows the failure; the error describes one of those runs"
+            ));
         }
         Ok(miss)
     }

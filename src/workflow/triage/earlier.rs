@@ -39,7 +39,9 @@ impl EarlierResults {
         folder: &TriageFolder,
         failures: &[FailureGroup],
     ) -> Result<Self> {
-        session.observer.step("running the earlier results");
+        if !failures.is_empty() {
+            session.observer.step("running the earlier results");
+        }
         let found = Mutex::new(BTreeMap::new());
         for_each(session, failures, |group, stop| {
             let today = match read_case(session, &source_of_result(session, folder, group.number)) {
