@@ -167,7 +167,7 @@ impl<E> StepGates for GuessingGates<'_, E> {
         if spent + cost(candidate) > TUNING.bytes_per_start {
             self.check_guesses()?;
         }
-        if 2 * cost(candidate) > TUNING.bytes_per_start || self.memory().takes_one_at_a_time {
+        if TUNING.fewest_per_start * cost(candidate) > TUNING.bytes_per_start || self.memory().takes_one_at_a_time {
             self.check_guesses()?;
             let answer = self.keep_error(self.gates.validate(&candidate.bytes, self.cancel))?;
             self.memory().admissions.insert(candidate.digest, answer.clone());

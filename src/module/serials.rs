@@ -17,7 +17,7 @@ pub struct Serials {
 }
 
 /// Issues the serials of one reduction, and knows the origin of each.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct SerialIssuer {
     /// The serial of an instruction of the input is its index.
     input_length: Serial,

@@ -178,6 +178,8 @@ tuning! {
     sees_plain_errors: bool = true,
     /// A start of the validator is given about as many bytes as it reads in the time that a few starts take.
     bytes_per_start: usize = 24_000,
+    /// If fewer candidates than this fit into a start, computing steps again after wrong guesses costs more than it saves.
+    fewest_per_start: usize = 6,
     /// Building a candidate and writing its file take as long as validating this many bytes.
     bytes_per_file: usize = 500,
     /// Where the oracle allows it, a candidate of safe edits is tested without a validation from this size on.

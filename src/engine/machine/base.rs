@@ -10,7 +10,8 @@ use super::probe::{Admitted, Note};
 use crate::analysis::Analysis;
 use crate::edit::{Draft, Edit, Rules, Tidying, has_plain_error};
 use crate::engine::api::PassIndex;
-use crate::module::{Module, Serial};
+use crate::error::Error;
+use crate::module::{Module, Serial, SerialIssuer};
 use crate::passes::as_assembled;
 use crate::passes::cut::operation_of;
 use crate::search::{EditPrior, corrected};
@@ -24,6 +25,14 @@ pub struct Base {
     is_renumbered: OnceLock<bool>,
     has_plain_error: OnceLock<bool>,
     losses: Mutex<FxHashMap<EditVersion, Option<Arc<Loss>>>>,
+    successor: Mutex<Option<Successor>>,
+}
+
+/// The base that was last made to follow this one, with the serials as they were before and after.
+struct Successor {
+    base: Arc<Base>,
+    serials_before: SerialIssuer,
+    serials_after: SerialIssuer,
 }
 
 /// The key of an edit, and how its module is tidied.
@@ -63,7 +72,26 @@ impl Base {
             is_renumbered: OnceLock::new(),
             has_plain_error: OnceLock::new(),
             losses: Mutex::default(),
+            successor: Mutex::default(),
         }
+    }
+
+    /// The base for a module that follows this one. A step is computed again after each wrong guess about the validator,
+    /// and then gets the same base, with all the proposals and losses that it has worked out.
+    pub fn followed_by(&self, admitted: Admitted, serials: &mut SerialIssuer) -> Result<Arc<Self>, Error> {
+        if let Some(known) = &*lock(&self.successor)
+            && Arc::ptr_eq(&known.base.admitted.candidate, &admitted.candidate)
+            && known.serials_before == *serials
+        {
+            *serials = known.serials_after.clone();
+            return Ok(Arc::clone(&known.base));
+        }
+        let serials_before = serials.clone();
+        let analysis = Analysis::new(admitted.candidate.read(serials)?);
+        let base = Arc::new(Self::new(admitted, analysis));
+        *lock(&self.successor) =
+            Some(Successor { base: Arc::clone(&base), serials_before, serials_after: serials.clone() });
+        Ok(base)
     }
 
     /// Whether its ids and header are as the assembler would write them. The failure then does not mind that, and the

@@ -128,9 +128,8 @@ impl SearchState {
     /// Makes `admitted` the module that edits are made to.
     pub fn adopt(&mut self, admitted: Admitted) -> Result<(), Error> {
         if !Arc::ptr_eq(&admitted.candidate, &self.base.admitted.candidate) {
-            let analysis = Analysis::new(admitted.candidate.read(&mut self.serials)?);
             self.removal_tries.clear();
-            self.base = Arc::new(Base::new(admitted, analysis));
+            self.base = self.base.followed_by(admitted, &mut self.serials)?;
         }
         Ok(())
     }
