@@ -80,6 +80,7 @@ fn anything_else_is_refused_by_name() {
         workspace.shrink("other -o out.spv ./check.sh").exits(1).says("cannot read other").says(mention);
     }
     workspace.shrink("missing.spv -o out.spv ./check.sh").exits(1).says("no such file");
+    workspace.shrink("*.spv -o out.spv ./check.sh").exits(1).says("name their folder");
     workspace.shrink("in.spv --with . -o out.spv ./check.sh").exits(1).says("is a folder");
 }
 
