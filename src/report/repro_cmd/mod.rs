@@ -17,18 +17,32 @@ use super::content::BundleContent;
 use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, REPRO_CMD, WRITTEN};
 use super::packing::Packing;
+use crate::failure::Audience;
 use crate::failure::checks::Grep;
 use crate::failure::message::Line;
-use crate::failure::{Audience, Failure};
 use crate::process::{Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, in_double_quotes, platform};
 use crate::subject::DataChoice;
 use crate::vulkan::NO_SETUP;
+use crate::workflow::Findings;
 
 const POWERSHELL: &str = "powershell -NoProfile -NonInteractive -Command";
 /// The status that stands for a run whose time was up, as with `timeout` on Unix.
 const TIMED_OUT: i32 = 124;
 /// The status of `cmd.exe` for a program that it does not find.
 const NOT_FOUND: i32 = 9009;
+/// The status of `:try` if the good command fails too.
+const BOTH_FAIL: i32 = 3;
+
+/// The labels of a command, and of the runs that judge what it wrote.
+struct Labels {
+    command: &'static str,
+    validator: &'static str,
+    comparison: &'static str,
+    copy: &'static str,
+}
+
+const BAD: Labels = Labels { command: "bad", validator: "val", comparison: "cmp", copy: "cp" };
+const GOOD: Labels = Labels { command: "good", validator: "val2", comparison: "cmp2", copy: "cp2" };
 
 struct BatchFile<'a> {
     readers: BundleReaders<'a>,
@@ -77,6 +91,10 @@ fn script(file: &BatchFile) -> String {
     // A batch file is read in the console's code page.
     let to_utf8 = "for /f \"tokens=2 delims=:.\" %%p in ('chcp') do set \"cp=%%p\"\nchcp 65001 >nul 2>&1\n";
     let [switch, restore] = if text.is_ascii() { ["", ""] } else { [to_utf8, "chcp %cp% >nul 2>&1\n"] };
+    let both_fail = match file.readers.packing.good {
+        Some(_) => format!("if \"%ok%\"==\"{BOTH_FAIL}\" (\n  echo The good command fails too.\n  exit /b 1\n)\n"),
+        None => String::new(),
+    };
     let findings = file.readers.content.findings;
     let (tries, success) = (
         findings.tries,
@@ -109,7 +127,7 @@ popd
 rmdir /s /q "%at%"
 {restore}if "%ok%"=="0" echo {success}%how%
 if "%ok%"=="1" echo The bug does not show, with exit status %rc%.
-exit /b %ok%
+{both_fail}exit /b %ok%
 {text}"#
     )
     .replace('\n', "\r\n")
@@ -137,21 +155,45 @@ impl BatchFile<'_> {
         let checks = &findings.experiment.checks;
         let limit =
             checks.iter().find_map(|check| check.timeout().or(check.processor_time())).map(|time| time.as_millis());
-        self.run_afresh("bad", &packing.command, limit);
+        self.run_afresh(BAD.command, &packing.command, limit);
         if limit.is_some() {
             self.expect_status(TIMED_OUT);
         }
-        let greps = checks.of_kind().map(|Grep(pattern)| Expected::Match(self.readers.user_pattern(pattern)));
-        self.expect(&findings.failure, greps.collect());
+        self.expect_failure(&packing.command, &BAD);
         if let Some(good) = &packing.good {
-            self.run_afresh("good", good, limit);
-            // A maintainer who lacks the good command can still see the bug.
-            if findings.good_device().is_some() {
-                self.tests
-                    .push(format!("{FIND} \"{NO_SETUP}\" <..\\log >nul\nif not errorlevel 1 set \"rc={NOT_FOUND}\""));
-            }
-            self.tests.push(format!(r#"if not "%rc%"=="{NOT_FOUND}" if not "%rc%"=="0" exit /b 1"#));
+            self.add_good_tests(good, limit);
         }
+    }
+
+    /// The good command must succeed, and must not show the failure.
+    fn add_good_tests(&mut self, good: &UserCommand, time_limit_ms: Option<u128>) {
+        let findings = self.readers.content.findings;
+        self.run_afresh(GOOD.command, good, time_limit_ms);
+        // A maintainer who lacks the good command can still see the bug.
+        let mut missing = "command";
+        if findings.good_device().is_some() {
+            missing = "device";
+            self.tests.push(format!("{FIND} \"{NO_SETUP}\" <..\\log >nul\nif not errorlevel 1 set \"rc={NOT_FOUND}\""));
+        }
+        self.tests.push(format!(
+            r#"if "%rc%"=="{NOT_FOUND}" set "how=%how% The good {missing} was not found."
+if "%rc%"=="{NOT_FOUND}" exit /b 0
+if not "%rc%"=="0" exit /b {BOTH_FAIL}"#
+        ));
+        let needs_status = findings.failure.symptoms().iter().any(|symptom| symptom.exit_status().is_some());
+        if findings.experiment.checks.is_script() || time_limit_ms.is_some() || needs_status {
+            return;
+        }
+        // `how` is set if only fixed words can be checked, and a sound run may print those too.
+        self.tests.push(format!(
+            r#"if defined how exit /b 0
+call :same >nul
+if "%errorlevel%"=="0" exit /b {BOTH_FAIL}
+exit /b 0
+
+:same"#
+        ));
+        self.expect_failure(good, &GOOD);
     }
 
     /// Runs `command` on new copies of the files. Its status goes to `%rc%`, and all that it prints to `log`.
@@ -180,16 +222,20 @@ impl BatchFile<'_> {
             ),
         };
         // Of a comparison that works, only the indented lines are about the bug.
-        let show = match label {
-            "cmp" => format!("if not \"%rc%\"==\"0\" type ..\\log\nif \"%rc%\"==\"0\" {FIND} \"    \" <..\\log"),
-            _ => r"type ..\log".to_owned(),
+        let show = if label == BAD.comparison {
+            format!("if not \"%rc%\"==\"0\" type ..\\log\nif \"%rc%\"==\"0\" {FIND} \"    \" <..\\log")
+        } else {
+            r"type ..\log".to_owned()
         };
         self.tests.push(format!("{line} <nul >..\\log 2>&1\nset \"rc=%errorlevel%\"\n{show}"));
         self.commands.push((label, command));
     }
 
-    /// `printed` is what the command's log must show besides.
-    fn expect(&mut self, failure: &Failure, mut printed: Vec<Expected>) {
+    /// Adds the lines that exit with 1 unless the run of `command` has shown the failure.
+    fn expect_failure(&mut self, command: &UserCommand, labels: &Labels) {
+        let Findings { failure, experiment, .. } = self.readers.content.findings;
+        let greps = experiment.checks.of_kind().map(|Grep(pattern)| self.readers.user_pattern(pattern));
+        let mut printed: Vec<Expected> = greps.map(Expected::Match).collect();
         let lines =
             |lines: &[Line]| Vec::from_iter(lines.iter().map(|it| Expected::Line(self.readers.learnt_pattern(it))));
         let (mut statuses, mut validations) = (Vec::new(), Vec::new());
@@ -209,35 +255,35 @@ impl BatchFile<'_> {
         validations.last_mut().map_or(&mut printed, |(_, expected)| expected).extend(lines(&failure.exact_lines()));
         statuses.extend((!validations.is_empty() || failure.is_wrong_result()).then_some(0));
         statuses.into_iter().for_each(|status| self.expect_status(status));
-        self.expect_messages("bad", &printed);
+        self.expect_messages(labels.command, &printed);
 
         for (validator, expected) in validations {
             self.tests.push(format!(r"if not exist ..\{WRITTEN} exit /b 1"));
             let program = self.readers.program(&validator.program);
             let words = [vec![program], validator.options(), vec![OUTPUT_MARK.into()]].concat();
-            self.run("val", self.line(&UserCommand::Words(words)), None);
+            self.run(labels.validator, self.line(&UserCommand::Words(words)), None);
             self.tests.push(r#"if "%rc%"=="0" exit /b 1"#.to_owned());
-            self.expect_messages("val", &expected);
+            self.expect_messages(labels.validator, &expected);
         }
         if let Some(symptom) = failure.symptoms().iter().find(|symptom| symptom.is_wrong_result()) {
-            let line = self.wrong_result_line(symptom.programs().first().copied());
-            self.run("cmp", line, None);
+            let line = self.wrong_result_line(command, symptom.programs().first().copied(), labels.copy);
+            self.run(labels.comparison, line, None);
             self.expect_status(0);
         }
     }
 
     /// The line by which spirv-shrink itself, with no step to make, succeeds if it sees a wrong result.
-    fn wrong_result_line(&mut self, evaluator: Option<&Path>) -> String {
+    fn wrong_result_line(&mut self, command: &UserCommand, evaluator: Option<&Path>, copy: &'static str) -> String {
         const CHECKING: &str = r"--wrong-result --step-limit=0 -o ..\same.spv";
         let Some(evaluator) = evaluator.map(|path| self.readers.program(path)) else {
             // On a driver, the command is our own `--run`.
-            let words = self.readers.packing.command.words().into_iter().filter(|word| word != "--run");
+            let words = command.words().into_iter().filter(|word| word != "--run");
             return format!("{} {CHECKING}", self.line(&UserCommand::Words(words.collect())));
         };
         // In place of the tool, this file hands over what the tool has just written.
-        self.commands.push(("cp", format!(r#"copy "%at%\run\{WRITTEN}" "%~3""#)));
+        self.commands.push((copy, format!(r#"copy "%at%\run\{WRITTEN}" "%~3""#)));
         let start = self.line(&UserCommand::Words(vec![evaluator, INPUT_MARK.into()]));
-        format!(r#"{start} {CHECKING} {} -- "%at%\{REPRO_CMD}" cp {INPUT_MARK} {OUTPUT_MARK}"#, self.data_options)
+        format!(r#"{start} {CHECKING} {} -- "%at%\{REPRO_CMD}" {copy} {INPUT_MARK} {OUTPUT_MARK}"#, self.data_options)
     }
 
     fn line(&self, command: &UserCommand) -> String {

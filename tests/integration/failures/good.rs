@@ -44,6 +44,26 @@ fn a_good_command_that_succeeds_but_shows_the_failure_is_not_good() {
 }
 
 #[test]
+fn a_bundle_notices_a_good_command_that_succeeds_but_shows_the_failure() {
+    for (check, fails) in [
+        ("--grep 'cannot|will not'", "echo cannot divide"),
+        ("--bad-output", r#"cp invalid.spv "$2""#),
+        ("--wrong-result", r#"cp wrong.spv "$2""#),
+    ] {
+        let workspace = Workspace::new();
+        workspace.write("invalid.spv", assemble(&SHADER.replace("OpFDiv", "OpSDiv"), "spv1.0"));
+        workspace.write("wrong.spv", assemble(&SHADER.replace("OpFMul", "OpFSub"), "spv1.0"));
+        workspace.script("new", fails);
+        workspace.script("old", r#"cp "$1" "$2""#);
+        let commands = "--good './old {} {out}' -- ./new {} {out}";
+        let line = format!("in.spv -o out.spv --step-limit 0 --timeout 120 --report bug {check} {commands}");
+        workspace.shrink(&line).exits(0).never_says("does not show");
+        workspace.script("bug/files/old", fails);
+        assert!(workspace.repro("bug").exits(1).stdout.contains("The good command fails too"), "{check}");
+    }
+}
+
+#[test]
 fn a_triage_takes_only_the_modules_on_which_the_good_command_succeeds() {
     let workspace = two_releases();
     workspace.shrink("in.spv -o both-fail.spv ./check.sh").exits(0);

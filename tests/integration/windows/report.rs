@@ -55,7 +55,7 @@ fn it_needs_the_good_command_to_succeed() {
     reduces_with(&workspace, r#"--report bug --good '"old sdk/good" -O {}' tool finds"#);
     workspace.repro("bug").exits(0);
     batch_file(&workspace, r"bug\files\old sdk\good.cmd", "exit /b 5");
-    workspace.repro("bug").exits(1);
+    assert!(workspace.repro("bug").exits(1).stdout.contains("The good command fails too"));
 }
 
 #[test]
