@@ -15,6 +15,8 @@ use windows_sys::Win32::System::Memory::{MEMORY_BASIC_INFORMATION, VirtualQueryE
 use super::image::{Image, pop};
 use crate::process::trace::{StackFrame, walks::MAX_FRAMES};
 
+const PAGE_BYTES: usize = 4096;
+
 /// A process that is being debugged. The system owns its handles.
 pub struct Debuggee {
     process: HANDLE,
@@ -28,6 +30,8 @@ pub struct Debuggee {
 struct Frame<'a> {
     debuggee: &'a Debuggee,
     registers: [u64; 16],
+    /// The pages of the stack by their address. Reading a page of another process takes no longer than reading a word.
+    pages: HashMap<u64, Option<[u8; PAGE_BYTES]>>,
 }
 
 #[repr(C, align(16))]
@@ -73,7 +77,7 @@ impl Debuggee {
     /// Sets a breakpoint at `address`, and gives the byte that it replaces.
     pub fn set_breakpoint(&self, address: u64) -> Option<u8> {
         const INT3: u8 = 0xCC;
-        let [replaced, ..] = self.word_at(address)?.to_le_bytes();
+        let [replaced] = self.bytes_at(address)?;
         self.write_code(address, INT3).then_some(replaced)
     }
 
@@ -97,11 +101,11 @@ impl Debuggee {
         unsafe { WriteProcessMemory(self.process, address, (&raw const byte).cast(), 1, ptr::null_mut()) != 0 }
     }
 
-    fn word_at(&self, address: u64) -> Option<u64> {
-        let (mut word, address) = (0_u64, ptr::without_provenance(address as usize));
-        // SAFETY: the handle is open, and the call writes at most one word.
-        let result = unsafe { ReadProcessMemory(self.process, address, (&raw mut word).cast(), 8, ptr::null_mut()) };
-        (result != 0).then_some(word)
+    fn bytes_at<const N: usize>(&self, address: u64) -> Option<[u8; N]> {
+        let (mut bytes, address) = ([0; N], ptr::without_provenance(address as usize));
+        // SAFETY: the handle is open, and the call writes at most `N` bytes.
+        let result = unsafe { ReadProcessMemory(self.process, address, bytes.as_mut_ptr().cast(), N, ptr::null_mut()) };
+        (result != 0).then_some(bytes)
     }
 
     fn context(&self, thread: u32) -> Option<AlignedContext> {
@@ -115,7 +119,8 @@ impl Debuggee {
         let AlignedContext(it) = self.context(thread)?;
         let low = [it.Rax, it.Rcx, it.Rdx, it.Rbx, it.Rsp, it.Rbp, it.Rsi, it.Rdi];
         let high = [it.R8, it.R9, it.R10, it.R11, it.R12, it.R13, it.R14, it.R15];
-        Some((it.Rip, Frame { debuggee: self, registers: [low, high].concat().try_into().ok()? }))
+        let registers = [low, high].concat().try_into().ok()?;
+        Some((it.Rip, Frame { debuggee: self, registers, pages: HashMap::new() }))
     }
 
     fn is_code(&self, address: u64) -> bool {
@@ -141,7 +146,10 @@ impl UnwindState for Frame<'_> {
     }
 
     fn read_stack(&mut self, address: u64) -> Option<u64> {
-        self.debuggee.word_at(address)
+        let offset = address as usize % PAGE_BYTES;
+        let start = address - offset as u64;
+        let page = self.pages.entry(start).or_insert_with(|| self.debuggee.bytes_at(start)).as_ref()?;
+        page[offset..].first_chunk().copied().map(u64::from_le_bytes)
     }
 
     fn write_register(&mut self, register: Register, value: u64) {
