@@ -1,5 +1,6 @@
 // Stands in, under Wine, for a program that has no Windows build here: NAME.exe runs the host's NAME, through
 // host_side.c. Paths on the drive Z:, which is the host's root, are given to it in the host's form.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <windows.h>
@@ -15,6 +16,16 @@ static char *for_host(const wchar_t *text) {
   for (; path && *path; path++)
     if (*path == '\\') *path = '/';
   return result;
+}
+
+// Wine has no function that gives the host's id of this process, so Linux is asked directly.
+static char *host_process_id(void) {
+  enum { LINUX_GETPID = 39 };
+  static char text[12];
+  int id;
+  __asm__ volatile("syscall" : "=a"(id) : "a"(LINUX_GETPID) : "rcx", "r11");
+  sprintf(text, "%d", id);
+  return text;
 }
 
 static void pour(HANDLE from, HANDLE to) {
@@ -44,9 +55,10 @@ static char *open_stream(struct stream *stream, DWORD which) {
 int wmain(int argc, wchar_t **argv, wchar_t **variables) {
   int count = 0, variable_count = 0;
   while (variables[variable_count]) variable_count++;
-  char **words = calloc(argc + variable_count + 6, sizeof *words);
+  char **words = calloc(argc + variable_count + 7, sizeof *words);
   struct stream input, output, errors;
   words[count++] = HOST_SIDE;
+  words[count++] = host_process_id();
   words[count++] = open_stream(&input, STD_INPUT_HANDLE);
   words[count++] = open_stream(&output, STD_OUTPUT_HANDLE);
   words[count++] = open_stream(&errors, STD_ERROR_HANDLE);

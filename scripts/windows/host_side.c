@@ -1,4 +1,4 @@
-// The host's half of host_program.c. Usage: host-side INPUT OUTPUT ERRORS NAME=VALUE... -- PROGRAM [ARGUMENT...]
+// The host's half of host_program.c. Usage: host-side PARENT INPUT OUTPUT ERRORS NAME=VALUE... -- PROGRAM [ARGUMENT...]
 // A job object cannot reach the host's processes, so this kills them when the program ends or its own parent dies.
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -38,8 +38,10 @@ int main(int argc, char **argv) {
   sigemptyset(&none), sigemptyset(&awaited), sigaddset(&awaited, SIGTERM), sigaddset(&awaited, SIGCHLD);
   sigprocmask(SIG_SETMASK, &awaited, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  for (int stream = 0; stream < 3; stream++) dup2(open(argv[1 + stream], O_CLOEXEC | (stream ? O_WRONLY | O_APPEND : O_RDONLY)), stream);
-  char **command = argv + 4;
+  // No signal comes for a parent that has died before that call.
+  if (getppid() != atoi(argv[1])) return 128 + SIGKILL;
+  for (int stream = 0; stream < 3; stream++) dup2(open(argv[2 + stream], O_CLOEXEC | (stream ? O_WRONLY | O_APPEND : O_RDONLY)), stream);
+  char **command = argv + 5;
   while (strcmp(*command, "--")) command++;
   *command++ = 0;
 
@@ -47,7 +49,7 @@ int main(int argc, char **argv) {
   if (!child) {
     setsid();
     sigprocmask(SIG_SETMASK, &none, 0);
-    set_variables(argv + 4);
+    set_variables(argv + 5);
     if (getenv("OUTSIDE")) nftw(".", allow_script, 8, FTW_PHYS), nftw(getenv("OUTSIDE"), allow_script, 8, FTW_PHYS);
     execvp(*command, command);
     perror(*command);

@@ -29,6 +29,8 @@ fn the_time_limit_ends_a_stuck_reduction_with_the_best_so_far() {
     assert_eq!(survivors(&workspace), [""; 0]);
 }
 
+// Under Wine a script dies a moment after its run, so `windows/processes.rs` counts a program for Windows instead.
+#[cfg(unix)]
 #[test]
 fn runs_overlap_at_four_jobs_and_never_exceed_them() {
     let workspace = Workspace::new();

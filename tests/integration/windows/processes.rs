@@ -1,4 +1,4 @@
-//! No process outlives its run.
+//! No process outlives its run, and no more run at once than there are jobs.
 
 use std::fs::File;
 
@@ -49,4 +49,12 @@ fn descendants_and_sandboxes_go_even_when_we_are_killed() {
     child.wait().unwrap();
     wait_until("no descendant is left", || !is_any_daemon_left(&workspace));
     wait_until("no sandbox is left", || names_in(&workspace.temporary_folder()).is_empty());
+}
+
+#[test]
+fn runs_overlap_at_four_jobs_and_never_exceed_them() {
+    let workspace = workspace();
+    workspace.shrink("in.spv -o out.spv -j4 --step-limit 12 --timeout 120 tool slot").exits(0);
+    let slots = names_in(&workspace.outside("")).into_iter().filter(|name| name.starts_with("slot-")).count();
+    assert!((2..=4).contains(&slots), "{slots} runs at once");
 }

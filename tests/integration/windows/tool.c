@@ -53,6 +53,15 @@ static int linger(const wchar_t *event) {
   return 0;
 }
 
+// Holds the first free one of some numbered files until this process ends. With N runs at once, no number is above N.
+static void take_slot(void) {
+  wchar_t path[1000];
+  for (int slot = 1; slot < 100; slot++) {
+    swprintf(path, 1000, L"%ls\\slot-%d", _wgetenv(L"OUTSIDE"), slot);
+    if (CreateFileW(path, GENERIC_WRITE, 0, 0, OPEN_ALWAYS, 0, 0) != INVALID_HANDLE_VALUE) return;
+  }
+}
+
 static int status_of(HANDLE process) {
   DWORD status;
   WaitForSingleObject(process, INFINITE);
@@ -118,6 +127,7 @@ int wmain(int argc, wchar_t **argv) {
   if (is(L"says")) return fails ? fprintf(stderr, "error: %ls\n", argv[2]), 1 : 0;
   if (is(L"words"))
     for (int index = 2; index < argc; index++) note(L"words", argv[index]);
+  if (is(L"slot")) take_slot(), Sleep(500);
   if (is(L"daemon") || (is(L"hang") && !fails)) start_daemon();
   if (is(L"hang") && !fails) Sleep(300000);
   return !fails;
