@@ -29,9 +29,8 @@ fn the_time_limit_ends_a_stuck_reduction_with_the_best_so_far() {
     assert_eq!(survivors(&workspace), [""; 0]);
 }
 
-// Under Wine a script dies a moment after its run, so `windows/processes.rs` counts a program for Windows instead.
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "under Wine a script dies a moment after its run; windows::processes has this case")]
 fn runs_overlap_at_four_jobs_and_never_exceed_them() {
     let workspace = Workspace::new();
     // Each run counts the processes of runs that are alive, so a cancelled one leaves no trace.
