@@ -149,7 +149,8 @@ impl UnwindState for Frame<'_> {
         let offset = address as usize % PAGE_BYTES;
         let start = address - offset as u64;
         let page = self.pages.entry(start).or_insert_with(|| self.debuggee.bytes_at(start)).as_ref()?;
-        page[offset..].first_chunk().copied().map(u64::from_le_bytes)
+        // A word on a misaligned stack may cross the end of its page.
+        page[offset..].first_chunk().copied().or_else(|| self.debuggee.bytes_at(address)).map(u64::from_le_bytes)
     }
 
     fn write_register(&mut self, register: Register, value: u64) {
