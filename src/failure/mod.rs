@@ -9,4 +9,4 @@ mod site;
 mod symptom;
 
 pub use learned::{Checks, Failure, Judgement, Signature};
-pub use symptom::{Audience, Check, Evidence, NoMatch, Terminal, Validation};
+pub use symptom::{Audience, Check, Evidence, NoMatch, Symptom, Terminal, Validation};

@@ -161,6 +161,11 @@ pub trait Symptom: Debug + Send + Sync {
         String::new()
     }
 
+    /// The user's pattern that the output matches, if that is the symptom.
+    fn user_pattern(&self) -> Option<&Regex> {
+        None
+    }
+
     /// The validator that rejects `{out}`, if that is the symptom.
     fn validator(&self) -> Option<&Validator> {
         None

@@ -35,6 +35,10 @@ impl Symptom for Grep {
         vec!["grep".to_owned(), self.0.to_string()]
     }
 
+    fn user_pattern(&self) -> Option<&Regex> {
+        Some(&self.0)
+    }
+
     fn shell_tests(&self, audience: &dyn Audience) -> Vec<Vec<u8>> {
         vec![shell::prints_match(&audience.user_pattern(&self.0))]
     }

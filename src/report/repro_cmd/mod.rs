@@ -1,5 +1,6 @@
 //! `repro.cmd`: the command and its checks as a batch file, for a system with no `sh`.
 
+mod good;
 mod messages;
 mod quoting;
 
@@ -17,19 +18,14 @@ use super::content::BundleContent;
 use super::driver_variables::driver_variables;
 use super::layout::{FILES, FORMAT_NAME, FORMAT_VERSION, REPRO_CMD, WRITTEN};
 use super::packing::Packing;
-use crate::failure::Audience;
-use crate::failure::checks::Grep;
 use crate::failure::message::Line;
+use crate::failure::{Audience, Symptom};
 use crate::process::{Ending, INPUT_MARK, OUTPUT_MARK, UserCommand, in_double_quotes, platform};
 use crate::subject::DataChoice;
-use crate::vulkan::NO_SETUP;
-use crate::workflow::Findings;
 
 const POWERSHELL: &str = "powershell -NoProfile -NonInteractive -Command";
 /// The status that stands for a run whose time was up, as with `timeout` on Unix.
 const TIMED_OUT: i32 = 124;
-/// The status of `cmd.exe` for a program that it does not find.
-const NOT_FOUND: i32 = 9009;
 /// The status of `:try` if the good command fails too.
 const BOTH_FAIL: i32 = 3;
 
@@ -42,7 +38,6 @@ struct Labels {
 }
 
 const BAD: Labels = Labels { command: "bad", validator: "val", comparison: "cmp", copy: "cp" };
-const GOOD: Labels = Labels { command: "good", validator: "val2", comparison: "cmp2", copy: "cp2" };
 
 struct BatchFile<'a> {
     readers: BundleReaders<'a>,
@@ -159,41 +154,11 @@ impl BatchFile<'_> {
         if limit.is_some() {
             self.expect_status(TIMED_OUT);
         }
-        self.expect_failure(&packing.command, &BAD);
+        let symptoms = Vec::from_iter(findings.failure.symptoms().iter().map(Box::as_ref));
+        self.expect_symptoms(&symptoms, &findings.failure.exact_lines(), &packing.command, BAD.command, &BAD);
         if let Some(good) = &packing.good {
             self.add_good_tests(good, limit);
         }
-    }
-
-    /// The good command must succeed, and must not show the failure.
-    fn add_good_tests(&mut self, good: &UserCommand, time_limit_ms: Option<u128>) {
-        let findings = self.readers.content.findings;
-        self.run_afresh(GOOD.command, good, time_limit_ms);
-        // A maintainer who lacks the good command can still see the bug.
-        let mut missing = "command";
-        if findings.good_device().is_some() {
-            missing = "device";
-            self.tests.push(format!("{FIND} \"{NO_SETUP}\" <..\\log >nul\nif not errorlevel 1 set \"rc={NOT_FOUND}\""));
-        }
-        self.tests.push(format!(
-            r#"if "%rc%"=="{NOT_FOUND}" set "how=%how% The good {missing} was not found."
-if "%rc%"=="{NOT_FOUND}" exit /b 0
-if not "%rc%"=="0" exit /b {BOTH_FAIL}"#
-        ));
-        let needs_status = findings.failure.symptoms().iter().any(|symptom| symptom.exit_status().is_some());
-        if findings.experiment.checks.is_script() || time_limit_ms.is_some() || needs_status {
-            return;
-        }
-        // `how` is set if only fixed words can be checked, and a sound run may print those too.
-        self.tests.push(format!(
-            r#"if defined how exit /b 0
-call :same >nul
-if "%errorlevel%"=="0" exit /b {BOTH_FAIL}
-exit /b 0
-
-:same"#
-        ));
-        self.expect_failure(good, &GOOD);
     }
 
     /// Runs `command` on new copies of the files. Its status goes to `%rc%`, and all that it prints to `log`.
@@ -231,15 +196,23 @@ exit /b 0
         self.commands.push((label, command));
     }
 
-    /// Adds the lines that exit with 1 unless the run of `command` has shown the failure.
-    fn expect_failure(&mut self, command: &UserCommand, labels: &Labels) {
-        let Findings { failure, experiment, .. } = self.readers.content.findings;
-        let greps = experiment.checks.of_kind().map(|Grep(pattern)| self.readers.user_pattern(pattern));
-        let mut printed: Vec<Expected> = greps.map(Expected::Match).collect();
+    /// Adds the lines that exit with 1 unless the run of `command` has shown `symptoms` and printed `exact_lines`.
+    /// `log_label` names the test of what it printed.
+    fn expect_symptoms(
+        &mut self,
+        symptoms: &[&dyn Symptom],
+        exact_lines: &[Line],
+        command: &UserCommand,
+        log_label: &str,
+        labels: &Labels,
+    ) {
+        let patterns = symptoms.iter().filter_map(|symptom| symptom.user_pattern());
+        let mut printed = Vec::from_iter(patterns.map(|it| Expected::Match(self.readers.user_pattern(it))));
+        let wrong_result = symptoms.iter().find(|symptom| symptom.is_wrong_result());
         let lines =
             |lines: &[Line]| Vec::from_iter(lines.iter().map(|it| Expected::Line(self.readers.learnt_pattern(it))));
         let (mut statuses, mut validations) = (Vec::new(), Vec::new());
-        for symptom in failure.symptoms() {
+        for symptom in symptoms {
             if let Some(validator) = symptom.validator() {
                 validations.push((validator, lines(symptom.lines())));
             } else if !symptom.is_wrong_result() {
@@ -252,10 +225,10 @@ exit /b 0
                 }
             }
         }
-        validations.last_mut().map_or(&mut printed, |(_, expected)| expected).extend(lines(&failure.exact_lines()));
-        statuses.extend((!validations.is_empty() || failure.is_wrong_result()).then_some(0));
+        validations.last_mut().map_or(&mut printed, |(_, expected)| expected).extend(lines(exact_lines));
+        statuses.extend((!validations.is_empty() || wrong_result.is_some()).then_some(0));
         statuses.into_iter().for_each(|status| self.expect_status(status));
-        self.expect_messages(labels.command, &printed);
+        self.expect_messages(log_label, &printed);
 
         for (validator, expected) in validations {
             self.tests.push(format!(r"if not exist ..\{WRITTEN} exit /b 1"));
@@ -265,7 +238,7 @@ exit /b 0
             self.tests.push(r#"if "%rc%"=="0" exit /b 1"#.to_owned());
             self.expect_messages(labels.validator, &expected);
         }
-        if let Some(symptom) = failure.symptoms().iter().find(|symptom| symptom.is_wrong_result()) {
+        if let Some(symptom) = wrong_result {
             let line = self.wrong_result_line(command, symptom.programs().first().copied(), labels.copy);
             self.run(labels.comparison, line, None);
             self.expect_status(0);

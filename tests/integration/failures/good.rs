@@ -64,6 +64,26 @@ fn a_bundle_notices_a_good_command_that_succeeds_but_shows_the_failure() {
 }
 
 #[test]
+fn a_bundle_notices_a_good_command_that_shows_only_one_of_the_symptoms() {
+    let (prints, writes) = ("echo cannot divide", r#"cp invalid.spv "$2""#);
+    for (check, rest, parts) in
+        [("--same-error", "exit 3", &[prints][..]), ("--bad-output", writes, &[prints, writes][..])]
+    {
+        let workspace = Workspace::new();
+        workspace.write("invalid.spv", assemble(&SHADER.replace("OpFDiv", "OpSDiv"), "spv1.0"));
+        workspace.script("new", &format!("{prints}; {rest}"));
+        workspace.script("old", r#"cp "$1" "$2""#);
+        let commands = "--grep divide --good './old {} {out}' -- ./new {} {out}";
+        let line = format!("in.spv -o out.spv --step-limit 0 --timeout 120 --report bug {check} {commands}");
+        workspace.shrink(&line).exits(0).never_says("does not show");
+        for part in parts {
+            workspace.script("bug/files/old", &format!(r#"cp "$1" "$2"; {part}"#));
+            assert!(workspace.repro("bug").exits(1).stdout.contains("The good command fails too"), "{check}: {part}");
+        }
+    }
+}
+
+#[test]
 fn a_triage_takes_only_the_modules_on_which_the_good_command_succeeds() {
     let workspace = two_releases();
     workspace.shrink("in.spv -o both-fail.spv ./check.sh").exits(0);

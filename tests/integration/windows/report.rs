@@ -59,6 +59,21 @@ fn it_needs_the_good_command_to_succeed() {
 }
 
 #[test]
+fn a_missing_good_program_is_excused_but_not_a_bundled_one_that_lacks_a_helper() {
+    let workspace = workspace();
+    let installed = workspace.outside("bin").join("old.cmd");
+    workspace.write(&installed, "@exit /b 0");
+    batch_file(&workspace, "good.cmd", "exit /b 0");
+    reduces_with(&workspace, "--report installed --good 'old {}' tool finds");
+    fs::remove_file(installed).unwrap();
+    assert!(workspace.repro("installed").exits(0).stdout.contains("The good command was not found"));
+
+    reduces_with(&workspace, "--report bundled --good good.cmd tool finds");
+    batch_file(&workspace, r"bundled\files\good.cmd", "missing-helper\nexit /b %errorlevel%");
+    assert!(workspace.repro("bundled").exits(1).stdout.contains("The good command fails too"));
+}
+
+#[test]
 fn the_users_words_stay_text() {
     let workspace = workspace();
     let words = ["%PATH%", "50%", "a^b", "a&echo>pwned", "!PATH!", "say \"x\" | y", "(", "x\\", "", "a=b"];
